@@ -1,0 +1,72 @@
+// Package fault holds the sentinel errors that several packages share. The
+// root package exports and documents them.
+package fault
+
+import (
+	"errors"
+	"fmt"
+)
+
+// The kinds of failure.
+var (
+	Model         = errors.New("invalid model")
+	Unsupported   = errors.New("not supported by the dialect")
+	Data          = errors.New("invalid data")
+	Schema        = errors.New("schema change")
+	Check         = errors.New("check failed")
+	Protected     = errors.New("protected model")
+	Format        = errors.New("unreadable state")
+	Busy          = errors.New("target is busy")
+	Conflict      = errors.New("conflict with another run")
+	UnknownCommit = errors.New("outcome of commit unknown")
+)
+
+// New returns an error of the given kind, whose text is the message alone.
+func New(kind error, format string, args ...any) error {
+	return &kinded{kind, fmt.Errorf(format, args...)}
+}
+
+type kinded struct{ kind, cause error }
+
+func (e *kinded) Error() string   { return e.cause.Error() }
+func (e *kinded) Unwrap() []error { return []error{e.kind, e.cause} }
+
+// List gathers the problems of a model, so that all are reported at once.
+type List []error
+
+// If records a problem with a field when wrong is true.
+func (l *List) If(wrong bool, field, format string, args ...any) {
+	if wrong {
+		l.Add(field, fmt.Errorf(format, args...))
+	}
+}
+
+// Add records err, if it is not nil, as a problem with a field. With no field,
+// err names its own.
+func (l *List) Add(field string, err error) {
+	switch {
+	case err == nil:
+	case field == "":
+		*l = append(*l, err)
+	default:
+		*l = append(*l, fmt.Errorf("%s: %w", field, err))
+	}
+}
+
+// Names records a problem if names holds an empty or a repeated name.
+func (l *List) Names(field string, names []string) {
+	seen := make(map[string]bool, len(names))
+	for _, name := range names {
+		l.If(name == "", field, "a column name is empty")
+		l.If(name != "" && seen[name], field, "%q is listed twice", name)
+		seen[name] = true
+	}
+}
+
+// Err returns the problems as one error of kind Model, or nil.
+func (l List) Err() error {
+	if len(l) == 0 {
+		return nil
+	}
+	return &kinded{Model, errors.Join(l...)}
+}

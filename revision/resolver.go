@@ -1,0 +1,251 @@
+package revision
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"reflect"
+	"slices"
+)
+
+// Change is one version of the row with a given key, or its deletion.
+type Change[K comparable, R, V any] struct {
+	Key      K
+	Revision R
+	Value    V // ignored in an incoming delete
+	Deleted  bool
+}
+
+// Resolver holds the winning change of each key. It is not safe for
+// concurrent use, and its fields must not change after the first Apply.
+//
+// The zero Resolver has no revision order: a later batch wins over an earlier
+// one, and deletes do not hold back later changes.
+type Resolver[K comparable, R, V any] struct {
+	// Compare orders revisions, as [cmp.Compare] does. A struct with a
+	// comparison of its fields makes a revision of several columns.
+	Compare func(a, b R) int
+
+	// Valid reports whether a revision is usable. If nil, all are.
+	Valid func(R) bool
+
+	// Equal compares payloads. If nil, [reflect.DeepEqual] does.
+	Equal func(a, b V) bool
+
+	// OnTie settles conflicts. The zero value rejects them.
+	OnTie Tie
+
+	// Soft keeps a deleted row, with its latest payload and Deleted set.
+	Soft bool
+
+	index map[K]int
+	slots []slot[K, R, V]
+}
+
+// slot is all that is known of one key.
+type slot[K comparable, R, V any] struct {
+	row      Change[K, R, V]
+	valueAt  R    // the revision that row.Value came with
+	known    bool // row holds a change
+	hasValue bool
+	conflict bool // the current batch disagrees with itself at its greatest revision
+	leader   int  // 1 + the position of the current batch's best change, or 0
+}
+
+// NewResolver returns a Resolver for ordered revisions and comparable
+// payloads. It rejects a NaN revision.
+func NewResolver[K comparable, R cmp.Ordered, V comparable]() *Resolver[K, R, V] {
+	return &Resolver[K, R, V]{
+		Compare: cmp.Compare[R],
+		Valid:   func(r R) bool { return !isNaN(r) },
+		Equal:   func(a, b V) bool { return a == b || isNaN(a) && isNaN(b) && sameText(a, b) },
+	}
+}
+
+// Apply resolves a batch and returns the verdict of each change, in order.
+// Rejected changes have no effect; the others are applied.
+func (r *Resolver[K, R, V]) Apply(batch []Change[K, R, V]) []Verdict {
+	if r.index == nil {
+		r.index = make(map[K]int)
+	}
+	verdicts := make([]Verdict, len(batch))
+	var contested []int
+	anyConflict := false
+	for i := range batch {
+		c := &batch[i]
+		if isNaN(c.Key) || r.Valid != nil && !r.Valid(c.Revision) {
+			verdicts[i] = Rejected
+			continue
+		}
+		verdicts[i] = Superseded
+		at := r.slotOf(c.Key)
+		s := &r.slots[at]
+		if s.leader == 0 {
+			s.leader = i + 1
+			contested = append(contested, at)
+		} else {
+			r.challenge(s, batch, i)
+			anyConflict = anyConflict || s.conflict
+		}
+	}
+	if anyConflict {
+		r.rejectConflicts(batch, verdicts)
+	}
+	for _, at := range contested {
+		s := &r.slots[at]
+		if i := s.leader - 1; verdicts[i] != Rejected {
+			verdicts[i] = r.settle(s, &batch[i])
+		}
+		s.leader, s.conflict = 0, false
+	}
+	if r.Soft {
+		r.keepPayloads(batch, verdicts)
+	}
+	return verdicts
+}
+
+func (r *Resolver[K, R, V]) slotOf(key K) int {
+	at, ok := r.index[key]
+	if !ok {
+		at = len(r.slots)
+		r.index[key] = at
+		r.slots = append(r.slots, slot[K, R, V]{row: Change[K, R, V]{Key: key}})
+	}
+	return at
+}
+
+// challenge sets batch[i] against the best change of its key so far.
+func (r *Resolver[K, R, V]) challenge(s *slot[K, R, V], batch []Change[K, R, V], i int) {
+	c, leader := &batch[i], &batch[s.leader-1]
+	switch order := r.order(c.Revision, leader.Revision); {
+	case order > 0:
+		s.leader, s.conflict = i+1, false
+	case order < 0 || r.same(c, leader):
+	case r.OnTie == TakeIncoming:
+		s.leader = i + 1
+	case r.OnTie == Reject:
+		s.conflict = true
+	}
+}
+
+// rejectConflicts rejects every party to a conflict that could have won.
+func (r *Resolver[K, R, V]) rejectConflicts(batch []Change[K, R, V], verdicts []Verdict) {
+	for i := range batch {
+		if verdicts[i] == Rejected {
+			continue
+		}
+		s := &r.slots[r.index[batch[i].Key]]
+		if s.conflict && r.order(batch[i].Revision, batch[s.leader-1].Revision) == 0 &&
+			(!s.known || r.order(batch[i].Revision, s.row.Revision) >= 0) {
+			verdicts[i] = Rejected
+		}
+	}
+}
+
+// settle sets a batch's winner against what is stored.
+func (r *Resolver[K, R, V]) settle(s *slot[K, R, V], c *Change[K, R, V]) Verdict {
+	if s.known {
+		switch order := r.order(c.Revision, s.row.Revision); {
+		case order < 0:
+			return Stale
+		case order > 0:
+		case r.same(c, &s.row):
+			return Unchanged
+		case r.OnTie == KeepStored:
+			return Stale
+		case r.OnTie == Reject && r.Compare != nil:
+			return Rejected
+		}
+	}
+	wasLive := s.known && !s.row.Deleted
+	s.known, s.row.Revision, s.row.Deleted = true, c.Revision, c.Deleted
+	if !c.Deleted {
+		s.row.Value, s.valueAt, s.hasValue = c.Value, c.Revision, true
+		if wasLive {
+			return Updated
+		}
+		return Inserted
+	}
+	if !r.Soft {
+		s.row.Value, s.hasValue = *new(V), false
+	}
+	if wasLive {
+		return Deleted
+	}
+	return Unchanged
+}
+
+// keepPayloads gives each soft-deleted row its latest payload, which may have
+// come with the delete or after it.
+func (r *Resolver[K, R, V]) keepPayloads(batch []Change[K, R, V], verdicts []Verdict) {
+	for i := range batch {
+		c := &batch[i]
+		if c.Deleted || verdicts[i] != Stale && verdicts[i] != Superseded {
+			continue
+		}
+		s := &r.slots[r.index[c.Key]]
+		if s.row.Deleted && r.order(c.Revision, s.row.Revision) < 0 && (!s.hasValue || r.order(c.Revision, s.valueAt) > 0) {
+			s.row.Value, s.valueAt, s.hasValue = c.Value, c.Revision, true
+		}
+	}
+}
+
+func (r *Resolver[K, R, V]) order(a, b R) int {
+	if r.Compare == nil {
+		return 0
+	}
+	return r.Compare(a, b)
+}
+
+func (r *Resolver[K, R, V]) same(a, b *Change[K, R, V]) bool {
+	switch {
+	case a.Deleted || b.Deleted:
+		return a.Deleted == b.Deleted
+	case r.Equal == nil:
+		return reflect.DeepEqual(a.Value, b.Value)
+	default:
+		return r.Equal(a.Value, b.Value)
+	}
+}
+
+// Get returns the row with the given key, if there is one. With Soft set, it
+// may be a deleted one.
+func (r *Resolver[K, R, V]) Get(key K) (Change[K, R, V], bool) {
+	if at, ok := r.index[key]; ok && r.slots[at].hasValue {
+		return r.slots[at].row, true
+	}
+	return Change[K, R, V]{}, false
+}
+
+// Rows yields the rows, in the order in which their keys were first seen.
+func (r *Resolver[K, R, V]) Rows() iter.Seq[Change[K, R, V]] {
+	return func(yield func(Change[K, R, V]) bool) {
+		for i := range r.slots {
+			if r.slots[i].hasValue && !yield(r.slots[i].row) {
+				return
+			}
+		}
+	}
+}
+
+// Prune forgets hard deletes with a revision below the given one, and returns
+// how many. An older change can then bring such a key back.
+func (r *Resolver[K, R, V]) Prune(below R) int {
+	before := len(r.slots)
+	r.slots = slices.DeleteFunc(r.slots, func(s slot[K, R, V]) bool {
+		return s.row.Deleted && !s.hasValue && r.order(s.row.Revision, below) < 0
+	})
+	clear(r.index)
+	for at := range r.slots {
+		r.index[r.slots[at].row.Key] = at
+	}
+	return before - len(r.slots)
+}
+
+// isNaN reports whether x is, or holds, a floating-point NaN.
+func isNaN[T comparable](x T) bool {
+	return x != x //nolint:gocritic,staticcheck // only NaN differs from itself
+}
+
+// sameText compares values that == cannot, because they hold a NaN.
+func sameText[T any](a, b T) bool { return fmt.Sprintf("%#v", a) == fmt.Sprintf("%#v", b) }
