@@ -1,0 +1,76 @@
+package watermark
+
+import (
+	"fmt"
+	"time"
+)
+
+// Grain is a unit of the calendar. The zero Grain is none.
+type Grain int
+
+// The grains.
+const (
+	Hour Grain = iota + 1
+	Day
+	Week // an ISO week, from Monday
+	Month
+	Year
+)
+
+// String returns the grain's name in lower case, as SQL's date_trunc takes it.
+func (g Grain) String() string {
+	if g < Hour || g > Year {
+		return fmt.Sprintf("grain(%d)", int(g))
+	}
+	return [...]string{"hour", "day", "week", "month", "year"}[g-Hour]
+}
+
+// Floor returns the start of the interval that holds t, in t's zone.
+func (g Grain) Floor(t time.Time) time.Time { return g.shift(t, 0) }
+
+// Next returns the start of the interval after the one that holds t, in t's
+// zone. A day may so last 23 or 25 hours.
+func (g Grain) Next(t time.Time) time.Time { return g.shift(t, 1) }
+
+// shift returns the start of the nth interval after the one that holds t.
+func (g Grain) shift(t time.Time, n int) time.Time {
+	year, month, day := t.Date()
+	switch g {
+	case Hour:
+		// Arithmetic on the instant, because a wall-clock hour can occur twice.
+		past := time.Duration(t.Minute())*time.Minute + time.Duration(t.Second())*time.Second + time.Duration(t.Nanosecond())
+		return t.Add(time.Duration(n)*time.Hour - past)
+	case Day:
+		day += n
+	case Week:
+		day += 7*n - (int(t.Weekday())+6)%7
+	case Month:
+		month, day = month+time.Month(n), 1
+	case Year:
+		year, month, day = year+n, time.January, 1
+	default:
+		return t
+	}
+	return Earliest(time.Date(year, month, day, 0, 0, 0, 0, time.UTC), t.Location())
+}
+
+// Earliest returns the first instant at which the clocks of zone have reached
+// wall's date and time of day. Unlike [time.Date], it has one answer for the
+// hour that daylight saving repeats and for the hour that it skips.
+func Earliest(wall time.Time, zone *time.Location) time.Time {
+	year, month, day := wall.Date()
+	hour, minute, second := wall.Clock()
+	wall = time.Date(year, month, day, hour, minute, second, wall.Nanosecond(), time.UTC)
+	// No offset reaches a day, so the zone's periods are searched from a day before.
+	for period := wall.Add(-24 * time.Hour).In(zone); ; {
+		_, offset := period.Zone()
+		_, end := period.ZoneBounds()
+		switch t := wall.Add(-time.Duration(offset) * time.Second).In(zone); {
+		case t.Before(period):
+			return period
+		case end.IsZero() || t.Before(end) || !end.After(period):
+			return t
+		}
+		period = end
+	}
+}
