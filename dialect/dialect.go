@@ -1,0 +1,191 @@
+// Package dialect spells SQL for each database engine.
+//
+// A dialect is data: [Traits] say what the engine can do, and [Spelling] says
+// where its SQL departs from the portable form. It holds no policy. [SQL]
+// combines the two into the expressions and statements that strategies use.
+//
+// To adapt a dialect, change its [Definition], which is itself a Dialect:
+//
+//	d := dialect.Postgres().Definition()
+//	d.Traits.Lateral = false
+package dialect
+
+import (
+	"database/sql"
+
+	"github.com/incremental/incremental/watermark"
+)
+
+// Dialect describes one database engine. It grows by fields of [Definition]
+// and never by methods, so a wrapped dialect loses nothing.
+type Dialect interface {
+	Definition() Definition
+}
+
+// Definition is all that there is to a dialect.
+type Definition struct {
+	Name     string // for messages only
+	Traits   Traits
+	Spelling Spelling
+}
+
+// Definition returns d, which makes a Definition a [Dialect].
+func (d Definition) Definition() Definition { return d }
+
+// builtin makes its Definition anew on each call, so callers may change it.
+type builtin func() Definition
+
+func (b builtin) Definition() Definition { return b() }
+
+// Protocol is how a load's writes and its progress are committed.
+type Protocol int
+
+// The commit protocols.
+const (
+	InTransaction Protocol = iota // in one database/sql transaction
+	InScript                      // in one call that holds a whole transaction
+	ByStatement                   // one by one, each repeatable, and progress last
+)
+
+// DDL is what data definition does to an open transaction.
+type DDL int
+
+// The ways that engines treat DDL.
+const (
+	DDLRollsBack     DDL = iota // it is part of the transaction
+	DDLCommits                  // it commits, unless the table is temporary
+	DDLAlwaysCommits            // it commits
+)
+
+// Partitioning is the kind of table partitioning that an engine manages itself.
+type Partitioning int
+
+// The kinds of partitioning.
+const (
+	NoPartitions    Partitioning = iota
+	HashPartitions               // a fixed number of buckets
+	ValuePartitions              // one for each value, or for each grain of a time
+)
+
+// Fold is what an engine does to the letter case of table names.
+type Fold int
+
+// The ways that engines treat letter case.
+const (
+	FoldNone   Fold = iota // a plain lower-case name stays so, and case matters
+	FoldUpper              // a plain lower-case name means its upper case
+	FoldIgnore             // case never matters
+)
+
+// Traits say what an engine can do. Strategies ask for these, never for a name.
+type Traits struct {
+	Commit    Protocol
+	DDL       DDL
+	Isolation sql.IsolationLevel // of the transactions that a run begins
+	Fold      Fold
+
+	// Temporary says that work tables are temporary ones, in TempSchema or, if
+	// that is empty, in the target's schema. If false they are ordinary tables.
+	Temporary  bool
+	TempSchema string
+
+	Savepoints bool // SAVEPOINT works
+	Indexes    bool // rows are found through indexes, and sorting is dear
+	Lateral    bool // LEFT JOIN LATERAL probes an index once for each row
+	Merge      bool // one MERGE with conditional clauses is the best way to write
+	Clusters   bool // a table can be kept sorted by some columns
+	Partitions Partitioning
+
+	// Dynamic says that values have types and columns only prefer one, as in
+	// SQLite. Times are text, and the driver reports a query's column types.
+	Dynamic bool
+
+	// The engine's limits. Zero means that there is none.
+	MaxName      int // bytes in a name
+	MaxColumns   int // columns in a table
+	MaxParams    int // parameters in a statement
+	MaxStatement int // bytes in a statement with its parameters
+	MaxPrecision int // digits in a decimal
+}
+
+// Forms are [fmt] formats by class of type, in which %[1]s is the operand.
+type Forms map[Class]string
+
+// Spelling overrides the portable SQL. A zero field keeps it. Each field that
+// is named for a method of [SQL] is described there.
+type Spelling struct {
+	Quote  func(name string) string
+	String func(text string) string
+
+	// Param is the format of a placeholder, given its position from 1.
+	Param string
+
+	// Types are the types of the columns that the library creates.
+	Types map[Class]string
+
+	// TypeNames describes type names that are not standard or mean something
+	// else here. A key is in lower case and without parentheses.
+	TypeNames map[string]Type
+
+	// Literal makes a value of a quoted string, and Bind of a placeholder. In
+	// both, %[2]s is the column's type, and an Instant is in UTC with no offset.
+	Literal Forms
+	Bind    Forms
+
+	Text    Forms
+	Exact   Forms
+	Order   Forms
+	Invalid Forms
+
+	// Same is true if %[1]s and %[2]s are equal or both NULL, in a way that a
+	// join can use. Differ is its negation, and need not suit a join.
+	Same, Differ string
+
+	Trunc func(q SQL, expr string, c Column, g watermark.Grain) string
+
+	Schema  func(q SQL, t Table) string
+	Columns func(q SQL, t Table, work bool) string
+	Indexes func(q SQL, t Table) string
+	Tables  func(q SQL, like Table) string
+
+	// Lock makes runs on one target queue, whether or not it exists yet. If nil,
+	// runs take a lease in a table. Unlock is needed if the lock outlasts a
+	// transaction.
+	Lock   func(q SQL, t Table) []string
+	Unlock func(q SQL, t Table) string
+
+	// Freeze keeps other writers off the table %s, so row addresses stay valid.
+	Freeze string
+
+	// Writers lists the ids of the other transactions in flight, if the engine can.
+	Writers string
+
+	// Contention holds SQLSTATE codes, or parts of error messages, which mean
+	// that a statement lost to a concurrent one and had no effect.
+	Contention []string
+
+	// Script joins statements into one atomic call, for InScript.
+	Script func(statements []string) string
+
+	Assert func(q SQL, offenders, message string) string
+
+	// These may return nothing, to keep the portable form for that input.
+	Create  func(q SQL, c Create) []string
+	Rebuild func(q SQL, r Rebuild) []string
+	Merge   func(q SQL, m Merge) []string
+	Replace func(q SQL, r Replace) []string
+
+	// Update and Delete change the rows of t that join a row of from, whose
+	// alias is s. They spell a Merge on an engine without the Merge trait.
+	Update func(q SQL, t Target, from string, on Filter, set []Assignment) string
+	Delete func(q SQL, t Target, from string, on Filter) string
+
+	// Formats whose first operand is a table. The others are in the comments.
+	CreateWork string // a list of columns, and an AS clause; one of them is ""
+	DropWork   string
+	Index      string // a name, a list of columns, and "UNIQUE " or ""
+	AddColumn  string // a definition
+	DropColumn string // a name
+	Retype     string // a name and a wider type
+	Reset      string // a name and any type, for an empty table
+}

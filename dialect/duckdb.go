@@ -1,0 +1,59 @@
+package dialect
+
+import "fmt"
+
+// DuckDB returns the dialect of DuckDB 1.4 and later. Targets get no index,
+// because its joins use none and one would keep columns from being altered.
+func DuckDB() Dialect { return builtin(duckdb) }
+
+func duckdb() Definition {
+	const asText = "encode(CAST(%[1]s AS VARCHAR))"
+	return Definition{
+		Name: "DuckDB",
+		Traits: Traits{
+			Fold: FoldIgnore, Temporary: true, TempSchema: "temp",
+			MaxName: 1024, MaxParams: 65535, MaxPrecision: 38,
+		},
+		Spelling: Spelling{
+			Types: map[Class]string{Bytes: "BLOB", Float: "DOUBLE"},
+			TypeNames: map[string]Type{
+				"utinyint":     {Class: Integer, Size: 3, Unsigned: true},
+				"usmallint":    {Class: Integer, Size: 5, Unsigned: true},
+				"uinteger":     {Class: Integer, Size: 10, Unsigned: true},
+				"ubigint":      {Class: Integer, Size: 20, Unsigned: true},
+				"timestamp_s":  {Class: Timestamp},
+				"timestamp_ms": {Class: Timestamp, Scale: 3},
+				"timestamp_ns": {Class: Timestamp, Scale: 9},
+			},
+			Text:    Forms{Instant: "CAST(make_timestamp(epoch_us(%[1]s)) AS VARCHAR)"},
+			Exact:   Forms{Text: "encode(%[1]s)", JSON: asText, Nested: asText, Other: asText},
+			Invalid: Forms{Float: "isnan(%[1]s)"},
+			Same:    "%s IS NOT DISTINCT FROM %s",
+			Schema:  func(SQL, Table) string { return "SELECT current_schema()" },
+			Columns: duckdbColumns,
+			Lock:    lockByCreating,
+			Contention: []string{
+				"write-write conflict", "Conflict on tuple", "Conflict on update", "Transaction conflict",
+			},
+			Rebuild: rebuildInPlace,
+			Reset:   "ALTER TABLE %s ALTER COLUMN %s SET DATA TYPE %s USING NULL",
+		},
+	}
+}
+
+// The catalog shows collations and generated columns only in a table's DDL.
+func duckdbColumns(q SQL, t Table, work bool) string {
+	catalog := "current_database()"
+	if work && q.Traits.Temporary {
+		t.Catalog, t.Schema = "temp", "main"
+	}
+	if t.Catalog != "" {
+		catalog = q.String(t.Catalog)
+	}
+	return fmt.Sprintf(`SELECT c.column_name, c.data_type,
+  regexp_extract(t.sql, '[( ]"?' || regexp_escape(replace(c.column_name, '"', '""')) || '"? VARCHAR[^,]*? COLLATE ([\w.]+)', 1) AS "collation",
+  CAST(contains(t.sql, c.data_type || ' GENERATED ALWAYS AS(' || c.column_default || ')') AS INTEGER) AS "generated"
+FROM duckdb_columns() AS c JOIN duckdb_tables() AS t USING (table_oid)
+WHERE lower(t.database_name) = lower(%s) AND lower(t.schema_name) = lower(%s) AND lower(t.table_name) = lower(%s)
+ORDER BY c.column_index`, catalog, q.String(t.Schema), q.String(t.Name))
+}

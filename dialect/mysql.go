@@ -1,0 +1,162 @@
+package dialect
+
+import (
+	"database/sql"
+	"encoding/hex"
+	"fmt"
+	"strings"
+
+	"github.com/incremental/incremental/internal/digest"
+	"github.com/incremental/incremental/watermark"
+)
+
+// MySQL returns the dialect of MySQL 8 and later and of MariaDB 10.11 and
+// later, with InnoDB tables. A Table's Schema is the database.
+func MySQL() Dialect { return builtin(mysql) }
+
+func mysql() Definition {
+	const (
+		// Sorts look at the first kilobyte only, so a longer value is hashed.
+		binary    = "IF(LENGTH(%[1]s) > 255, CAST(SHA2(CAST(%[1]s AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(%[1]s AS BINARY), 255) AS BINARY))"
+		utc       = "DATE_ADD(TIMESTAMP '1970-01-01 00:00:00.000000', INTERVAL UNIX_TIMESTAMP(%[1]s) * 1000000 MICROSECOND)"
+		inSession = "CONVERT_TZ(CAST(%[1]s AS DATETIME(6)), '+00:00', @@session.time_zone)"
+	)
+	return Definition{
+		Name: "MySQL",
+		Traits: Traits{
+			// Under REPEATABLE READ, staging would lock the source rows that it reads.
+			DDL: DDLCommits, Isolation: sql.LevelReadCommitted, Temporary: true,
+			Savepoints: true, Indexes: true, Partitions: HashPartitions,
+			MaxName: 64, MaxColumns: 1017, MaxParams: 65535, MaxStatement: 16 << 20, MaxPrecision: 65,
+		},
+		Spelling: Spelling{
+			Quote:  func(name string) string { return enclose("`", name) },
+			String: mysqlString,
+			Types: map[Class]string{
+				Decimal: "DECIMAL(65,30)", Float: "DOUBLE", Text: "LONGTEXT", Bytes: "LONGBLOB",
+				Timestamp: "DATETIME(6)", Instant: "DATETIME(6)", JSON: "JSON",
+			},
+			TypeNames: map[string]Type{
+				"datetime": {Class: Timestamp}, "timestamp": {Class: Instant}, "year": {Class: Integer, Size: 4},
+				"boolean":  {Class: Integer, Size: 3},
+				"tinytext": {Class: Text, Size: 1<<8 - 1}, "text": {Class: Text, Size: 1<<16 - 1},
+				"mediumtext": {Class: Text, Size: 1<<24 - 1}, "longtext": {Class: Text},
+				"tinyblob": {Class: Bytes, Size: 1<<8 - 1}, "blob": {Class: Bytes, Size: 1<<16 - 1},
+				"mediumblob": {Class: Bytes, Size: 1<<24 - 1}, "longblob": {Class: Bytes},
+			},
+			Literal:    Forms{Instant: inSession, Other: "%[1]s"},
+			Bind:       Forms{Instant: inSession},
+			Text:       Forms{Other: "CAST(%[1]s AS CHAR)", Instant: "CAST(" + utc + " AS CHAR)"},
+			Exact:      Forms{Text: binary, Bytes: binary, JSON: binary, Other: binary},
+			Same:       "%s <=> %s",
+			Differ:     "NOT (%s <=> %s)",
+			Trunc:      mysqlTrunc(utc, inSession),
+			Schema:     func(SQL, Table) string { return "SELECT DATABASE()" },
+			Columns:    mysqlColumns,
+			Indexes:    mysqlIndexes,
+			Lock:       func(_ SQL, t Table) []string { return []string{"DO GET_LOCK(" + mysqlLock(t) + ", 31536000)"} },
+			Unlock:     func(_ SQL, t Table) string { return "DO RELEASE_LOCK(" + mysqlLock(t) + ")" },
+			Contention: []string{"Error 1205", "Error 1213"},
+			Assert:     mysqlAssert,
+			Create:     mysqlCreate,
+			Rebuild:    mysqlRebuild,
+			Update: func(q SQL, t Target, from string, on Filter, set []Assignment) string {
+				return fmt.Sprintf("UPDATE %s AS t\nJOIN %s AS s ON %s\nSET %s", q.Table(t.Table), from, on("t"), q.setList("t", set))
+			},
+			Delete: func(q SQL, t Target, from string, on Filter) string {
+				return fmt.Sprintf("DELETE t FROM %s AS t\nJOIN %s AS s ON %s", q.Table(t.Table), from, on("t"))
+			},
+			DropWork: "DROP TEMPORARY TABLE IF EXISTS %s",
+			Retype:   "ALTER TABLE %s MODIFY COLUMN %s %s",
+		},
+	}
+}
+
+// mysqlString means the same with and without NO_BACKSLASH_ESCAPES.
+func mysqlString(text string) string {
+	if strings.ContainsAny(text, "\\\x00") {
+		return "_utf8mb4 X'" + hex.EncodeToString([]byte(text)) + "'"
+	}
+	return enclose("'", text)
+}
+
+func mysqlLock(t Table) string {
+	return "'incremental_" + digest.Of(strings.ToLower(t.Schema), strings.ToLower(t.Name)) + "'"
+}
+
+func mysqlTrunc(utc, inSession string) func(SQL, string, Column, watermark.Grain) string {
+	return func(q SQL, expr string, c Column, g watermark.Grain) string {
+		class := q.Type(c).Class
+		if class == Instant {
+			expr = fmt.Sprintf(utc, expr)
+		}
+		if g == watermark.Week {
+			expr = fmt.Sprintf("DATE_SUB(%[1]s, INTERVAL WEEKDAY(%[1]s) DAY)", expr)
+		}
+		expr = "DATE_FORMAT(" + expr + ", '" + map[watermark.Grain]string{
+			watermark.Hour: "%Y-%m-%d %H:00:00", watermark.Day: "%Y-%m-%d", watermark.Week: "%Y-%m-%d",
+			watermark.Month: "%Y-%m-01", watermark.Year: "%Y-01-01",
+		}[g] + "')"
+		switch class {
+		case Instant:
+			return fmt.Sprintf(inSession, expr)
+		case Date:
+			return "CAST(" + expr + " AS DATE)"
+		default:
+			return "CAST(" + expr + " AS DATETIME)"
+		}
+	}
+}
+
+// The information schema does not list temporary tables.
+func mysqlColumns(q SQL, t Table, work bool) string {
+	if work {
+		return "SHOW FULL COLUMNS FROM " + q.Table(t)
+	}
+	return fmt.Sprintf("SELECT column_name, column_type, collation_name AS `collation`, generation_expression <> '' AS `generated`\n"+
+		"FROM information_schema.columns\nWHERE table_schema = %s AND table_name = %s\nORDER BY ordinal_position",
+		q.String(t.Schema), q.String(t.Name))
+}
+
+func mysqlIndexes(q SQL, t Table) string {
+	return fmt.Sprintf(`SELECT index_name AS index_name, non_unique = 0 AS is_unique, column_name AS column_name
+FROM information_schema.statistics
+WHERE table_schema = %s AND table_name = %s AND index_type IN ('BTREE', 'HASH')
+ORDER BY index_name, seq_in_index`, q.String(t.Schema), q.String(t.Name))
+}
+
+// A scalar subquery fails when it has a second row.
+func mysqlAssert(q SQL, offenders, message string) string {
+	return fmt.Sprintf("SELECT (SELECT %s UNION ALL SELECT '' FROM %s AS offenders)", q.String(message), Subquery(offenders))
+}
+
+// Indexes are part of the one statement, because each would commit alone. An
+// index holds 3,072 bytes, so long text is indexed by a prefix, never uniquely.
+func mysqlCreate(q SQL, c Create) []string {
+	var items []string
+	for _, index := range c.Indexes {
+		parts, unique := q.Refs("", index.Columns), index.Unique
+		prefix := 3072/4/len(parts) - 8
+		for i, column := range index.Columns {
+			if t := q.Type(column); (t.Class == Text || t.Class == Bytes) && (t.Size == 0 || t.Size > prefix || !strings.Contains(column.Type, "(")) {
+				parts[i], unique = fmt.Sprintf("%s(%d)", parts[i], min(prefix, 191)), false
+			}
+		}
+		item := fmt.Sprintf("INDEX %s (%s)", q.Quote(index.Name), strings.Join(parts, ", "))
+		if unique {
+			item = "UNIQUE " + item
+		}
+		items = append(items, item)
+	}
+	statement := q.createTable(c, items...) + " DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin"
+	if len(c.Layout.Partition) > 0 {
+		statement += fmt.Sprintf("\nPARTITION BY KEY (%s) PARTITIONS %d", q.quoteAll(c.Layout.Partition), c.Layout.buckets())
+	}
+	return []string{statement}
+}
+
+func mysqlRebuild(q SQL, r Rebuild) []string {
+	table, aside, old := q.Table(r.Create.Table), q.Table(r.Aside), q.Table(r.Aside.Named(r.Aside.Name+"_old"))
+	statements := append([]string{"DROP TABLE IF EXISTS " + aside + ", " + old}, q.buildAside(r)...)
+	return append(statements, fmt.Sprintf("RENAME TABLE %[1]s TO %[3]s, %[2]s TO %[1]s", table, aside, old), "DROP TABLE "+old)
+}

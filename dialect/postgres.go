@@ -1,0 +1,114 @@
+package dialect
+
+import (
+	"database/sql"
+	"fmt"
+	"strings"
+
+	"github.com/incremental/incremental/internal/digest"
+)
+
+// Postgres returns the dialect of PostgreSQL 15 and later. A run is one
+// transaction and keeps nothing in the session, so it works behind a pooler in
+// transaction mode.
+func Postgres() Dialect { return builtin(postgres) }
+
+func postgres() Definition {
+	const asText = `CAST(%[1]s AS text) COLLATE "C"`
+	return Definition{
+		Name: "PostgreSQL",
+		Traits: Traits{
+			// Under a stricter level, state read after waiting for the lock would be stale.
+			Isolation: sql.LevelReadCommitted,
+			Temporary: true, TempSchema: "pg_temp",
+			Savepoints: true, Indexes: true, Lateral: true, Partitions: HashPartitions,
+			MaxName: 63, MaxColumns: 1600, MaxParams: 65535, MaxStatement: 1<<30 - 1, MaxPrecision: 1000,
+		},
+		Spelling: Spelling{
+			String: postgresString,
+			Param:  "$%d",
+			Types:  map[Class]string{Decimal: "numeric", Text: "text", Bytes: "bytea", JSON: "jsonb"},
+			Text: Forms{
+				Date:      `to_char(CAST(%[1]s AS timestamp), 'YYYY-MM-DD')`,
+				Timestamp: `to_char(%[1]s, 'YYYY-MM-DD HH24:MI:SS.US')`,
+				Instant:   `to_char(%[1]s AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS.US')`,
+			},
+			Exact:      Forms{Text: `%[1]s COLLATE "C"`, JSON: asText, Nested: asText, Other: asText},
+			Invalid:    Forms{Float: "%[1]s = 'NaN'", Decimal: "%[1]s = 'NaN'"},
+			Schema:     postgresSchema,
+			Columns:    postgresColumns,
+			Indexes:    postgresIndexes,
+			Lock:       postgresLock,
+			Freeze:     "LOCK TABLE %s IN SHARE ROW EXCLUSIVE MODE",
+			Writers:    "SELECT virtualxid FROM pg_catalog.pg_locks WHERE locktype = 'virtualxid' AND granted AND pid <> pg_backend_pid()",
+			Contention: []string{"40001", "40P01", "55P03"},
+			Create:     postgresCreate,
+			Rebuild:    postgresRebuild,
+			Reset:      "ALTER TABLE %s ALTER COLUMN %s SET DATA TYPE %s USING NULL",
+		},
+	}
+}
+
+// postgresString means the same whatever standard_conforming_strings is.
+func postgresString(text string) string {
+	if !strings.Contains(text, `\`) {
+		return enclose("'", text)
+	}
+	return "E" + enclose("'", strings.ReplaceAll(text, `\`, `\\`))
+}
+
+func postgresSchema(q SQL, t Table) string {
+	return fmt.Sprintf(`SELECT COALESCE((
+  SELECT n.nspname FROM pg_catalog.pg_class AS c JOIN pg_catalog.pg_namespace AS n ON n.oid = c.relnamespace
+  WHERE c.oid = to_regclass(%s)
+), current_schema())`, q.String(q.Table(t)))
+}
+
+// A domain stands for its base type. A ctid is unique only within one table, so
+// a table with partitions or children has no row address.
+func postgresColumns(q SQL, t Table, _ bool) string {
+	return fmt.Sprintf(`SELECT a.attname,
+  CASE WHEN y.typtype = 'd' THEN format_type(y.typbasetype, y.typtypmod) ELSE format_type(a.atttypid, a.atttypmod) END,
+  CASE WHEN a.attcollation <> y.typcollation THEN a.attcollation::regcollation::text END AS collation,
+  (a.attgenerated <> '')::int AS generated,
+  (SELECT 'ctid' FROM pg_catalog.pg_class WHERE oid = a.attrelid AND relkind = 'r' AND NOT relhassubclass) AS address
+FROM pg_catalog.pg_attribute AS a
+CROSS JOIN LATERAL (SELECT * FROM pg_catalog.pg_type WHERE oid = a.atttypid OFFSET 0) AS y
+WHERE a.attrelid = to_regclass(%s) AND a.attnum > 0 AND NOT a.attisdropped
+ORDER BY a.attnum`, q.String(q.Table(t)))
+}
+
+func postgresIndexes(q SQL, t Table) string {
+	return fmt.Sprintf(`SELECT i.indexrelid::text AS index_name, i.indisunique::int AS is_unique,
+  (SELECT attname FROM pg_catalog.pg_attribute
+   WHERE attrelid = i.indrelid AND attnum = i.indkey[k] AND attcollation = i.indcollation[k]) AS column_name
+FROM pg_catalog.pg_index AS i, generate_series(0, i.indnkeyatts - 1) AS k
+WHERE i.indrelid = to_regclass(%s) AND i.indisvalid AND i.indpred IS NULL
+  AND (SELECT relam FROM pg_catalog.pg_class WHERE oid = i.indexrelid) IN (403, 405) -- btree and hash
+ORDER BY i.indexrelid, k`, q.String(q.Table(t)))
+}
+
+func postgresLock(_ SQL, t Table) []string {
+	return []string{fmt.Sprintf("SELECT pg_advisory_xact_lock(x'%s'::bigint)", digest.Of(t.Schema, t.Name))}
+}
+
+func postgresCreate(q SQL, c Create) []string {
+	if len(c.Layout.Partition) == 0 {
+		return nil
+	}
+	statements := []string{q.createTable(c) + " PARTITION BY HASH (" + q.quoteAll(c.Layout.Partition) + ")"}
+	for i := range c.Layout.buckets() {
+		part := c.Table.Named(digest.Fit(q.Traits.MaxName, c.Table.Name, fmt.Sprintf("_p%d", i)))
+		statements = append(statements, fmt.Sprintf("CREATE TABLE %s PARTITION OF %s FOR VALUES WITH (MODULUS %d, REMAINDER %d)",
+			q.Table(part), q.Table(c.Table), c.Layout.buckets(), i))
+	}
+	return append(statements, q.CreateIndexes(c.Table, c.Indexes)...)
+}
+
+// Partitions are named for their table, so those cannot be built under another name.
+func postgresRebuild(q SQL, r Rebuild) []string {
+	if len(r.Create.Layout.Partition) == 0 {
+		return nil
+	}
+	return rebuildInPlace(q, r)
+}

@@ -1,0 +1,138 @@
+package dialect
+
+import (
+	"encoding/hex"
+	"fmt"
+	"strings"
+
+	"github.com/incremental/incremental/internal/digest"
+	"github.com/incremental/incremental/watermark"
+)
+
+// SQLite returns the dialect of SQLite 3.39 and later.
+//
+// SQLite keeps times as text. They are compared as instants, to the nanosecond,
+// in ISO 8601 with a T or a space, with or without an offset, and as
+// [time.Time.String] writes them. Another spelling in a cursor or a revision is
+// reported as invalid.
+func SQLite() Dialect { return builtin(sqlite) }
+
+const (
+	sqliteIsDate = `%[1]s GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*'`
+	sqliteRest   = `ltrim(substr(%[1]s, 20), '.0123456789')` // what follows the seconds
+	sqliteOffset = `ltrim(` + sqliteRest + `)`
+
+	// sqliteInstant is a time in UTC in sortableLayout, or NULL. SQLite's own
+	// functions round to milliseconds, so they are given whole seconds.
+	sqliteInstant = `(CASE WHEN ` + sqliteIsDate + ` THEN strftime('%%Y-%%m-%%d %%H:%%M:%%S', upper(substr(%[1]s, 1, 19)) || CASE` +
+		` WHEN ` + sqliteOffset + ` GLOB '[+-][0-9][0-9][0-9][0-9]*' THEN substr(` + sqliteOffset + `, 1, 3) || ':' || substr(` + sqliteOffset + `, 4, 2)` +
+		` WHEN ` + sqliteOffset + ` GLOB '[+-][0-9][0-9]' THEN ` + sqliteOffset + ` || ':00'` +
+		` ELSE replace(` + sqliteOffset + `, 'UTC', '') END)` +
+		` || '.' || substr(substr(%[1]s, 21, max(0, length(%[1]s) - 20 - length(` + sqliteRest + `))) || '000000000', 1, 9) END)`
+)
+
+func sqlite() Definition {
+	const (
+		ordered    = "COALESCE(" + sqliteInstant + ", %[1]s)"
+		unreadable = "(%[1]s IS NOT NULL AND " + sqliteInstant + " IS NULL)"
+		// Text is taken for a time only if it looks like one.
+		badTime = `((%[1]s GLOB '[0-9]*/[0-9]*/[0-9]*' OR %[1]s GLOB '*[0-9]:[0-9][0-9]:[0-9][0-9]*[A-Za-z]*') AND ` + sqliteInstant + ` IS NULL)`
+		binary  = "%[1]s COLLATE BINARY"
+	)
+	return Definition{
+		Name: "SQLite",
+		Traits: Traits{
+			Fold: FoldIgnore, Temporary: true, TempSchema: "temp",
+			Savepoints: true, Indexes: true, Dynamic: true,
+			MaxName: 1024, MaxColumns: 2000, MaxParams: 32766, MaxStatement: 1_000_000_000,
+		},
+		Spelling: Spelling{
+			String:    sqliteString,
+			Types:     map[Class]string{Any: "", Integer: "INTEGER", Decimal: "DECIMAL", Float: "REAL", Text: "TEXT", Bytes: "BLOB", Instant: "TIMESTAMP"},
+			TypeNames: map[string]Type{"timestamptz": {Class: Timestamp}, "timestamp with time zone": {Class: Timestamp}},
+			Text:      Forms{Other: "NULLIF(quote(%[1]s), 'NULL')"},
+			Exact:     Forms{Any: binary, Text: binary, JSON: binary, Date: ordered, Timestamp: ordered},
+			Order:     Forms{Any: ordered, Text: ordered, Date: ordered, Timestamp: ordered},
+			Invalid: Forms{
+				Any: badTime, Text: badTime, Date: unreadable, Timestamp: unreadable,
+				Integer: "typeof(%[1]s) = 'text'", Decimal: "typeof(%[1]s) = 'text'", Float: "typeof(%[1]s) = 'text'",
+			},
+			Same:       "%s IS %s",
+			Trunc:      sqliteTrunc,
+			Schema:     func(SQL, Table) string { return "SELECT 'main'" },
+			Columns:    sqliteColumns,
+			Indexes:    sqliteIndexes,
+			Tables:     sqliteTables,
+			Lock:       lockByCreating,
+			Contention: []string{"database is locked", "table is locked", "schema is locked"},
+			Assert:     sqliteAssert,
+			Rebuild:    rebuildInPlace,
+			Delete:     sqliteDelete,
+		},
+	}
+}
+
+func sqliteString(text string) string {
+	if strings.ContainsRune(text, 0) {
+		return "CAST(x'" + hex.EncodeToString([]byte(text)) + "' AS TEXT)"
+	}
+	return enclose("'", text)
+}
+
+func sqliteTrunc(_ SQL, expr string, _ Column, g watermark.Grain) string {
+	format, shift := map[watermark.Grain]string{
+		watermark.Hour: "%Y-%m-%d %H", watermark.Month: "%Y-%m-01 00", watermark.Year: "%Y-01-01 00",
+	}[g], ""
+	if format == "" {
+		format = "%Y-%m-%d 00"
+	}
+	if g == watermark.Week {
+		shift = ", '-6 days', 'weekday 1'"
+	}
+	return fmt.Sprintf("strftime('%s:00:00.000000000', substr(%s, 1, 19)%s)", format, fmt.Sprintf(sqliteInstant, expr), shift)
+}
+
+// A column's collation shows only through an index on it.
+func sqliteColumns(q SQL, t Table, _ bool) string {
+	return fmt.Sprintf(`SELECT c.name, CASE WHEN upper(c.type) = 'ANY' THEN '' ELSE c.type END,
+  (SELECT '"' || replace(x.coll, '"', '""') || '"'
+   FROM pragma_index_list(%[1]s, %[2]s) AS i, pragma_index_xinfo(i.name, %[2]s) AS x
+   WHERE x.cid = c.cid AND x.key ORDER BY i."unique" DESC, x.coll <> 'BINARY' LIMIT 1) AS collation,
+  c.hidden > 1 AS generated,
+  (SELECT '_rowid_' FROM pragma_table_list(%[1]s) WHERE schema = %[2]s AND type = 'table' AND NOT wr) AS address
+FROM pragma_table_xinfo(%[1]s, %[2]s) AS c
+ORDER BY c.cid`, q.String(t.Name), q.String(t.Schema))
+}
+
+// An INTEGER PRIMARY KEY is the row id, and is in no list of indexes.
+func sqliteIndexes(q SQL, t Table) string {
+	return fmt.Sprintf(`SELECT index_name, is_unique, column_name FROM (
+  SELECT i.name AS index_name, i."unique" AS is_unique, x.name AS column_name, x.seqno AS position
+  FROM pragma_index_list(%[1]s, %[2]s) AS i, pragma_index_info(i.name, %[2]s) AS x WHERE NOT i.partial
+  UNION ALL
+  SELECT '', 1, name, pk FROM pragma_table_info(%[1]s, %[2]s) WHERE pk > 0
+) ORDER BY index_name, position`, q.String(t.Name), q.String(t.Schema))
+}
+
+func sqliteTables(q SQL, like Table) string {
+	return fmt.Sprintf("SELECT name FROM %s WHERE type = 'table' AND name LIKE %s", q.Table(like.Named("sqlite_master")), q.String(like.Name))
+}
+
+// lockByCreating serves engines on which only one open transaction can create a
+// given table. The table is gone again before anyone could see it.
+func lockByCreating(q SQL, t Table) []string {
+	lock := q.Table(t.Named("_incremental_lock_" + digest.Of(strings.ToLower(t.Name))))
+	return []string{"CREATE TABLE " + lock + " (held INTEGER)", "DROP TABLE " + lock}
+}
+
+// A bad JSON path is the one error that SQLite raises with text of our choosing.
+func sqliteAssert(q SQL, offenders, message string) string {
+	return fmt.Sprintf("SELECT json_extract('{}', %s || COUNT(*))\nFROM %s\nHAVING COUNT(*) > 0", q.String(message+"; rows: "), Subquery(offenders))
+}
+
+func sqliteDelete(q SQL, t Target, from string, on Filter) string {
+	if t.Address == "" {
+		return fmt.Sprintf("DELETE FROM %s AS t\nWHERE EXISTS (SELECT 1 FROM %s AS s WHERE %s)", q.Table(t.Table), from, on("t"))
+	}
+	return fmt.Sprintf("DELETE FROM %[1]s\nWHERE %[2]s IN (SELECT t.%[2]s FROM %[3]s AS s JOIN %[1]s AS t ON %[4]s)", q.Table(t.Table), t.Address, from, on("t"))
+}

@@ -1,0 +1,155 @@
+package dialect
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// Table names a table. Each part is one name, never SQL: a dot or a quote in it
+// is just a character. A plain lower-case name folds as the engine folds it,
+// and any other is exact.
+type Table struct {
+	Catalog string `json:"catalog,omitempty"` // if empty, the connection's
+	Schema  string `json:"schema,omitempty"`  // if empty, the connection's
+	Name    string `json:"name"`
+}
+
+// String returns the parts joined by dots, for messages.
+func (t Table) String() string { return strings.Join(t.parts(), ".") }
+
+func (t Table) parts() []string {
+	return slices.DeleteFunc([]string{t.Catalog, t.Schema, t.Name}, func(part string) bool { return part == "" })
+}
+
+// Named returns the table of the given name in t's schema.
+func (t Table) Named(name string) Table {
+	t.Name = name
+	return t
+}
+
+// Column is a column of a table or a query.
+type Column struct {
+	Name      string `json:"name"`
+	Type      string `json:"type"`                // SQL, such as "numeric(12,2)"
+	Collation string `json:"collation,omitempty"` // SQL; empty for the type's own
+	Generated bool   `json:"-"`                   // computed by the engine, so never written
+}
+
+// Named returns a plain column like c with another name.
+func (c Column) Named(name string) Column {
+	c.Name, c.Generated = name, false
+	return c
+}
+
+// Columns is a list of columns.
+type Columns []Column
+
+// Names returns the name of each column.
+func (cs Columns) Names() []string {
+	names := make([]string, len(cs))
+	for i, c := range cs {
+		names[i] = c.Name
+	}
+	return names
+}
+
+// Find returns the column with exactly the given name or, failing that, the
+// only one that has it in another letter case.
+func (cs Columns) Find(name string) (Column, bool) {
+	var found Column
+	matches := 0
+	for _, c := range cs {
+		if c.Name == name {
+			return c, true
+		}
+		if strings.EqualFold(c.Name, name) {
+			found = c
+			matches++
+		}
+	}
+	if matches != 1 {
+		return Column{}, false
+	}
+	return found, true
+}
+
+// Pick finds each named column. Its error lists the columns that there are.
+func (cs Columns) Pick(names ...string) (Columns, error) {
+	var picked Columns
+	for _, name := range names {
+		c, ok := cs.Find(name)
+		switch {
+		case !ok:
+			return nil, fmt.Errorf("%q does not name one of the columns %.500s", name, strings.Join(cs.Names(), ", "))
+		case picked.Has(c.Name):
+			return nil, fmt.Errorf("the column %q is listed twice", c.Name)
+		}
+		picked = append(picked, c)
+	}
+	return picked, nil
+}
+
+// Has reports whether a column has exactly the given name.
+func (cs Columns) Has(name string) bool {
+	return slices.ContainsFunc(cs, func(c Column) bool { return c.Name == name })
+}
+
+// Without returns the columns whose names are in none of the other lists.
+func (cs Columns) Without(others ...Columns) Columns {
+	other := slices.Concat(others...)
+	return slices.DeleteFunc(slices.Clone(cs), func(c Column) bool { return other.Has(c.Name) })
+}
+
+// With returns cs followed by the other columns that it lacks.
+func (cs Columns) With(others ...Column) Columns {
+	all := slices.Clone(cs)
+	for _, c := range others {
+		if !all.Has(c.Name) {
+			all = append(all, c)
+		}
+	}
+	return all
+}
+
+// Target is a table with what the catalog says of it.
+type Target struct {
+	Table   Table
+	Columns Columns
+
+	// Address is the pseudo-column that locates a row, such as ctid, or "".
+	Address string
+
+	// Indexed says that an index finds the rows of one key.
+	Indexed bool
+}
+
+var plainName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
+
+// Fold returns t as the catalog spells it.
+func (q SQL) Fold(t Table) Table {
+	if q.Traits.Fold == FoldUpper {
+		for _, part := range []*string{&t.Catalog, &t.Schema, &t.Name} {
+			if plainName.MatchString(*part) {
+				*part = strings.ToUpper(*part)
+			}
+		}
+	}
+	return t
+}
+
+// CheckName reports why the engine cannot take name as it is, if it cannot.
+func (q SQL) CheckName(name string) error {
+	switch limit := q.Traits.MaxName; {
+	case name == "":
+		return errors.New("the name is empty")
+	case !utf8.ValidString(name) || strings.ContainsRune(name, 0):
+		return fmt.Errorf("%.80q holds a NUL or is not valid UTF-8", name)
+	case limit > 0 && len(name) > limit:
+		return fmt.Errorf("%.80q has %d bytes, and %s allows %d; shorten it", name, len(name), q.Name, limit)
+	}
+	return nil
+}

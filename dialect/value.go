@@ -1,0 +1,198 @@
+package dialect
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/incremental/incremental/watermark"
+)
+
+const (
+	wallLayout = "2006-01-02 15:04:05.999999999"
+
+	// sortableLayout is what Order makes of a time on a Dynamic engine.
+	sortableLayout = "2006-01-02 15:04:05.000000000"
+)
+
+var sortableTime = regexp.MustCompile(`^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{9}$`)
+
+func (q SQL) zone() *time.Location { return cmp.Or(q.Location, time.UTC) }
+
+// Kind returns the kind of value that c holds, or "" if only its values tell.
+// It is false if they have no exact order, and so cannot be a cursor.
+func (q SQL) Kind(c Column) (watermark.Kind, bool) {
+	switch class := q.Type(c).Class; {
+	case class == Any, class == Text && q.Traits.Dynamic:
+		return "", true
+	case class == Integer:
+		return watermark.KindInt, true
+	case class == Decimal:
+		return watermark.KindDecimal, true
+	case class == Date:
+		return watermark.KindDate, true
+	case class.Temporal():
+		return watermark.KindTime, true
+	default:
+		return watermark.KindText, class == Text
+	}
+}
+
+// Literal returns v as a literal to compare with the Order of c. A time finer
+// than c can hold is rounded up, which keeps a half-open range exact.
+func (q SQL) Literal(v watermark.Value, c Column) (string, error) {
+	if v.IsZero() {
+		return "NULL", nil
+	}
+	if err := v.Validate(); err != nil {
+		return "", err
+	}
+	t := q.Type(c)
+	kind, _ := q.Kind(c)
+	switch {
+	case t.Class == Bool:
+		b, err := strconv.ParseBool(v.String())
+		return strings.ToUpper(strconv.FormatBool(b)), err
+	case t.Class == Float:
+		kind = watermark.KindDecimal
+	case kind == "" && (t.Class == Any || v.Kind().Comparable(watermark.KindTime)):
+		kind = v.Kind()
+	case kind == "":
+		kind = watermark.KindText
+	}
+	if v.Kind() == watermark.KindText && kind != watermark.KindText {
+		if parsed, err := watermark.Parse(kind, v.String()); err == nil {
+			v = parsed
+		}
+	}
+	switch {
+	case !kind.Comparable(v.Kind()):
+		return "", fmt.Errorf("the %s %.60q does not fit the column %q, of type %s", v.Kind(), v, c.Name, cmp.Or(c.Type, "any"))
+	case kind.Comparable(watermark.KindInt):
+		return v.String(), nil
+	case kind.Comparable(watermark.KindTime):
+		return q.timeLiteral(v, c, t)
+	case t.Class == Text || t.Class == Any:
+		return q.String(v.String()), nil
+	default:
+		return q.form(q.spelling.Literal, "CAST(%s AS %s)", q.String(v.String()), c), nil
+	}
+}
+
+// wall returns what a column of the given class shows for v, as a time in UTC.
+func (q SQL) wall(v watermark.Value, class Class) time.Time {
+	switch isDate := v.Kind() == watermark.KindDate; {
+	case class == Instant && isDate:
+		return watermark.Earliest(v.Time(), q.zone()).UTC()
+	case class == Instant || isDate:
+		return v.Time()
+	default:
+		_, offset := v.Time().In(q.zone()).Zone()
+		return v.Time().Add(time.Duration(offset) * time.Second)
+	}
+}
+
+func (q SQL) timeLiteral(v watermark.Value, c Column, t Type) (string, error) {
+	wall := q.wall(v, t.Class)
+	if t.Class == Date && !wall.Equal(wall.Truncate(24*time.Hour)) {
+		return "", fmt.Errorf("%v is not midnight in %v, and the column %q is a date; use watermark.Date", v, q.zone(), c.Name)
+	}
+	if t.Scale <= 6 && !q.Traits.Dynamic {
+		wall = wall.Add(time.Microsecond - 1).Truncate(time.Microsecond)
+	}
+	switch {
+	case q.Traits.Dynamic:
+		return q.String(wall.Format(sortableLayout)), nil
+	case t.Class == Date:
+		return q.form(q.spelling.Literal, "DATE %[1]s", q.String(wall.Format(time.DateOnly)), c), nil
+	case t.Class == Instant && q.spelling.Literal[Instant] == "":
+		return "TIMESTAMP WITH TIME ZONE " + q.String(wall.Format(wallLayout)+"+00:00"), nil
+	case t.Scale > 6:
+		return q.form(q.spelling.Literal, "CAST(%s AS %s)", q.String(wall.Format(wallLayout)), c), nil
+	default:
+		return q.form(q.spelling.Literal, "TIMESTAMP %[1]s", q.String(wall.Format(wallLayout)), c), nil
+	}
+}
+
+// Text returns expr as text that [SQL.Value] reads, so that neither the driver
+// nor the session's zone can change a value. Instants are given in UTC.
+func (q SQL) Text(expr string, c Column) string {
+	fallback := cmp.Or(q.spelling.Text[Other], "CAST(%[1]s AS VARCHAR)")
+	if q.Type(c).Class == Bool {
+		fallback = "CASE WHEN %[1]s THEN 'true' WHEN NOT %[1]s THEN 'false' END"
+	}
+	return q.form(q.spelling.Text, fallback, expr, c)
+}
+
+// Value reads what Text gave for a value of c that is not NULL.
+func (q SQL) Value(text string, c Column) (watermark.Value, error) {
+	kind, _ := q.Kind(c)
+	class := q.Type(c).Class
+	if q.Traits.Dynamic && class != Bool {
+		// Text gives a literal here, because any column may hold any kind.
+		quoted := len(text) >= 2 && text[0] == '\''
+		switch {
+		case quoted:
+			text = strings.ReplaceAll(text[1:len(text)-1], "''", "'")
+			kind = watermark.KindText
+		case strings.ContainsAny(text, ".eE"):
+			kind = watermark.KindDecimal
+		default:
+			kind = watermark.KindInt
+		}
+		if sortableTime.MatchString(text) {
+			if kind = watermark.KindTime; class == Date {
+				kind, text = watermark.KindDate, text[:len(time.DateOnly)]
+			}
+		}
+	}
+	v, err := watermark.Parse(kind, text)
+	if kind == watermark.KindTime && class != Instant && err == nil {
+		v = watermark.Time(watermark.Earliest(v.Time(), q.zone()))
+	}
+	return v, err
+}
+
+// Param returns the nth placeholder, from 1, as a value of c's type.
+func (q SQL) Param(n int, c Column) string {
+	param := "?"
+	if q.spelling.Param != "" {
+		param = fmt.Sprintf(q.spelling.Param, n)
+	}
+	return q.form(q.spelling.Bind, "%[1]s", param, c)
+}
+
+// BindTime returns t as the text to bind for a column of c's type. As text it
+// means the same to every driver.
+func (q SQL) BindTime(t time.Time, c Column) string {
+	switch typ := q.Type(c); {
+	case typ.Class == Date:
+		return t.Format(time.DateOnly)
+	case typ.Class == Timestamp || q.Traits.Dynamic:
+		return t.In(q.zone()).Format(wallLayout)
+	case typ.Class == Instant && q.spelling.Bind[Instant] != "":
+		return t.UTC().Format(wallLayout)
+	default:
+		return t.UTC().Format(wallLayout) + "+00:00"
+	}
+}
+
+// Grain returns the interval of g that holds v, as Trunc cuts a column like c.
+func (q SQL) Grain(v watermark.Value, c Column, g watermark.Grain) watermark.Range {
+	t := v.Time()
+	if v.Kind() == watermark.KindDate && g != watermark.Hour {
+		return watermark.Range{From: watermark.Date(g.Floor(t).Date()), To: watermark.Date(g.Next(t).Date())}
+	}
+	class := q.Type(c).Class
+	instant := func(wall time.Time) watermark.Value {
+		if class == Instant {
+			return watermark.Time(wall)
+		}
+		return watermark.Time(watermark.Earliest(wall, q.zone()))
+	}
+	wall := q.wall(v, class)
+	return watermark.Range{From: instant(g.Floor(wall)), To: instant(g.Next(wall))}
+}
