@@ -1,0 +1,91 @@
+package strategy
+
+import (
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/revision"
+)
+
+// DeleteInsert deletes the target rows that the batch restates and inserts the
+// batch, atomically. Set either Key or Group.
+type DeleteInsert struct {
+	// Key identifies a row. Rows that have not changed are left alone, and
+	// differing rows for one key are invalid.
+	Key []string
+
+	// NullSafe lets a key hold NULL, which then equals NULL.
+	NullSafe bool
+
+	// Group names columns that many rows share. Each group in the batch replaces
+	// the stored one whole. NULL is a value like any other.
+	Group []string
+
+	// WholeGroups vouches that whenever the selector delivers a row of a group,
+	// it delivers them all. Without it, a selector must be on Group's columns.
+	WholeGroups bool
+}
+
+// Spec implements [Strategy].
+func (d DeleteInsert) Spec() (Spec, error) {
+	var problems fault.List
+	problems.If((len(d.Key) == 0) == (len(d.Group) == 0), "DeleteInsert.Key", "set either Key, for unique rows, or Group")
+	problems.Names("DeleteInsert.Key", d.Key)
+	problems.Names("DeleteInsert.Group", d.Group)
+	if len(d.Key) > 0 {
+		return Spec{Name: "DeleteInsert", Key: d.Key, NullSafe: d.NullSafe, Fills: true, SinglePass: true}, problems.Err()
+	}
+	return Spec{Name: "DeleteInsert", Unit: EachGroup, Group: d.Group, Column: first(d.Group), Vouched: d.WholeGroups, Fills: true}, problems.Err()
+}
+
+func (d DeleteInsert) keyed(l Load) (keyed, error) {
+	return byKey(l, "DeleteInsert.Key", d.Key, d.NullSafe, revision.TakeIncoming)
+}
+
+func (d DeleteInsert) grouped(l Load) (grouped, error) {
+	return byGroup(l, "DeleteInsert.Group", d.Group, 0)
+}
+
+// Storage implements [Strategy].
+func (d DeleteInsert) Storage(l Load) (Storage, error) {
+	if len(d.Key) == 0 {
+		g, err := d.grouped(l)
+		return Storage{Index: g.by}, err
+	}
+	k, err := d.keyed(l)
+	return k.storage(), err
+}
+
+// Classify implements [Strategy].
+func (d DeleteInsert) Classify(l Load) (Classification, error) {
+	if len(d.Key) == 0 {
+		g, err := d.grouped(l)
+		if err != nil {
+			return Classification{}, err
+		}
+		return g.classify()
+	}
+	k, err := d.keyed(l)
+	return k.classify(toUpdate, Is(revision.Inserted, revision.Updated)), err
+}
+
+// Write implements [Strategy].
+func (d DeleteInsert) Write(l Load, s Summary) (Writes, error) {
+	if len(d.Key) == 0 {
+		g, err := d.grouped(l)
+		if err != nil {
+			return Writes{}, err
+		}
+		return g.write(s)
+	}
+	k, err := d.keyed(l)
+	changed := s.needed(Is(revision.Inserted, revision.Updated))
+	if l.SQL.Traits.Commit == dialect.ByStatement && changed != "" {
+		return Writes{Steps: Steps("write", l.SQL.Replace(dialect.Replace{
+			Into: l.Target, Where: l.Scope, By: k.key, NullSafe: k.nullSafe,
+			From: s.Rows(revision.Inserted, revision.Updated), Columns: l.Stored,
+		})...)}, err
+	}
+	remove := l.SQL.Merge(dialect.Merge{Into: l.Target, From: k.verdicts(), On: k.finds(s), Delete: s.needed(toUpdate)})
+	insert := l.SQL.Merge(dialect.Merge{Into: l.Target, From: k.verdicts(), On: k.joins(s), Insert: changed, Values: l.SQL.Assign(l.Stored)})
+	return Writes{Steps: Steps("write", append(remove, insert...)...)}, err
+}

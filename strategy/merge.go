@@ -1,0 +1,231 @@
+package strategy
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/revision"
+)
+
+// Merge keeps one row for each key: it inserts new keys, updates changed ones
+// and leaves the others untouched.
+type Merge struct {
+	// Key names the columns that identify a row.
+	Key []string
+
+	// NullSafe lets a key hold NULL, which then equals NULL. If false, such a row
+	// is invalid.
+	NullSafe bool
+
+	// Revision orders the versions of a row. With none, the source wins over the
+	// target, and differing rows for one key in a batch are invalid.
+	Revision revision.Policy
+
+	// Tombstone says which rows are deletes, and whether deletes are soft.
+	Tombstone revision.Tombstone
+
+	// DeleteMissing deletes, or flags if Tombstone.Flag is set, the rows that
+	// the source no longer has. To know that, a run reads the whole source, or
+	// the whole of its window, intervals, partitions or affected groups.
+	DeleteMissing bool
+
+	// Update names the only columns that an update writes, beside the revision.
+	// Preserve names those that it does not. With neither, it writes them all.
+	// Columns that are not written are not compared.
+	Update, Preserve []string
+
+	// Set gives columns an SQL expression to be updated by, on the stored row t
+	// and the incoming row s, such as "t.total + s.total". It needs a Revision,
+	// and is applied only for a greater one, so a replay cannot apply it twice.
+	// A batch may hold only one new revision of each key.
+	Set map[string]string
+
+	// Filter is an SQL condition on the target, by the alias t, that bounds where
+	// keys are looked for, so that the engine can prune partitions. A run fails
+	// if a key that seems new is stored outside it.
+	Filter string
+
+	// TrustFilter skips that check, which reads the key columns of the rest of
+	// the target. A key that is stored outside Filter is then duplicated.
+	TrustFilter bool
+}
+
+// Spec implements [Strategy].
+func (m Merge) Spec() (Spec, error) {
+	var problems fault.List
+	order := m.Revision.Columns()
+	problems.If(len(m.Key) == 0, "Merge.Key", "name the columns that identify a row")
+	problems.Names("Merge.Key", m.Key)
+	problems.Add("Merge.Revision", m.Revision.Validate())
+	problems.Names("Merge.Revision", order)
+	problems.Add("Merge.Tombstone", m.Tombstone.Validate())
+	problems.If(m.Tombstone.Flag != "" && m.Tombstone.Column == "" && !m.DeleteMissing,
+		"Merge.Tombstone", "nothing would set Flag; name a Column, or set DeleteMissing")
+	problems.If(len(m.Update) > 0 && len(m.Preserve) > 0, "Merge.Update", "set either Update or Preserve")
+	problems.If(len(m.Set) > 0 && len(order) == 0, "Merge.Set", "a replay would apply the expressions twice; add a Revision")
+	for _, column := range slices.Sorted(maps.Keys(m.Set)) {
+		problems.If(strings.TrimSpace(m.Set[column]) == "", "Merge.Set", "the expression for %q is empty", column)
+	}
+	problems.If(m.TrustFilter && m.Filter == "", "Merge.TrustFilter", "there is no Filter")
+	spec := Spec{
+		Name: "Merge", Key: m.Key, NullSafe: m.NullSafe, Order: order, Column: first(order),
+		Absence: m.DeleteMissing, Fills: true, SinglePass: true,
+	}
+	if m.Tombstone.Column != "" {
+		spec.Optional = []string{m.Tombstone.Column}
+	}
+	return spec, problems.Err()
+}
+
+func (m Merge) resolve(l Load) (keyed, error) {
+	var problems fault.List
+	k := keyed{
+		Load:     l,
+		key:      l.pickStored(&problems, "Merge.Key", m.Key...),
+		nullSafe: m.NullSafe,
+		order:    l.pickStored(&problems, "Merge.Revision", m.Revision.Columns()...),
+		tie:      m.Revision.Tie(),
+		against:  m.Revision.Tie(),
+		deletes:  l.deletes(&problems, "Merge.Tombstone", m.Tombstone),
+	}
+	if len(k.order) == 0 && k.against == revision.Reject {
+		k.against = revision.TakeIncoming
+	}
+	for _, c := range k.order {
+		problems.If(k.key.Has(c.Name), "Merge.Revision", "%q is part of the key, so it cannot order a key's rows", c.Name)
+	}
+	if m.Tombstone.Flag != "" {
+		flag, ok := l.Stored.Find(m.Tombstone.Flag)
+		if !ok {
+			flag = l.own(l.SQL.Column(m.Tombstone.Flag, dialect.Type{Class: dialect.Bool}))
+		}
+		class := l.SQL.Type(flag).Class
+		problems.If(class != dialect.Bool && class != dialect.Integer && class != dialect.Any,
+			"Merge.Tombstone.Flag", "%q is of type %s; name a boolean column", flag.Name, flag.Type)
+		k.flag = dialect.Columns{flag}
+	}
+	if m.Filter != "" {
+		k.filter = func(string) string { return dialect.Subquery(m.Filter) }
+	}
+
+	fixed := slices.Concat(k.key, k.order, k.flag)
+	k.compared = l.Stored
+	if len(m.Update) > 0 {
+		k.compared = l.pickStored(&problems, "Merge.Update", m.Update...)
+	}
+	preserved := l.pickStored(&problems, "Merge.Preserve", m.Preserve...)
+	for _, c := range preserved {
+		problems.If(k.order.Has(c.Name), "Merge.Preserve", "%q is the revision, which every update must write", c.Name)
+	}
+	k.compared = k.compared.Without(fixed, preserved)
+	for _, name := range slices.Sorted(maps.Keys(m.Set)) {
+		columns, err := l.Stored.With(l.Target.Columns...).Pick(name)
+		problems.Add("Merge.Set", err)
+		for _, c := range columns {
+			problems.If(fixed.Has(c.Name) || preserved.Has(c.Name), "Merge.Set", "%q is a key, a revision, a flag or preserved", c.Name)
+			k.set = append(k.set, dialect.Assignment{Column: c, Value: m.Set[name]})
+		}
+		k.compared = k.compared.Without(columns)
+	}
+	return k, problems.Err()
+}
+
+// Storage implements [Strategy].
+func (m Merge) Storage(l Load) (Storage, error) {
+	k, err := m.resolve(l)
+	s := Storage{Columns: k.flag.Without(l.Stored), Index: k.key, Unique: !m.TrustFilter}
+	if k.remembers() {
+		s.Sides = []Side{{Role: Tombstones, Columns: slices.Concat(k.key, k.order, k.kept()), Index: k.key}}
+	}
+	s.Current = Current{
+		Rows:    k.unflagged(),
+		Ignored: l.Stored.Without(k.key, k.order, k.compared),
+		Latest:  Merge{Key: m.Key, NullSafe: m.NullSafe, Revision: m.Revision, Tombstone: revision.Tombstone{Column: m.Tombstone.Column, Value: m.Tombstone.Value}},
+		Retire:  k.setFlag("TRUE"),
+		Revive:  k.setFlag("FALSE"),
+	}
+	return s, err
+}
+
+// Classify implements [Strategy].
+func (m Merge) Classify(l Load) (Classification, error) {
+	k, err := m.resolve(l)
+	if err != nil {
+		return Classification{}, err
+	}
+	c := k.classify(k.actions()...)
+	if k.soft() && k.remembers() {
+		c.Steps = append(c.Steps, k.findLatePayloads())
+	}
+	if m.DeleteMissing && !l.Fresh {
+		missing, err := k.findMissing()
+		c.Steps = append(c.Steps, missing)
+		return c, err
+	}
+	return c, nil
+}
+
+// Write implements [Strategy].
+func (m Merge) Write(l Load, s Summary) (Writes, error) {
+	k, err := m.resolve(l)
+	if err != nil {
+		return Writes{}, err
+	}
+	w := Writes{Steps: slices.Concat(k.upsert(s), k.writeDeletes(s))}
+	if m.DeleteMissing && !l.Fresh {
+		missing := l.SQL.Table(l.work("missing"))
+		w.Removed = "SELECT COUNT(*) FROM " + missing
+		w.Steps = append(w.Steps, k.removeMissing(missing)...)
+	}
+	if k.filter != nil && !m.TrustFilter && !l.Fresh {
+		w.Guards = []Guard{{
+			Key: k.key,
+			Query: fmt.Sprintf("SELECT %s\nFROM %s AS s\nJOIN %s AS t ON %s\nWHERE s._inc_found = 0 AND s._inc_fault = 0",
+				l.SQL.List("s", k.key), k.verdicts(), l.SQL.Table(l.Target.Table), k.joins(s)("t")),
+			Message: "the key is stored outside Merge.Filter, and would be duplicated; widen the filter",
+		}}
+	}
+	return w, nil
+}
+
+// The conditions on a row's verdict under which each write acts on it.
+var (
+	toInsert = dialect.And(Is(revision.Inserted), "s._inc_found = 0")
+	toUpdate = dialect.And(Is(revision.Inserted, revision.Updated), "s._inc_found = 1")
+	toDelete = Is(revision.Deleted)
+)
+
+// actions returns the conditions that decide which writes are needed.
+func (k keyed) actions() []string {
+	actions := []string{toInsert, toUpdate, toDelete}
+	if k.remembers() {
+		actions = append(actions, toBury, toRebury, toUnbury)
+	}
+	if k.soft() {
+		actions = append(actions, k.toFlag(), isLate)
+	}
+	return actions
+}
+
+// upsert returns the steps that insert, update and remove the target's rows.
+func (k keyed) upsert(s Summary) []Step {
+	q := k.SQL
+	m := dialect.Merge{
+		Into: k.Target, From: k.verdicts(), On: k.finds(s),
+		Insert: s.needed(toInsert), Values: append(q.Assign(k.Stored.Without(k.flag)), k.setFlag("FALSE")...),
+	}
+	if !k.Fresh {
+		m.Update, m.Set = s.needed(toUpdate), append(q.Assign(slices.Concat(k.order, k.compared)), k.setFlag("FALSE")...)
+		for i, a := range k.set {
+			m.Set = append(m.Set, dialect.Assignment{Column: a.Column, Value: fmt.Sprint("s._inc_set_", i)})
+		}
+		if k.deletes != "" && !k.soft() {
+			m.Delete = s.needed(toDelete)
+		}
+	}
+	return Steps("write", q.Merge(m)...)
+}

@@ -1,0 +1,266 @@
+// Package strategy decides how a table changes.
+//
+// A strategy is a pure function from a description of a load to SQL. It never
+// touches a database, and it is written once for every dialect. A host, usually
+// incremental.Runner, stages the source rows and then calls in turn:
+//
+//   - Storage, for the columns, index and side tables that the strategy needs;
+//   - Classify, whose steps give each staged row one verdict;
+//   - Write, with the tally of those verdicts, whose steps change the target.
+package strategy
+
+import (
+	"fmt"
+
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/revision"
+	"github.com/incremental/incremental/watermark"
+)
+
+// Strategy is a way to change a table. It may be implemented outside this
+// module. An error from any method is taken as a fault in the model.
+type Strategy interface {
+	// Spec validates the strategy and describes it.
+	Spec() (Spec, error)
+
+	// Storage checks the strategy against the load's columns and says what must
+	// be stored. It is called before anything is written, with no Batch yet.
+	Storage(Load) (Storage, error)
+
+	// Classify judges the batch. Its steps write work tables only.
+	Classify(Load) (Classification, error)
+
+	// Write changes the target. Under [dialect.ByStatement] its steps must be
+	// repeatable, and the one that the target's constraints may refuse comes first.
+	Write(Load, Summary) (Writes, error)
+}
+
+// Unit is the least that a run must read in full for a strategy to be right.
+type Unit int
+
+// The units.
+const (
+	EachRow    Unit = iota // any rows will do
+	EachGroup              // all the rows of any value of Spec.Group
+	EachRange              // all the rows in a range of Spec.Column
+	WholeTable             // every row
+)
+
+// Spec describes a strategy to its host. Its column names are as configured.
+type Spec struct {
+	Name string // the strategy's type, for messages
+
+	Key      []string // identifies a row, or a row's history
+	NullSafe bool     // Key may hold NULL
+	Order    []string // orders the rows of one key
+	Column   string   // what a window bounds when there is no selector
+
+	Unit    Unit
+	Group   []string        // for EachGroup
+	Grain   watermark.Grain // cuts the first Group column
+	Vouched bool            // groups arrive whole under any selector
+
+	// Only, if it has columns, is the one selection that the strategy loads.
+	Only watermark.Selection
+
+	// Optional names source columns that an existing target need not have.
+	Optional []string
+
+	Absence    bool // a row's absence deletes it, so what is read must be read in full
+	AddsOnly   bool // stored rows are never changed
+	Fills      bool // a row that is read again gets its new columns filled
+	Protected  bool // the target holds what the source no longer has
+	Rebuilds   bool // the target takes on the source's columns on every run
+	SinglePass bool // only the first step of Classify reads Batch, and only once
+}
+
+// Storage is what a strategy keeps beyond the source's columns.
+type Storage struct {
+	// Columns are added to a new target, and must be in an existing one.
+	Columns dialect.Columns
+
+	// Index finds the rows that a run touches. The host puts the scope's columns
+	// before it.
+	Index dialect.Columns
+
+	// Unique says that Index identifies a row. It is checked on adoption.
+	Unique bool
+
+	// Sides are tables of the strategy's own. They start empty when the target does.
+	Sides []Side
+
+	// Current describes the target to a reconciliation.
+	Current Current
+}
+
+// Side is a table that a strategy keeps beside the target. The host adds the
+// scope's columns.
+type Side struct {
+	Role    string // a lower-case word that goes into the table's name
+	Columns dialect.Columns
+	Index   dialect.Columns
+}
+
+// Current says how a target's rows compare with the source's. The zero Current
+// compares every row and every stored column.
+type Current struct {
+	Rows    dialect.Filter  // the target rows that stand for source rows
+	Ignored dialect.Columns // columns that may differ
+
+	// Latest, if not nil, picks from the source the row that each key should have.
+	Latest Strategy
+
+	// Retire, if not nil, is applied to a row that should go, instead of deleting
+	// it, and Revive to one that is written.
+	Retire, Revive []dialect.Assignment
+
+	// Reload says that drift is repaired by loading again, not by copying rows.
+	Reload bool
+}
+
+// Step is one SQL statement.
+type Step struct {
+	Name string `json:"name"`
+	SQL  string `json:"sql"`
+	Args []any  `json:"args,omitempty"`
+
+	// When, if set, is a query. If it has no rows, this step and those that
+	// follow with the same When may be skipped; running them is harmless.
+	When string `json:"when,omitempty"`
+
+	// Creates is the work table that the step makes, which the host must drop.
+	Creates dialect.Table `json:"-"`
+}
+
+// The columns that a relation of verdicts has beside the batch's.
+const (
+	// VerdictColumn holds the name of a [revision.Verdict]. It is NULL in a row
+	// that is not a candidate.
+	VerdictColumn = "_inc_verdict"
+
+	// ReasonColumn says why a row was rejected.
+	ReasonColumn = "_inc_reason"
+)
+
+// Is returns the condition that a row of s has one of the verdicts.
+func Is(verdicts ...revision.Verdict) string {
+	terms := make([]string, len(verdicts))
+	for i, v := range verdicts {
+		terms[i] = "s." + VerdictColumn + " = " + name(v)
+	}
+	return dialect.Or(terms...)
+}
+
+func name(v revision.Verdict) string { return "'" + v.String() + "'" }
+
+// Classification is how to judge a batch. Its conditions and expressions are on
+// the rows of Verdicts, by the alias s.
+type Classification struct {
+	Steps []Step
+
+	// Verdicts is a relation, once Steps have run, with one row for each row of
+	// the batch: its columns, VerdictColumn and ReasonColumn.
+	Verdicts string
+
+	// Deletes is true of rows that are deletes, or is "".
+	Deletes string
+
+	// Tally lists conditions for the host to count, for [Summary.Any].
+	Tally []string
+
+	// Group lists expressions whose distinct values the host reads into
+	// Summary.Groups. GroupTypes has a column of the type of each.
+	Group      []string
+	GroupTypes dialect.Columns
+}
+
+// Summary is what the host read from the verdicts. A host with no connection
+// passes one with only Verdicts set.
+type Summary struct {
+	Verdicts string
+	Tally    map[string]int64
+
+	// Groups are the values of Classification.Group, or nil if there are too
+	// many or they have no exact literals.
+	Groups []watermark.Partition
+}
+
+// Any reports whether some row may meet a condition that was tallied.
+func (s Summary) Any(condition string) bool {
+	n, counted := s.Tally[condition]
+	return condition != "" && (n > 0 || !counted)
+}
+
+// needed returns the condition if some row may meet it, or else "".
+func (s Summary) needed(condition string) string {
+	if s.Any(condition) {
+		return condition
+	}
+	return ""
+}
+
+// Writes is how to change the target. The host runs the queries first.
+type Writes struct {
+	Guards []Guard
+
+	// Removed and Closed are queries for the number of target rows that go, or
+	// are closed, with no candidate of their own. "" means none.
+	Removed, Closed string
+
+	Steps []Step
+
+	// Swap, in place of Steps, is a relation whose rows make a new target.
+	Swap string
+}
+
+// Guard fails a run if its query has rows.
+type Guard struct {
+	Query   string          // its rows have the columns of Key
+	Key     dialect.Columns // names the offenders
+	Message string          // the cause, and the way out
+}
+
+// Counts accounts for every row of a run:
+//
+//	Candidates = Inserted + Updated + Deleted + Unchanged + Stale + Superseded + Rejected
+//
+// See [revision.Verdict] for each. The other counts stand apart from that sum.
+type Counts struct {
+	Candidates int64 `json:"candidates"`
+	Inserted   int64 `json:"inserted"`
+	Updated    int64 `json:"updated"`
+	Deleted    int64 `json:"deleted"`
+	Unchanged  int64 `json:"unchanged"`
+	Stale      int64 `json:"stale"`
+	Superseded int64 `json:"superseded"`
+	Rejected   int64 `json:"rejected"`
+
+	Removed int64 `json:"removed"` // target rows that went with no candidate of their own
+	Closed  int64 `json:"closed"`  // versions that ended with no delete of their own
+	Skipped int64 `json:"skipped"` // source rows left out for a NULL cursor
+	Future  int64 `json:"future"`  // candidates dated after the clock
+	Groups  int64 `json:"groups"`  // groups or partitions replaced
+}
+
+// String lists the candidates and the counts that are not zero.
+func (c Counts) String() string {
+	text, separator := fmt.Sprintf("%d candidates", c.Candidates), ": "
+	if c.Candidates == 1 {
+		text = "1 candidate"
+	}
+	for i, n := range []int64{
+		c.Inserted, c.Updated, c.Deleted, c.Unchanged, c.Stale, c.Superseded, c.Rejected,
+		c.Removed, c.Closed, c.Skipped, c.Future, c.Groups,
+	} {
+		label := revision.Verdict(i + 1).String()
+		if apart := i - int(revision.Rejected); apart >= 0 {
+			label = [...]string{"removed", "closed", "skipped", "in the future", "groups replaced"}[apart]
+			separator = "; "
+		}
+		if n != 0 {
+			text += fmt.Sprintf("%s%d %s", separator, n, label)
+			separator = ", "
+		}
+	}
+	return text
+}

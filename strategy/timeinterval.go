@@ -1,0 +1,31 @@
+package strategy
+
+import "github.com/incremental/incremental/internal/fault"
+
+// TimeInterval replaces a half-open range of a date or time column: the run's
+// window, or what its selector reads. The same bounds filter the source and the
+// delete, so no row is inserted outside them, and a range with no rows is cleared.
+type TimeInterval struct {
+	// Column places a row in time. A selector must be on the same column.
+	Column string
+}
+
+// Spec implements [Strategy].
+func (t TimeInterval) Spec() (Spec, error) {
+	var problems fault.List
+	problems.If(t.Column == "", "TimeInterval.Column", "name the date or time column")
+	return Spec{Name: "TimeInterval", Unit: EachRange, Group: []string{t.Column}, Column: t.Column, Fills: true}, problems.Err()
+}
+
+// Storage implements [Strategy].
+func (t TimeInterval) Storage(l Load) (Storage, error) {
+	var problems fault.List
+	index := l.pickStored(&problems, "TimeInterval.Column", t.Column)
+	return Storage{Index: index}, problems.Err()
+}
+
+// Classify implements [Strategy].
+func (TimeInterval) Classify(l Load) (Classification, error) { return l.classifySelected() }
+
+// Write implements [Strategy].
+func (TimeInterval) Write(l Load, s Summary) (Writes, error) { return l.replaceSelected(s) }
