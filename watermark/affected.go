@@ -1,6 +1,7 @@
 package watermark
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -69,11 +70,11 @@ func (a Affected) Select(run Run, answers [][]Partition) ([]Selection, error) {
 			s.Mark = group.Max
 		}
 	}
-	if len(groups) > maxGroups || run.Window == nil && run.Progress.Mark.IsZero() {
+	if len(groups) > maxGroups || run.Window == nil && (run.Rebuild || run.Progress.Mark.IsZero()) {
 		s.Columns, s.Partitions = nil, nil
 	}
 	var problems fault.List
-	problems.Add("Affected.Lookback", a.Lookback.fits(s.Mark.kind))
+	problems.Add("Affected.Lookback", a.Lookback.fits(cmp.Or(s.Mark, run.Progress.Mark).kind))
 	return []Selection{s}, problems.Err()
 }
 

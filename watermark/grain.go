@@ -34,12 +34,35 @@ func (g Grain) Next(t time.Time) time.Time { return g.shift(t, 1) }
 
 // shift returns the start of the nth interval after the one that holds t.
 func (g Grain) shift(t time.Time, n int) time.Time {
+	switch {
+	case g < Hour || g > Year:
+		return t
+	case g == Hour:
+		// Arithmetic on the instant, because a wall-clock hour can occur twice.
+		return floorHour(floorHour(t).Add(time.Duration(n) * time.Hour))
+	case !g.midnight(t, 1).After(t):
+		// The clocks went back across midnight, and the new day has begun all the same.
+		return g.midnight(t, n+1)
+	default:
+		return g.midnight(t, n)
+	}
+}
+
+// floorHour returns when the clock last struck, or was last moved by a part of
+// an hour, as it is on Lord Howe Island.
+func floorHour(t time.Time) time.Time {
+	_, minute, second := t.Clock()
+	floor := t.Add(-time.Duration(minute*60+second)*time.Second - time.Duration(t.Nanosecond()))
+	if _, minute, second = floor.Clock(); minute != 0 || second != 0 {
+		floor, _ = t.ZoneBounds()
+	}
+	return floor
+}
+
+// midnight returns the start of the nth day, week, month or year after t's date.
+func (g Grain) midnight(t time.Time, n int) time.Time {
 	year, month, day := t.Date()
 	switch g {
-	case Hour:
-		// Arithmetic on the instant, because a wall-clock hour can occur twice.
-		past := time.Duration(t.Minute())*time.Minute + time.Duration(t.Second())*time.Second + time.Duration(t.Nanosecond())
-		return t.Add(time.Duration(n)*time.Hour - past)
 	case Day:
 		day += n
 	case Week:
@@ -48,8 +71,6 @@ func (g Grain) shift(t time.Time, n int) time.Time {
 		month, day = month+time.Month(n), 1
 	case Year:
 		year, month, day = year+n, time.January, 1
-	default:
-		return t
 	}
 	return Earliest(time.Date(year, month, day, 0, 0, 0, 0, time.UTC), t.Location())
 }

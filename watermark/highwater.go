@@ -19,7 +19,8 @@ type HighWater struct {
 	// a cursor below the mark is missed.
 	Lookback Lookback
 
-	// Start is the least cursor value ever read. If zero, there is no limit.
+	// Start is the least cursor value read, except by a window. If zero, there
+	// is no limit.
 	Start Value
 
 	// Nulls says what becomes of rows with a NULL cursor. By default they fail

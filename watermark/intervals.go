@@ -7,8 +7,10 @@ import (
 	"github.com/incremental/incremental/internal/fault"
 )
 
-// maxIntervals is the most commits that one run makes.
-const maxIntervals = 100_000
+const (
+	maxIntervals = 100_000   // commits in one run
+	maxShift     = 2_000_000 // intervals in one step: that many hours fit a Duration
+)
 
 // Intervals keeps a ledger of finished intervals and selects whatever is
 // missing from it, up to the clock. Each interval commits alone, so a run that
@@ -71,6 +73,9 @@ func (v Intervals) Missing(progress Progress, now time.Time) Ranges {
 
 // Select implements [Selector].
 func (v Intervals) Select(run Run, answers [][]Partition) ([]Selection, error) {
+	if _, err := v.Spec(); err != nil {
+		return nil, err
+	}
 	var problems fault.List
 	problems.If(run.Kind != "" && !run.Kind.temporal(), "Intervals.Column", "%q is not a time or a date", v.Column)
 	problems.If(run.Kind == KindDate && v.Grain == Hour, "Intervals.Grain", "%q is a date and has no hours", v.Column)
@@ -85,58 +90,71 @@ func (v Intervals) Select(run Run, answers [][]Partition) ([]Selection, error) {
 		return nil, problems.Err()
 	}
 
-	var selections []Selection
-	for _, r := range todo {
-		for from := r.From; from.Compare(r.To) < 0; {
-			if len(selections) == maxIntervals {
-				return nil, fault.New(fault.Model, "Intervals: more than %d commits are due; raise Batch, or check Begin and Grain", maxIntervals)
-			}
-			to := r.To
-			if end := v.shift(from, min(cmp.Or(v.Batch, 1), maxIntervals)); !run.Atomic && end.Compare(to) < 0 {
-				to = end
-			}
-			bounds := Range{v.as(run.Kind, from), v.as(run.Kind, to)}
-			selections = append(selections, Selection{Columns: []string{v.Column}, Ranges: Ranges{bounds}, Declared: true, Mark: adopted})
-			from = to
+	commits := []Ranges{todo}
+	if !run.Atomic && len(todo) > 0 {
+		if commits, err = v.batches(todo); err != nil {
+			return nil, err
 		}
 	}
-	switch {
-	case len(selections) == 0:
-		return []Selection{{Columns: []string{v.Column}, Declared: true, Mark: adopted}}, nil
-	case run.Atomic:
-		for _, s := range selections[1:] {
-			selections[0].Ranges = selections[0].Ranges.Add(s.Ranges...)
+	selections := make([]Selection, len(commits))
+	for i, ranges := range commits {
+		for j, r := range ranges {
+			ranges[j] = Range{v.as(run.Kind, r.From), v.as(run.Kind, r.To)}
 		}
-		selections = selections[:1]
+		selections[i] = Selection{Columns: []string{v.Column}, Ranges: ranges, Declared: true, Mark: adopted}
 	}
-	if run.Window == nil {
+	if run.Window == nil && len(todo) > 0 {
 		selections[len(selections)-1].Nulls = &v.Nulls
 	}
 	return selections, nil
 }
 
-// todo returns the instants that a run covers.
+// todo returns the instants that a run covers, in whole intervals.
 func (v Intervals) todo(run Run) (Ranges, error) {
 	all := Range{v.floor(v.Begin), v.shift(Time(run.Now), 1)}
 	if run.Window != nil {
-		window := all
-		for given, end := range map[Value]*Value{run.Window.From: &window.From, run.Window.To: &window.To} {
-			if given.IsZero() {
-				continue
-			}
-			*end = Time(v.instant(given))
-			if !given.kind.temporal() || v.floor(end.time) != *end {
-				return nil, fault.New(fault.Model, "Window: %v is not the start of a %v in %v; give whole intervals", *run.Window, v.Grain, v.zone())
-			}
+		from, fromOK := v.boundary(cmp.Or(run.Window.From, all.From))
+		to, toOK := v.boundary(cmp.Or(run.Window.To, all.To))
+		if !fromOK || !toOK {
+			return nil, fault.New(fault.Model, "Window: %v splits an interval of one %v in %v; give whole intervals", *run.Window, v.Grain, v.zone())
 		}
-		return Ranges{}.Add(window), nil
+		return Ranges{}.Add(Range{from, to}), nil
 	}
-	var todo []Range
-	for _, r := range (Ranges{}).Add(all).Remove(run.Progress.Done...) {
-		r.From = v.shift(Time(r.From.time.Add(-v.Lookback.duration)), -int(min(v.Lookback.units, maxIntervals)))
-		todo = append(todo, r)
+	todo := Ranges{all}.Remove(run.Progress.Done...)
+	for i, r := range todo {
+		todo[i].From = v.shift(Time(r.From.time.Add(-v.Lookback.duration)), -int(min(v.Lookback.units, maxShift)))
+		if _, ok := v.boundary(r.To); !ok {
+			// The ledger was written under another Grain or Location.
+			todo[i].To = v.shift(r.To, 1)
+		}
 	}
-	return Ranges{}.Add(todo...).Remove(Range{To: all.From}), nil
+	return todo.Remove(Range{To: all.From}), nil
+}
+
+// boundary returns t as an instant, and whether an interval starts at it.
+func (v Intervals) boundary(t Value) (Value, bool) {
+	at := Time(v.instant(t))
+	return at, t.kind.temporal() && v.floor(at.time) == at
+}
+
+// batches cuts todo into commits of at most Batch intervals.
+func (v Intervals) batches(todo Ranges) ([]Ranges, error) {
+	size := min(cmp.Or(v.Batch, 1), maxShift)
+	var commits []Ranges
+	for _, r := range todo {
+		for from := r.From; from.Compare(r.To) < 0; {
+			if len(commits) == maxIntervals {
+				return nil, fault.New(fault.Model, "Intervals: more than %d commits are due; raise Batch, or check Begin and Grain", maxIntervals)
+			}
+			to := v.shift(from, size)
+			if to.Compare(r.To) > 0 {
+				to = r.To
+			}
+			commits = append(commits, Ranges{{from, to}})
+			from = to
+		}
+	}
+	return commits, nil
 }
 
 // Advance implements [Selector].

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	maxPartitions = 100_000 // in the ledger
+	maxPartitions = 100_000 // in the source
 	defaultBatch  = 1000
 )
 
@@ -54,6 +54,9 @@ func (p Partitions) Probes(run Run) []Probe {
 
 // Select implements [Selector].
 func (p Partitions) Select(run Run, answers [][]Partition) ([]Selection, error) {
+	if _, err := p.Spec(); err != nil {
+		return nil, err
+	}
 	if run.Window != nil {
 		return run.window(p.Columns[0]), nil
 	}
@@ -73,7 +76,7 @@ func (p Partitions) Select(run Run, answers [][]Partition) ([]Selection, error) 
 	}
 	due := slices.DeleteFunc(found, func(now Partition) bool {
 		old, ok := loaded[now.key()]
-		return ok && (p.Version == "" || old.Max == now.Max) && (!p.Count || old.Rows == now.Rows)
+		return ok && (p.Version == "" || old.Max.Compare(now.Max) == 0) && (!p.Count || old.Rows == now.Rows)
 	})
 	size := cmp.Or(p.Batch, defaultBatch)
 	if run.Atomic {

@@ -27,7 +27,7 @@ func (r Range) Validate() error {
 	switch {
 	case r.From.IsZero() || r.To.IsZero():
 	case !r.From.kind.Comparable(r.To.kind):
-		return fmt.Errorf("%v starts at a %s and ends at a %s", r, r.From.kind, r.To.kind)
+		return fmt.Errorf("%v has a start of kind %s and an end of kind %s", r, r.From.kind, r.To.kind)
 	case r.empty():
 		return fmt.Errorf("%v is empty: the end is exclusive and must be after the start", r)
 	}
@@ -69,25 +69,25 @@ func (s Ranges) Add(more ...Range) Ranges {
 
 // Remove returns s without the values in the given ranges.
 func (s Ranges) Remove(cuts ...Range) Ranges {
-	for _, cut := range cuts {
-		var rest Ranges
-		for _, r := range s {
-			if !cut.From.IsZero() && r.From.Compare(cut.From) < 0 {
-				before := r
-				if r.Contains(cut.From) {
-					before.To = cut.From
+	cuts = Ranges{}.Add(cuts...)
+	var rest Ranges
+next:
+	for _, r := range s.Add() {
+		for ; len(cuts) > 0; cuts = cuts[1:] {
+			cut := cuts[0]
+			if r.From.Compare(cut.From) < 0 {
+				if !r.Contains(cut.From) {
+					break
 				}
-				rest = append(rest, before)
+				rest = append(rest, Range{r.From, cut.From})
 			}
-			if !cut.To.IsZero() && (r.To.IsZero() || cut.To.Compare(r.To) < 0) {
-				after := r
-				if r.Contains(cut.To) {
-					after.From = cut.To
-				}
-				rest = append(rest, after)
+			if r.Contains(cut.To) {
+				r.From = cut.To
+			} else if cut.To.IsZero() || cut.To.Compare(r.From) > 0 {
+				continue next // the cut reaches past r, perhaps into the next range
 			}
 		}
-		s = rest
+		rest = append(rest, r)
 	}
-	return s
+	return rest
 }

@@ -109,8 +109,10 @@ func (v Value) Time() time.Time { return v.time }
 
 // Int returns v as an int64, and whether it is a whole number that fits.
 func (v Value) Int() (int64, bool) {
-	n, err := strconv.ParseInt(v.text, 10, 64)
-	return n, err == nil && v.kind.numeric()
+	if n, err := strconv.ParseInt(v.text, 10, 64); err == nil && v.kind.numeric() {
+		return n, true
+	}
+	return 0, false
 }
 
 // String returns v in full precision, with times in RFC 3339.
@@ -155,6 +157,10 @@ func (v Value) Compare(w Value) int {
 	case !v.kind.Comparable(w.kind):
 		return cmp.Compare(v.kind.family(), w.kind.family())
 	case v.kind.numeric():
+		a, aFits := v.Int()
+		if b, bFits := w.Int(); aFits && bFits {
+			return cmp.Compare(a, b)
+		}
 		return v.rat().Cmp(w.rat())
 	case v.kind.temporal():
 		return v.time.Compare(w.time)
