@@ -29,7 +29,8 @@ type Resolver[K comparable, R, V any] struct {
 	// Valid reports whether a revision is usable. If nil, all are.
 	Valid func(R) bool
 
-	// Equal compares payloads. If nil, [reflect.DeepEqual] does.
+	// Equal compares payloads. If nil, [reflect.DeepEqual] does, to which a NaN
+	// differs from itself.
 	Equal func(a, b V) bool
 
 	// OnTie settles conflicts. The zero value rejects them.
@@ -63,7 +64,8 @@ func NewResolver[K comparable, R cmp.Ordered, V comparable]() *Resolver[K, R, V]
 }
 
 // Apply resolves a batch and returns the verdict of each change, in order.
-// Rejected changes have no effect; the others are applied.
+// Only a key's greatest revision is set against what is stored, so if that is
+// rejected as a conflict, the batch leaves the key as it was.
 func (r *Resolver[K, R, V]) Apply(batch []Change[K, R, V]) []Verdict {
 	if r.index == nil {
 		r.index = make(map[K]int)
@@ -144,7 +146,8 @@ func (r *Resolver[K, R, V]) rejectConflicts(batch []Change[K, R, V], verdicts []
 
 // settle sets a batch's winner against what is stored.
 func (r *Resolver[K, R, V]) settle(s *slot[K, R, V], c *Change[K, R, V]) Verdict {
-	if s.known {
+	// With no revisions, a delete has no way to hold back a later change.
+	if s.known && (r.Compare != nil || !s.row.Deleted) {
 		switch order := r.order(c.Revision, s.row.Revision); {
 		case order < 0:
 			return Stale
@@ -229,11 +232,12 @@ func (r *Resolver[K, R, V]) Rows() iter.Seq[Change[K, R, V]] {
 }
 
 // Prune forgets hard deletes with a revision below the given one, and returns
-// how many. An older change can then bring such a key back.
+// how many. An older change can then bring such a key back. With no revision
+// order it forgets them all.
 func (r *Resolver[K, R, V]) Prune(below R) int {
 	before := len(r.slots)
 	r.slots = slices.DeleteFunc(r.slots, func(s slot[K, R, V]) bool {
-		return s.row.Deleted && !s.hasValue && r.order(s.row.Revision, below) < 0
+		return s.row.Deleted && !s.hasValue && (r.Compare == nil || r.Compare(s.row.Revision, below) < 0)
 	})
 	clear(r.index)
 	for at := range r.slots {
