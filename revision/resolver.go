@@ -67,23 +67,18 @@ func NewResolver[K comparable, R cmp.Ordered, V comparable]() *Resolver[K, R, V]
 // Only a key's greatest revision is set against what is stored, so if that is
 // rejected as a conflict, the batch leaves the key as it was.
 func (r *Resolver[K, R, V]) Apply(batch []Change[K, R, V]) []Verdict {
-	if r.index == nil {
-		r.index = make(map[K]int)
-	}
+	places := r.place(batch)
 	verdicts := make([]Verdict, len(batch))
-	var contested []int
+	contested := make([]int, 0, min(len(batch), len(r.slots)))
 	anyConflict := false
-	for i := range batch {
-		c := &batch[i]
-		if isNaN(c.Key) || r.Valid != nil && !r.Valid(c.Revision) {
+	for i, at := range places {
+		if at == nowhere {
 			verdicts[i] = Rejected
 			continue
 		}
 		verdicts[i] = Superseded
-		at := r.slotOf(c.Key)
-		s := &r.slots[at]
-		if s.leader == 0 {
-			s.leader = i + 1
+		if s := &r.slots[at]; s.leader == 0 {
+			s.leader, s.row.Key = i+1, batch[i].Key
 			contested = append(contested, at)
 		} else {
 			r.challenge(s, batch, i)
@@ -91,7 +86,7 @@ func (r *Resolver[K, R, V]) Apply(batch []Change[K, R, V]) []Verdict {
 		}
 	}
 	if anyConflict {
-		r.rejectConflicts(batch, verdicts)
+		r.rejectConflicts(batch, places, verdicts)
 	}
 	for _, at := range contested {
 		s := &r.slots[at]
@@ -101,19 +96,40 @@ func (r *Resolver[K, R, V]) Apply(batch []Change[K, R, V]) []Verdict {
 		s.leader, s.conflict = 0, false
 	}
 	if r.Soft {
-		r.keepPayloads(batch, verdicts)
+		r.keepPayloads(batch, places, verdicts)
 	}
 	return verdicts
 }
 
-func (r *Resolver[K, R, V]) slotOf(key K) int {
-	at, ok := r.index[key]
-	if !ok {
-		at = len(r.slots)
-		r.index[key] = at
-		r.slots = append(r.slots, slot[K, R, V]{row: Change[K, R, V]{Key: key}})
+// nowhere is the place of an invalid change.
+const nowhere = -1
+
+// place returns the position of each change's slot, and adds those that are
+// new. As a pass of its own, its cache misses do not wait on those of the slots.
+func (r *Resolver[K, R, V]) place(batch []Change[K, R, V]) []int {
+	if r.index == nil {
+		r.index = make(map[K]int)
 	}
-	return at
+	places := make([]int, len(batch))
+	for i := range batch {
+		c := &batch[i]
+		if isNaN(c.Key) || r.Valid != nil && !r.Valid(c.Revision) {
+			places[i] = nowhere
+			continue
+		}
+		at, ok := r.index[c.Key]
+		if !ok {
+			at = len(r.index)
+			r.index[c.Key] = at
+		}
+		places[i] = at
+	}
+	if n := len(r.index); n > cap(r.slots) {
+		// Doubling copies less than append's growth by a quarter.
+		r.slots = slices.Grow(r.slots, max(n-len(r.slots), len(r.slots)))
+	}
+	r.slots = r.slots[:len(r.index)]
+	return places
 }
 
 // challenge sets batch[i] against the best change of its key so far.
@@ -131,12 +147,12 @@ func (r *Resolver[K, R, V]) challenge(s *slot[K, R, V], batch []Change[K, R, V],
 }
 
 // rejectConflicts rejects every party to a conflict that could have won.
-func (r *Resolver[K, R, V]) rejectConflicts(batch []Change[K, R, V], verdicts []Verdict) {
+func (r *Resolver[K, R, V]) rejectConflicts(batch []Change[K, R, V], places []int, verdicts []Verdict) {
 	for i := range batch {
 		if verdicts[i] == Rejected {
 			continue
 		}
-		s := &r.slots[r.index[batch[i].Key]]
+		s := &r.slots[places[i]]
 		if s.conflict && r.order(batch[i].Revision, batch[s.leader-1].Revision) == 0 &&
 			(!s.known || r.order(batch[i].Revision, s.row.Revision) >= 0) {
 			verdicts[i] = Rejected
@@ -180,13 +196,13 @@ func (r *Resolver[K, R, V]) settle(s *slot[K, R, V], c *Change[K, R, V]) Verdict
 
 // keepPayloads gives each soft-deleted row its latest payload, which may have
 // come with the delete or after it.
-func (r *Resolver[K, R, V]) keepPayloads(batch []Change[K, R, V], verdicts []Verdict) {
+func (r *Resolver[K, R, V]) keepPayloads(batch []Change[K, R, V], places []int, verdicts []Verdict) {
 	for i := range batch {
 		c := &batch[i]
 		if c.Deleted || verdicts[i] != Stale && verdicts[i] != Superseded {
 			continue
 		}
-		s := &r.slots[r.index[c.Key]]
+		s := &r.slots[places[i]]
 		if s.row.Deleted && r.order(c.Revision, s.row.Revision) < 0 && (!s.hasValue || r.order(c.Revision, s.valueAt) > 0) {
 			s.row.Value, s.valueAt, s.hasValue = c.Value, c.Revision, true
 		}

@@ -126,8 +126,8 @@ func TestPruneForgetsOnlyOlderHardDeletes(t *testing.T) {
 	if n := r.Prune(5); n != 1 {
 		t.Errorf("pruned %d, want 1", n)
 	}
-	got := r.Apply([]change{{Key: "old", Revision: 1}, {Key: "edge", Revision: 1}, {Key: "live", Revision: 1}})
-	if want := (verdicts{inserted, stale, stale}); !slices.Equal(got, want) {
+	got := r.Apply([]change{{Key: "old", Revision: 1}, {Key: "edge", Revision: 1}, {Key: "live", Revision: 1}, {Key: "new"}})
+	if want := (verdicts{inserted, stale, stale, inserted}); !slices.Equal(got, want) {
 		t.Errorf("verdicts = %v, want %v", got, want)
 	}
 
