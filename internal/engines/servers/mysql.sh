@@ -1,0 +1,26 @@
+# shellcheck shell=bash disable=SC2034
+
+TEST_NAME=TestMySQL
+DSN_VARIABLE=INCREMENTAL_MYSQL_DSN
+
+start() {
+	conda_install mysql mysql-server=9.6.0
+	make_data_dir mysql
+
+	local port
+	port=$(free_port)
+	local mysqld=(
+		"$ENGINES_DIR/mysql/bin/mysqld" --no-defaults --user="$(id -un)"
+		--datadir="$DATA_DIR/data" --tmpdir="$DATA_DIR" --character-set-server=utf8mb4
+		# The data is thrown away, so do no work to keep it.
+		--skip-log-bin --innodb-flush-log-at-trx-commit=0 --innodb-doublewrite=OFF
+		--innodb-buffer-pool-size=512M --performance-schema=OFF
+	)
+	logged "${mysqld[@]}" --initialize-insecure
+
+	# The package has no client to create the database with.
+	echo 'CREATE DATABASE incremental;' >"$DATA_DIR/init.sql"
+	start_server TERM 'ready for connections' "${mysqld[@]}" --init-file="$DATA_DIR/init.sql" \
+		--bind-address=127.0.0.1 --port="$port" --socket="$DATA_DIR/socket" --mysqlx=OFF
+	export_dsn INCREMENTAL_MYSQL_DSN "root@tcp(127.0.0.1:$port)/incremental"
+}
