@@ -35,9 +35,10 @@ func (q SQL) Indexes(t Table) string {
 }
 
 // Tables returns a query for the names of the tables in like's schema that
-// match like.Name as a LIKE pattern.
+// start with like.Name, which is taken as a LIKE pattern.
 func (q SQL) Tables(like Table) string {
 	like = q.Fold(like)
+	like.Name += "%"
 	if q.spelling.Tables != nil {
 		return q.spelling.Tables(q, like)
 	}

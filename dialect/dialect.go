@@ -93,6 +93,7 @@ type Traits struct {
 	Indexes    bool // rows are found through indexes, and sorting is dear
 	Lateral    bool // LEFT JOIN LATERAL probes an index once for each row
 	Merge      bool // one MERGE with conditional clauses is the best way to write
+	Prunes     bool // literal bounds on a key spare a scan of the rest of the table
 	Clusters   bool // a table can be kept sorted by some columns
 	Partitions Partitioning
 

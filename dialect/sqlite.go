@@ -95,7 +95,7 @@ func sqliteTrunc(_ SQL, expr string, _ Column, g watermark.Grain) string {
 // A column's collation shows only through an index on it.
 func sqliteColumns(q SQL, t Table, _ bool) string {
 	return fmt.Sprintf(`SELECT c.name, CASE WHEN upper(c.type) = 'ANY' THEN '' ELSE c.type END,
-  (SELECT '"' || replace(x.coll, '"', '""') || '"'
+  (SELECT '"' || replace(NULLIF(x.coll, 'BINARY'), '"', '""') || '"'
    FROM pragma_index_list(%[1]s, %[2]s) AS i, pragma_index_xinfo(i.name, %[2]s) AS x
    WHERE x.cid = c.cid AND x.key ORDER BY i."unique" DESC, x.coll <> 'BINARY' LIMIT 1) AS collation,
   c.hidden > 1 AS generated,
@@ -135,4 +135,26 @@ func sqliteDelete(q SQL, t Target, from string, on Filter) string {
 		return fmt.Sprintf("DELETE FROM %s AS t\nWHERE EXISTS (SELECT 1 FROM %s AS s WHERE %s)", q.Table(t.Table), from, on("t"))
 	}
 	return fmt.Sprintf("DELETE FROM %[1]s\nWHERE %[2]s IN (SELECT t.%[2]s FROM %[3]s AS s JOIN %[1]s AS t ON %[4]s)", q.Table(t.Table), t.Address, from, on("t"))
+}
+
+// Respell returns the statement that gives each time in a column of a work
+// table the spelling that the other tables, or else its own rows, have for that
+// instant. Keys can then be compared as text, through an index. It is "" unless
+// the engine keeps times as text and c is a time.
+func (q SQL) Respell(work Table, c Column, others ...Table) string {
+	if !q.Traits.Dynamic || !q.Type(c).Class.Temporal() {
+		return ""
+	}
+	column, table := q.Ref("", c), q.Table(work)
+	day := func(extreme, shift string) string {
+		return fmt.Sprintf("(SELECT date(%s(substr(%s, 1, 10)), '%s days') FROM %s)", extreme, column, shift, table)
+	}
+	spellings := fmt.Sprintf("SELECT DISTINCT %s AS spelling, 1 AS new FROM %s", column, table)
+	for _, t := range others {
+		spellings += fmt.Sprintf("\nUNION ALL SELECT DISTINCT %[1]s, 0 FROM %[2]s WHERE %[1]s >= COALESCE(%[3]s, '0-') AND %[1]s < COALESCE(%[4]s, 'a')",
+			column, q.Table(t), day("MIN", "-2"), day("MAX", "+3"))
+	}
+	// With MIN, SQLite takes the bare column from the row that has the minimum.
+	return fmt.Sprintf("UPDATE %s AS s SET %s = m.spelling\nFROM (SELECT %s AS instant, spelling, MIN(new || spelling) FROM %s GROUP BY 1) AS m\nWHERE m.instant = %s",
+		table, column, q.Order("spelling", c), Subquery(spellings), q.Order(q.Ref("s", c), c))
 }

@@ -109,7 +109,7 @@ func (k keyed) judge() (query string, extras []string) {
 	if !k.Fresh {
 		found = "COALESCE(t._inc_found, 0)"
 		joins = append(joins, q.Lookup(dialect.Lookup{
-			In: k.Target, Alias: "t", Key: k.key, NullSafe: k.nullSafe, Where: k.Scope.And(k.filter), Probe: k.Probe,
+			In: k.Target, Alias: "t", Key: k.key, NullSafe: k.nullSafe, Where: k.Scope.And(k.filter).And(k.Near), Probe: k.Probe,
 		}))
 		if k.Target.Address != "" {
 			add("_inc_address", "t._inc_address")
@@ -301,7 +301,7 @@ func (k keyed) joins(s Summary) dialect.Filter {
 // finds returns the condition that joins the target to the verdicts.
 func (k keyed) finds(s Summary) dialect.Filter {
 	if k.Fresh || k.Target.Address == "" || k.SQL.Traits.Commit == dialect.ByStatement {
-		return k.joins(s).And(k.filter)
+		return k.joins(s).And(k.filter).And(k.Near)
 	}
 	return func(alias string) string { return alias + "." + k.Target.Address + " = s._inc_address" }
 }

@@ -31,6 +31,10 @@ type Load struct {
 	// Probe says that the batch is likely to be small beside the target.
 	Probe bool
 
+	// Near keeps at least the target rows that share a key with the batch. It is
+	// set where literal bounds spare a scan.
+	Near dialect.Filter
+
 	// Scope is the part of the target and the side tables that the load may
 	// touch, and ScopeColumns are the columns that it is on.
 	Scope        dialect.Filter

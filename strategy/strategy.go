@@ -10,8 +10,6 @@
 package strategy
 
 import (
-	"fmt"
-
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/revision"
 	"github.com/incremental/incremental/watermark"
@@ -220,47 +218,3 @@ type Guard struct {
 	Message string          // the cause, and the way out
 }
 
-// Counts accounts for every row of a run:
-//
-//	Candidates = Inserted + Updated + Deleted + Unchanged + Stale + Superseded + Rejected
-//
-// See [revision.Verdict] for each. The other counts stand apart from that sum.
-type Counts struct {
-	Candidates int64 `json:"candidates"`
-	Inserted   int64 `json:"inserted"`
-	Updated    int64 `json:"updated"`
-	Deleted    int64 `json:"deleted"`
-	Unchanged  int64 `json:"unchanged"`
-	Stale      int64 `json:"stale"`
-	Superseded int64 `json:"superseded"`
-	Rejected   int64 `json:"rejected"`
-
-	Removed int64 `json:"removed"` // target rows that went with no candidate of their own
-	Closed  int64 `json:"closed"`  // versions that ended with no delete of their own
-	Skipped int64 `json:"skipped"` // source rows left out for a NULL cursor
-	Future  int64 `json:"future"`  // candidates dated after the clock
-	Groups  int64 `json:"groups"`  // groups or partitions replaced
-}
-
-// String lists the candidates and the counts that are not zero.
-func (c Counts) String() string {
-	text, separator := fmt.Sprintf("%d candidates", c.Candidates), ": "
-	if c.Candidates == 1 {
-		text = "1 candidate"
-	}
-	for i, n := range []int64{
-		c.Inserted, c.Updated, c.Deleted, c.Unchanged, c.Stale, c.Superseded, c.Rejected,
-		c.Removed, c.Closed, c.Skipped, c.Future, c.Groups,
-	} {
-		label := revision.Verdict(i + 1).String()
-		if apart := i - int(revision.Rejected); apart >= 0 {
-			label = [...]string{"removed", "closed", "skipped", "in the future", "groups replaced"}[apart]
-			separator = "; "
-		}
-		if n != 0 {
-			text += fmt.Sprintf("%s%d %s", separator, n, label)
-			separator = ", "
-		}
-	}
-	return text
-}

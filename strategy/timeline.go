@@ -162,7 +162,7 @@ func (h history) versions() event {
 		until: fmt.Sprintf("CASE WHEN o.origin = %d AND NOT (%s) THEN %s END", fromVersion, open, until),
 		gone:  bit(fmt.Sprint("o.origin <> ", fromVersion)),
 		from: h.touched(h.Target.Table, "t") + "\nCROSS JOIN (" + origins + ") AS o" + dialect.Where(
-			h.Scope.On("t"),
+			h.Scope.And(h.Near).On("t"),
 			dialect.Or(open, h.at(until)+" >= s._inc_since"),
 			dialect.Or(fmt.Sprint("o.origin <> ", fromEnd), "NOT ("+open+")")),
 	}

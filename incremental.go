@@ -1,0 +1,152 @@
+package incremental
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/session"
+)
+
+// Config configures a [Runner]. Only Dialect is required.
+type Config struct {
+	Dialect dialect.Dialect
+
+	// Logger gets a record for each run, and at debug level for each statement.
+	// Neither rows nor SQL are logged. If nil, nothing is.
+	Logger *slog.Logger
+
+	// Clock tells the time. If nil, it is [time.Now].
+	Clock func() time.Time
+
+	// OnProgress is called as a run reaches each step, on the run's goroutine.
+	OnProgress func(Progress)
+
+	// History is how many runs of each model are kept. If zero, it is 100.
+	History int
+
+	// Lease is how long a run that has died keeps others waiting, on an engine
+	// with no locks. If zero, it is two minutes.
+	Lease time.Duration
+}
+
+// Progress says how far a run has come.
+type Progress struct {
+	Target Table
+	Step   string // "done" after each commit; other names may change
+
+	// Done and Total count commits: intervals or partitions, or batches of them.
+	// Total is 0 until the run has made its selection.
+	Done, Total int
+}
+
+// Runner runs models on one database. It is safe for concurrent use. It needs
+// one connection for each run, and never closes the pool.
+type Runner struct {
+	db     *sql.DB
+	config Config
+}
+
+// New returns a Runner. It does not touch the database.
+func New(db *sql.DB, config Config) (*Runner, error) {
+	var problems fault.List
+	problems.If(db == nil, "db", "is nil")
+	problems.If(config.Dialect == nil, "Config.Dialect", "choose one, such as dialect.Postgres()")
+	problems.If(config.History < 0, "Config.History", "cannot be negative")
+	problems.If(config.Lease < 0, "Config.Lease", "cannot be negative")
+	if err := problems.Err(); err != nil {
+		return nil, err
+	}
+	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
+	config.History = cmp.Or(config.History, 100)
+	config.Lease = cmp.Or(config.Lease, 2*time.Minute)
+	if config.Clock == nil {
+		config.Clock = time.Now
+	}
+	return &Runner{db: db, config: config}, nil
+}
+
+// Run brings a model's target up to date. Runs on one target queue until ctx
+// ends. After any failure it is safe to run again.
+func (r *Runner) Run(ctx context.Context, m Model, options ...Option) (Report, error) {
+	return r.run(ctx, nil, m, options)
+}
+
+// RunTx is like Run, but inside the caller's transaction, which it neither
+// commits nor rolls back. Where the engine has savepoints, a failure leaves the
+// transaction as it was; elsewhere the caller must roll it back. It fails with
+// [ErrUnsupported] if the load cannot be atomic with the transaction.
+func (r *Runner) RunTx(ctx context.Context, tx *sql.Tx, m Model, options ...Option) (Report, error) {
+	if tx == nil {
+		return Report{}, fault.New(ErrModel, "RunTx: the transaction is nil; use Run")
+	}
+	return r.run(ctx, tx, m, options)
+}
+
+func (r *Runner) run(ctx context.Context, tx *sql.Tx, m Model, options []Option) (Report, error) {
+	j, err := r.newJob(m, options)
+	j.tx = tx
+	// Most runs are one commit. Some selectors ask for several.
+	for more := err == nil; more; more = err == nil && len(j.queue) > 0 {
+		err = j.locked(ctx, (*load).run)
+	}
+	return j.finish(ctx, err)
+}
+
+// run makes one commit.
+func (l *load) run(ctx context.Context) error {
+	if err := l.readState(ctx); err != nil {
+		return err
+	}
+	if repeated, err := l.recall(ctx); repeated || err != nil {
+		return err
+	}
+	return l.do(ctx,
+		l.inspect,     // the target and the source
+		l.decide,      // the mode, and what becomes of the columns
+		l.selectRows,  // ask the selector
+		l.prepare,     // make room in the tables
+		l.stage,       // evaluate the source, once
+		l.classify,    // give each row its verdict
+		l.planWrites,  // and count what they would remove
+		l.checkBefore, // whatever can be checked before writing
+		l.commit,      // write, check and record
+	)
+}
+
+func (l *load) do(ctx context.Context, phases ...func(context.Context) error) error {
+	for _, phase := range phases {
+		if err := phase(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// locked does some work while it holds the target. It waits its turn for as long
+// as ctx allows, and starts over, a few times, if it loses to another writer.
+func (j *job) locked(ctx context.Context, work func(*load, context.Context) error) error {
+	for attempt, conflicts := 0, 0; ; attempt++ {
+		err := j.attempt(ctx, true, work)
+		if j.q.Contended(err) && !Retryable(err) {
+			err = fault.New(ErrConflict, "%w", err)
+		}
+		if errors.Is(err, ErrConflict) {
+			conflicts++
+		} else if !errors.Is(err, ErrBusy) {
+			return err
+		}
+		// The caller's transaction keeps its snapshot, so only the caller can retry.
+		if j.tx != nil || conflicts > session.MaxConflicts {
+			return err
+		}
+		if ended := session.Pause(ctx, min(attempt, 6)); ended != nil {
+			return errors.Join(err, ended)
+		}
+	}
+}

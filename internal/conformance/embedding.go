@@ -1,0 +1,3 @@
+package conformance
+
+func embeddingTests() []test { return nil }

@@ -1,0 +1,3 @@
+package conformance
+
+func engineTests() []test { return nil }

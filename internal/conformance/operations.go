@@ -1,0 +1,3 @@
+package conformance
+
+func operationTests() []test { return nil }

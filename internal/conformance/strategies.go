@@ -1,0 +1,3 @@
+package conformance
+
+func strategyTests() []test { return nil }

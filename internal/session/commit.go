@@ -1,0 +1,216 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/strategy"
+)
+
+// Commit is all that one load makes durable.
+type Commit struct {
+	Claim strategy.Step // stores the progress, if the state's version is unchanged
+	Won   string        // a query that has a row once Claim has taken effect
+	Lost  string        // a query that has a row if it did not
+
+	Writes []strategy.Step
+	After  []strategy.Step // follow both Claim and Writes
+
+	// Check runs between the writes and the commit, where that can be undone.
+	Check func(context.Context) error
+
+	// Record returns the steps that add the run to the history.
+	Record func() []strategy.Step
+}
+
+const staleRun = "another run changed the state first"
+
+// Define runs DDL. Where that commits, it goes between transactions, so it must
+// precede every write and be safe to repeat.
+func (s *Session) Define(ctx context.Context, steps ...strategy.Step) error {
+	switch {
+	case len(steps) == 0 || s.SQL.Traits.DDL == dialect.DDLRollsBack:
+	case s.config.Tx != nil:
+		return fault.New(fault.Unsupported,
+			"this load must create or alter a table, which on %s would commit the caller's transaction; load once with Run", s.SQL.Name)
+	case s.tx != nil:
+		if err := s.endTransaction(ctx); err != nil {
+			return err
+		}
+		if err := s.Run(ctx, steps...); err != nil {
+			return err
+		}
+		return s.begin(ctx)
+	}
+	return s.Run(ctx, steps...)
+}
+
+// Commit makes a load durable by the dialect's protocol.
+func (s *Session) Commit(ctx context.Context, c Commit) error {
+	if err := s.lease.check(); err != nil {
+		return err
+	}
+	switch s.SQL.Traits.Commit {
+	case dialect.ByStatement:
+		return s.commitByStatement(ctx, c)
+	case dialect.InScript:
+		return s.commitInScript(ctx, c)
+	default:
+		return s.commitInTransaction(ctx, c)
+	}
+}
+
+func (s *Session) commitInTransaction(ctx context.Context, c Commit) error {
+	if s.tx == nil && s.config.Tx == nil {
+		if err := s.begin(ctx); err != nil {
+			return err
+		}
+	}
+	if err := s.Run(ctx, c.Claim); err != nil {
+		return err
+	}
+	if lost, err := s.Exists(ctx, c.Claim.Name, c.Lost); err != nil {
+		return err
+	} else if lost {
+		return fault.New(fault.Conflict, staleRun)
+	}
+	if err := s.Run(ctx, slices.Concat(c.Writes, c.After)...); err != nil {
+		return err
+	}
+	if c.Check != nil {
+		if err := c.Check(ctx); err != nil {
+			return err
+		}
+	}
+	if err := s.Run(ctx, c.Record()...); err != nil {
+		return err
+	}
+	return s.Finish(ctx)
+}
+
+// Finish commits the open transaction, if there is one. In the caller's
+// transaction it only keeps what was done.
+func (s *Session) Finish(ctx context.Context) error {
+	// Behind a pooler, the connection is ours only until the transaction ends.
+	if s.SQL.Traits.DDL == dialect.DDLRollsBack {
+		if err := s.dropWork(ctx); err != nil {
+			return err
+		}
+	}
+	switch {
+	case s.saved:
+		err := s.Exec(ctx, "commit", "RELEASE "+savepoint)
+		s.saved = err != nil
+		return err
+	case s.tx == nil:
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	}
+	err := s.endTransaction(ctx)
+	if err == nil || s.SQL.Contended(err) || refused(err) {
+		return err
+	}
+	return unknown(err)
+}
+
+func (s *Session) endTransaction(ctx context.Context) error {
+	done := s.config.Observe(ctx, "commit", "COMMIT")
+	err := s.tx.Commit()
+	s.tx, s.on = nil, s.conn
+	s.tainted = s.tainted || err != nil && !s.SQL.Contended(err) && !refused(err)
+	return done(err)
+}
+
+// refused reports whether the engine answered a commit with a deferred
+// constraint's error.
+func refused(err error) bool {
+	var coded interface{ SQLState() string }
+	if errors.As(err, &coded) {
+		return strings.HasPrefix(coded.SQLState(), "23")
+	}
+	return strings.Contains(err.Error(), "constraint")
+}
+
+func unknown(err error) error {
+	return fault.New(fault.UnknownCommit, "the load may or may not have committed; run it again: %w", err)
+}
+
+func (s *Session) commitInScript(ctx context.Context, c Commit) error {
+	statements := []string{c.Claim.SQL, s.SQL.Assert(c.Lost, staleRun)}
+	for _, step := range slices.Concat(c.Writes, c.After, c.Record()) {
+		statements = append(statements, step.SQL)
+	}
+	err := s.Exec(ctx, "commit", s.SQL.Script(statements))
+	switch {
+	case err == nil || s.SQL.Contended(err):
+		return err
+	case strings.Contains(err.Error(), staleRun):
+		return fault.New(fault.Conflict, staleRun)
+	}
+	// A refused script and a lost reply look alike, but the state tells them apart.
+	switch won, readErr := s.Exists(ctx, "commit", c.Won); {
+	case readErr != nil:
+		return unknown(err)
+	case won:
+		return nil
+	}
+	return err
+}
+
+// intent is the rest of a commit, recorded so that another run can finish it.
+type intent struct {
+	Steps []string `json:"steps"`
+	Won   string   `json:"won"`
+}
+
+func (s *Session) commitByStatement(ctx context.Context, c Commit) error {
+	in := intent{Won: c.Won}
+	for _, step := range slices.Concat(c.Writes, []strategy.Step{c.Claim}, c.After) {
+		in.Steps = append(in.Steps, step.SQL)
+	}
+	if len(c.Writes) > 0 {
+		s.keepWork = true
+		if err := s.lease.record(ctx, s.Token, &in); err != nil {
+			s.keepWork = s.lease.record(context.WithoutCancel(ctx), s.Token, nil) != nil
+			return err
+		}
+	}
+	settled, err := s.fulfil(ctx, s.Token, in)
+	s.keepWork = s.keepWork && !settled
+	switch {
+	case err != nil && (!settled || len(c.Writes) == 0):
+		return unknown(err)
+	case err != nil:
+		return err
+	}
+	for _, step := range c.Record() {
+		if err := s.retry(ctx, step.Name, step.SQL); err != nil {
+			return unknown(err)
+		}
+	}
+	return nil
+}
+
+// fulfil runs an intent, and reports whether it is settled: done, or given up
+// because the engine refuses its first write, which then changed nothing.
+func (s *Session) fulfil(ctx context.Context, owner string, in intent) (settled bool, err error) {
+	for i, statement := range in.Steps {
+		if err := s.lease.check(); err != nil {
+			return false, err
+		}
+		err := s.retry(ctx, "write", statement)
+		if err != nil && ctx.Err() == nil {
+			// Every step is repeatable, and a second failure is no lost reply.
+			err = s.retry(ctx, "write", statement)
+		}
+		if err != nil {
+			return i == 0 && ctx.Err() == nil && s.lease.record(ctx, owner, nil) == nil, err
+		}
+	}
+	return true, nil
+}

@@ -1,0 +1,105 @@
+package incremental
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/strategy"
+	"github.com/incremental/incremental/watermark"
+)
+
+// Table names a table by its Catalog, Schema and Name.
+type Table = dialect.Table
+
+// Model describes a table and how it is kept up to date. Target, Source and
+// Strategy are required.
+type Model struct {
+	Target Table
+	Source Source
+
+	// Select chooses the source rows of each run. If nil, every row is read.
+	Select watermark.Selector
+
+	// Strategy says how the target changes.
+	Strategy strategy.Strategy
+
+	// Name tells apart models that load the same target, each with its own
+	// progress. A full refresh of one replaces the rows of all.
+	Name string
+
+	// Scope confines the model to the rows with these column values, such as one
+	// tenant's. It has its own progress and tombstones, other rows are never
+	// touched, and a source row outside it is invalid.
+	Scope map[string]watermark.Value
+
+	// Omit names source columns that the target does not store.
+	Omit []string
+
+	// Quarantine is the table that takes invalid rows, once each, so that the
+	// others can load. If it has no Name, an invalid row fails the run. If it has
+	// no Schema, it is in the target's.
+	Quarantine Table
+
+	// Checks must pass before a load is published.
+	Checks []Check
+
+	// OnSchemaChange says what happens when the source's columns change.
+	OnSchemaChange SchemaPolicy
+
+	// StrictSource makes a changed query an error until a full refresh. If false,
+	// the change is a warning, because old rows keep their old meaning.
+	StrictSource bool
+
+	// Refresh says whether a full refresh is allowed.
+	Refresh RefreshPolicy
+
+	// AllowEmpty lets a source with no rows clear the whole target.
+	AllowEmpty bool
+
+	// Layout is the physical design of a target that a run creates.
+	Layout dialect.Layout
+
+	// Location is the zone in which times that have none are written. It relates
+	// them to windows, intervals and the clock. If nil, it is UTC.
+	Location *time.Location
+}
+
+// SchemaPolicy says what happens when the source's columns differ from those
+// that the last run loaded. Types only ever widen, and target columns that the
+// source never supplied are left alone.
+type SchemaPolicy int
+
+// The schema policies. Only the last ever rebuilds.
+const (
+	FailOnChange     SchemaPolicy = iota // the run fails
+	IgnoreChanges                        // the columns in common are loaded
+	AppendNewColumns                     // columns are added and widened, and none is dropped
+	SyncAllColumns                       // columns are added, widened and dropped
+	RebuildOnChange                      // the run becomes a full refresh
+)
+
+// RefreshPolicy says whether a model may be rebuilt from its source.
+type RefreshPolicy int
+
+// The refresh policies.
+const (
+	// RefreshIfSafe protects the models whose target may hold more than their
+	// source can give again: SCD2, and those fed from Go.
+	RefreshIfSafe RefreshPolicy = iota
+	RefreshAllowed
+	RefreshNever
+)
+
+// scope returns the model's scope as a selection of one partition.
+func (m Model) scope() watermark.Selection {
+	s := watermark.Selection{Columns: slices.Sorted(maps.Keys(m.Scope))}
+	if len(s.Columns) > 0 {
+		s.Partitions = make([]watermark.Partition, 1)
+	}
+	for _, name := range s.Columns {
+		s.Partitions[0].Values = append(s.Partitions[0].Values, m.Scope[name])
+	}
+	return s
+}

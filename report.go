@@ -1,0 +1,209 @@
+package incremental
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/incremental/incremental/revision"
+	"github.com/incremental/incremental/watermark"
+)
+
+// Mode is the kind of a run.
+type Mode string
+
+// The modes.
+const (
+	ModeInitial     Mode = "initial"      // the target is missing or empty
+	ModeIncremental Mode = "incremental"  // the target is brought up to date
+	ModeFullRefresh Mode = "full refresh" // the target's rows are replaced
+)
+
+// Report says what a run did. A run that fails returns one too, with what it
+// had found by then, but only the commits that it counts took effect.
+type Report struct {
+	RunID  string `json:"run_id"`
+	Target Table  `json:"target"`
+	Mode   Mode   `json:"mode"`
+	Reason string `json:"reason"` // for the mode
+
+	Selected string          `json:"selected"`       // the rows read, in words
+	Range    watermark.Range `json:"range,omitzero"` // their bounds, if ranges selected them
+	Mark     watermark.Value `json:"mark,omitzero"`  // after the run
+	Counts   Counts          `json:"counts"`
+
+	// Partitions is the number of groups or partitions that were replaced.
+	Partitions int64 `json:"partitions,omitempty"`
+
+	Stale    []Sample `json:"stale,omitempty"`    // the first few
+	Rejected []Sample `json:"rejected,omitempty"` // the first few
+	Rows     []Row    `json:"-"`                  // see CollectRows
+
+	Schema   []SchemaChange `json:"schema,omitempty"`
+	Unfilled []string       `json:"unfilled,omitempty"` // columns not yet backfilled
+	Warnings []Warning      `json:"warnings,omitempty"`
+
+	Started  time.Time     `json:"started"`
+	Duration time.Duration `json:"duration"`
+	Steps    []StepTime    `json:"steps,omitempty"`
+	Commits  int           `json:"commits"`
+
+	Repeated bool   `json:"repeated,omitempty"` // it is an earlier run's; see RunID
+	Error    string `json:"error,omitempty"`    // why the run failed
+}
+
+// Counts accounts for every row of a run:
+//
+//	Candidates = Inserted + Updated + Deleted + Unchanged + Stale + Superseded + Rejected
+//
+// See [revision.Verdict] for each. The other counts stand apart from that sum.
+type Counts struct {
+	Candidates int64 `json:"candidates"`
+	Inserted   int64 `json:"inserted"`
+	Updated    int64 `json:"updated"`
+	Deleted    int64 `json:"deleted"`
+	Unchanged  int64 `json:"unchanged"`
+	Stale      int64 `json:"stale"`
+	Superseded int64 `json:"superseded"`
+	Rejected   int64 `json:"rejected"`
+
+	Removed int64 `json:"removed"` // target rows that went with no candidate of their own
+	Closed  int64 `json:"closed"`  // versions that ended with no delete of their own
+	Skipped int64 `json:"skipped"` // source rows left out for a NULL cursor
+	Future  int64 `json:"future"`  // candidates dated after the clock
+}
+
+type count struct {
+	label string
+	n     *int64
+}
+
+// verdicts lists the counts that add up to Candidates, by their verdicts' names.
+func (c *Counts) verdicts() []count {
+	counts := make([]count, revision.Rejected)
+	for i, n := range []*int64{&c.Inserted, &c.Updated, &c.Deleted, &c.Unchanged, &c.Stale, &c.Superseded, &c.Rejected} {
+		counts[i] = count{revision.Verdict(i + 1).String(), n}
+	}
+	return counts
+}
+
+func (c *Counts) apart() []count {
+	return []count{{"removed", &c.Removed}, {"closed", &c.Closed}, {"skipped", &c.Skipped}, {"in the future", &c.Future}}
+}
+
+func (c *Counts) add(more Counts) {
+	c.Candidates += more.Candidates
+	others := slices.Concat(more.verdicts(), more.apart())
+	for i, own := range slices.Concat(c.verdicts(), c.apart()) {
+		*own.n += *others[i].n
+	}
+}
+
+// String lists the candidates and the counts that are not zero.
+func (c Counts) String() string {
+	list := func(lead string, counts []count) (text string) {
+		for _, c := range counts {
+			if *c.n != 0 {
+				text += fmt.Sprint(lead, *c.n, " ", c.label)
+				lead = ", "
+			}
+		}
+		return text
+	}
+	return plural(c.Candidates, "candidate") + list(": ", c.verdicts()) + list("; ", c.apart())
+}
+
+// Sample names one row.
+type Sample struct {
+	Key    string `json:"key"`              // such as "shop=7, bin=NULL"
+	Reason string `json:"reason,omitempty"` // why it was rejected
+}
+
+// Row is a stale or a rejected row.
+type Row struct {
+	Verdict revision.Verdict
+	Reason  string
+	Values  map[string]any // by column, as the driver gives them
+}
+
+// SchemaChange is one difference in the source's columns.
+type SchemaChange struct {
+	Column string `json:"column"`
+	From   string `json:"from,omitempty"` // the target's type; "" for a new column
+	To     string `json:"to,omitempty"`   // the source's type; "" for one that is gone
+	Action string `json:"action"`         // what was done, in words
+}
+
+// Warning is something that did not stop a run and deserves a look.
+type Warning struct {
+	Kind    WarningKind `json:"kind"`
+	Message string      `json:"message"`
+}
+
+// WarningKind tells warnings apart.
+type WarningKind string
+
+// The kinds of warning.
+const (
+	WarnFuture     WarningKind = "future"     // rows are dated after the clock
+	WarnNoIndex    WarningKind = "no index"   // each run scans the target
+	WarnRedefined  WarningKind = "redefined"  // the source's query changed
+	WarnCheck      WarningKind = "check"      // a check that only warns failed
+	WarnRehearsed  WarningKind = "rehearsed"  // target checks ran on a copy
+	WarnUnusual    WarningKind = "unusual"    // see Unusual
+	WarnQuarantine WarningKind = "quarantine" // rows were set aside
+	WarnCleanup    WarningKind = "cleanup"    // the load committed, and tidying up failed
+)
+
+// StepTime is the time that a run spent in the statements of one step. Step
+// names may change from release to release.
+type StepTime struct {
+	Step     string        `json:"step"`
+	Duration time.Duration `json:"duration"`
+}
+
+// String returns the report in a few lines, without its times.
+func (r Report) String() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%v: %s (%s)", r.Target, cmp.Or(r.Mode, "not started"), cmp.Or(r.Reason, "no mode was chosen"))
+	line := func(label string, show bool, format string, args ...any) {
+		if show {
+			fmt.Fprintf(&b, "\n  %-9s "+format, append([]any{label}, args...)...)
+		}
+	}
+	line("read", r.Selected != "", "%s", r.Selected)
+	line("rows", r.Selected != "", "%v", r.Counts)
+	line("replaced", r.Partitions > 0, "%s", plural(r.Partitions, "partition"))
+	line("mark", !r.Mark.IsZero(), "%v", r.Mark)
+	for _, s := range r.Stale {
+		line("stale", true, "%s", s.Key)
+	}
+	for _, s := range r.Rejected {
+		line("rejected", true, "%s: %s", s.Key, s.Reason)
+	}
+	for _, c := range r.Schema {
+		line("schema", true, "%s: %s", c.Column, c.Action)
+	}
+	line("unfilled", len(r.Unfilled) > 0, "%s: not backfilled yet", strings.Join(r.Unfilled, ", "))
+	for _, w := range r.Warnings {
+		line("warning", true, "%s", w.Message)
+	}
+	line("repeated", r.Repeated, "run %s had succeeded already", r.RunID)
+	line("failed", r.Error != "", "%s", r.Error)
+	return b.String()
+}
+
+func (r *Report) warn(kind WarningKind, format string, args ...any) {
+	if w := (Warning{kind, fmt.Sprintf(format, args...)}); !slices.Contains(r.Warnings, w) {
+		r.Warnings = append(r.Warnings, w)
+	}
+}
+
+// clone returns a copy that can be appended to on its own.
+func (r Report) clone() Report {
+	r.Stale, r.Rejected, r.Rows = slices.Clip(r.Stale), slices.Clip(r.Rejected), slices.Clip(r.Rows)
+	r.Schema, r.Warnings = slices.Clip(r.Schema), slices.Clip(r.Warnings)
+	return r
+}
