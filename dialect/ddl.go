@@ -164,7 +164,11 @@ func (q SQL) Retype(t Table, c Column, empty bool) []string {
 	case empty:
 		format = cmp.Or(q.spelling.Reset, format)
 	}
-	return []string{fmt.Sprintf(format, q.Table(t), q.Quote(c.Name), q.typeOf(c))}
+	statements := strings.Split(format, ";")
+	for i, statement := range statements {
+		statements[i] = fmt.Sprintf(statement, q.Table(t), q.Quote(c.Name), q.typeOf(c))
+	}
+	return statements
 }
 
 // Rebuild describes a table that takes the place of an existing one.

@@ -124,12 +124,16 @@ type Spelling struct {
 	// Types are the types of the columns that the library creates.
 	Types map[Class]string
 
+	// Decimal names a type that holds so many digits, scale of them after the point.
+	Decimal func(size, scale int) string
+
 	// TypeNames describes type names that are not standard or mean something
 	// else here. A key is in lower case and without parentheses.
 	TypeNames map[string]Type
 
 	// Literal makes a value of a quoted string, and Bind of a placeholder. In
 	// both, %[2]s is the column's type, and an Instant is in UTC with no offset.
+	// In the Literal of an Instant, %[3]s is the string with its offset.
 	Literal Forms
 	Bind    Forms
 
@@ -182,6 +186,7 @@ type Spelling struct {
 	Delete func(q SQL, t Target, from string, on Filter) string
 
 	// Formats whose first operand is a table. The others are in the comments.
+	// In Retype and Reset, semicolons separate statements.
 	CreateWork string // a list of columns, and an AS clause; one of them is ""
 	DropWork   string
 	Index      string // a name, a list of columns, and "UNIQUE " or ""

@@ -186,11 +186,12 @@ func (q SQL) Assert(offenders, message string) string {
 // Contended reports whether err says that a statement lost to a concurrent one.
 func (q SQL) Contended(err error) bool {
 	var coded interface{ SQLState() string }
-	if errors.As(err, &coded) {
-		return slices.Contains(q.spelling.Contention, coded.SQLState())
-	}
-	return err != nil && slices.ContainsFunc(q.spelling.Contention, func(part string) bool {
-		return strings.Contains(err.Error(), part)
+	hasCode := errors.As(err, &coded)
+	return err != nil && slices.ContainsFunc(q.spelling.Contention, func(sign string) bool {
+		if hasCode && len(sign) == len("40001") { // a code, which could occur in a message by chance
+			return sign == coded.SQLState()
+		}
+		return strings.Contains(err.Error(), sign)
 	})
 }
 

@@ -25,7 +25,8 @@ const (
 	Timestamp // a date and time with no zone
 	Instant   // a point in time
 	JSON
-	Nested // an array, a map or a struct
+	Nested  // an array, a map or a struct
+	Spatial // a geometry or a geography, on an engine that cannot compare them
 )
 
 // Temporal reports whether c is Date, Timestamp or Instant.
@@ -123,6 +124,9 @@ func (q SQL) Column(name string, t Type) Column {
 	switch {
 	case t.Class == Decimal && t.Size > 0 && !q.Traits.Dynamic && t.Size <= cmp.Or(q.Traits.MaxPrecision, t.Size):
 		sqlType = fmt.Sprintf("DECIMAL(%d,%d)", t.Size, t.Scale)
+		if q.spelling.Decimal != nil {
+			sqlType = q.spelling.Decimal(t.Size, t.Scale)
+		}
 	case !ok:
 		sqlType = cmp.Or(portable[t.Class], q.spelling.Types[Text], portable[Text])
 	}

@@ -108,8 +108,9 @@ func (q SQL) timeLiteral(v watermark.Value, c Column, t Type) (string, error) {
 		return q.String(wall.Format(sortableLayout)), nil
 	case t.Class == Date:
 		return q.form(q.spelling.Literal, "DATE %[1]s", q.String(wall.Format(time.DateOnly)), c), nil
-	case t.Class == Instant && q.spelling.Literal[Instant] == "":
-		return "TIMESTAMP WITH TIME ZONE " + q.String(wall.Format(wallLayout)+"+00:00"), nil
+	case t.Class == Instant:
+		format, text := cmp.Or(q.spelling.Literal[Instant], "TIMESTAMP WITH TIME ZONE %[3]s"), wall.Format(wallLayout)
+		return fmt.Sprintf(format, q.String(text), c.Type, q.String(text+"+00:00")), nil
 	case t.Scale > 6:
 		return q.form(q.spelling.Literal, "CAST(%s AS %s)", q.String(wall.Format(wallLayout)), c), nil
 	default:

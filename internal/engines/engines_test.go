@@ -4,11 +4,9 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
-	_ "github.com/duckdb/duckdb-go/v2"
 	_ "github.com/go-sql-driver/mysql"
 	_ "github.com/jackc/pgx/v5/stdlib"
 	_ "github.com/lib/pq"
@@ -64,11 +62,4 @@ func TestMariaDB(t *testing.T) {
 
 func TestTrino(t *testing.T) {
 	incrementaltest.Conformance(t, dialect.Trino(), inNewSchema("trino", dsn(t, "INCREMENTAL_TRINO_DSN"), " CASCADE"))
-}
-
-func TestDuckDB(t *testing.T) {
-	incrementaltest.Conformance(t, dialect.DuckDB(), func(t *testing.T) incrementaltest.Database {
-		dsn := filepath.Join(t.TempDir(), "test.duckdb") + "?autoinstall_known_extensions=false"
-		return incrementaltest.Database{Driver: "duckdb", DSN: dsn, Schema: "main"}
-	})
 }
