@@ -1,0 +1,117 @@
+package dialect
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/incremental/incremental/watermark"
+)
+
+// Databricks returns the dialect of Databricks SQL, for Delta tables in Unity
+// Catalog. Its Go driver has no transactions, so a run holds a lease and commits
+// statement by statement. It has not been run on the service; see docs/warehouses.md.
+func Databricks() Dialect { return builtin(databricks) }
+
+const (
+	// Without column mapping, no column can be dropped or have a space in its name.
+	databricksProperties = "\nTBLPROPERTIES ('delta.columnMapping.mode' = 'name')"
+
+	// databricksUTC is an instant as a time in UTC. The built-in conversions pass
+	// through the session's zone, in which an hour can occur twice.
+	databricksUTC = "(TIMESTAMP_NTZ '1970-01-01 00:00:00' + INTERVAL '0.000001' SECOND * unix_micros(%[1]s))"
+)
+
+func databricks() Definition {
+	const (
+		cast   = "CAST(%s AS %s)"
+		micros = "yyyy-MM-dd HH:mm:ss.SSSSSS"
+	)
+	// ${name} is substituted even inside a literal.
+	escape := strings.NewReplacer(`\`, `\\`, `'`, `\'`, "${", `$\{`).Replace
+	return Definition{
+		Name: "Databricks",
+		Traits: Traits{
+			Commit: ByStatement, DDL: DDLAlwaysCommits, Fold: FoldIgnore,
+			Merge: true, Prunes: true, Clusters: true, Partitions: ValuePartitions,
+			MaxName: 255, MaxParams: 256, MaxStatement: 16_000_000, MaxPrecision: 38,
+		},
+		Spelling: Spelling{
+			Quote:  func(name string) string { return enclose("`", name) },
+			String: func(text string) string { return "'" + escape(text) + "'" },
+			Types:  map[Class]string{Float: "DOUBLE", Text: "STRING", Bytes: "BINARY", Timestamp: "TIMESTAMP_NTZ", Instant: "TIMESTAMP"},
+			TypeNames: map[string]Type{
+				"timestamp": {Class: Instant, Scale: 6}, "variant": {Class: JSON},
+				"long": {Class: Integer, Size: 19}, "short": {Class: Integer, Size: 5}, "byte": {Class: Integer, Size: 3},
+				"geography": {Class: Spatial}, "geometry": {Class: Spatial},
+			},
+			Literal: Forms{Timestamp: "TIMESTAMP_NTZ %[1]s", Instant: "TIMESTAMP %[3]s"},
+			Bind: Forms{
+				Bool: cast, Integer: cast, Decimal: cast, Float: cast, Bytes: cast, Date: cast, Timestamp: cast,
+				Instant: "CAST(%[1]s || 'Z' AS TIMESTAMP)",
+			},
+			Text: Forms{Other: "CAST(%[1]s AS STRING)", Instant: "CAST(" + databricksUTC + " AS STRING)", Bytes: "hex(%[1]s)"},
+			Exact: Forms{
+				Text: "CAST(%[1]s AS BINARY)", JSON: "to_json(%[1]s)", Spatial: "st_asewkb(%[1]s)",
+				Nested: "to_json(%[1]s, map('timestampFormat', '" + micros + "XXX', 'timestampNTZFormat', '" + micros + "'))",
+			},
+			Invalid: Forms{Float: "isnan(%[1]s)"},
+			Same:    "%s <=> %s",
+			Trunc:   databricksTrunc,
+			Schema:  func(SQL, Table) string { return "SELECT current_schema()" },
+			Columns: func(q SQL, t Table, _ bool) string {
+				return fmt.Sprintf("SELECT column_name, full_data_type\nFROM %s\nWHERE table_schema = %s AND table_name = %s\nORDER BY ordinal_position",
+					q.informationSchema(t, "columns"), q.catalogName(t.Schema), q.catalogName(t.Name))
+			},
+			Contention: []string{"DELTA_CONCURRENT_", "DELTA_METADATA_CHANGED", "DELTA_PROTOCOL_CHANGED"},
+			Assert: func(q SQL, offenders, message string) string {
+				return fmt.Sprintf("SELECT raise_error(%s || COUNT(*))\nFROM %s AS offenders\nHAVING COUNT(*) > 0", q.String(message+"; rows: "), Subquery(offenders))
+			},
+			Create:     func(q SQL, c Create) []string { return []string{q.createTable(c) + databricksDesign(q, c.Layout)} },
+			Rebuild:    func(q SQL, r Rebuild) []string { return q.createOrReplace(r, databricksDesign(q, r.Create.Layout)) },
+			Replace:    databricksReplace,
+			CreateWork: "CREATE TABLE %s %s" + databricksProperties + " %s",
+			AddColumn:  "ALTER TABLE %s ADD COLUMNS (%s)",
+			Retype:     "ALTER TABLE %[1]s SET TBLPROPERTIES ('delta.enableTypeWidening' = 'true');ALTER TABLE %[1]s ALTER COLUMN %[2]s TYPE %[3]s",
+		},
+	}
+}
+
+// date_trunc works in the session's zone, so a time is cut by way of its date.
+func databricksTrunc(q SQL, expr string, c Column, g watermark.Grain) string {
+	class := q.Type(c).Class
+	if class == Instant {
+		expr = fmt.Sprintf(databricksUTC, expr)
+	}
+	start := "CAST(" + expr + " AS DATE)"
+	if g != watermark.Hour && g != watermark.Day {
+		start = fmt.Sprintf("trunc(%s, '%v')", start, g)
+	}
+	if class == Date {
+		return start
+	}
+	if start = "CAST(" + start + " AS TIMESTAMP_NTZ)"; g == watermark.Hour {
+		start = fmt.Sprintf("(%s + make_dt_interval(0, hour(%s)))", start, expr)
+	}
+	if class == Instant {
+		return "CAST(CAST(" + start + " AS STRING) || 'Z' AS TIMESTAMP)"
+	}
+	return start
+}
+
+// A table is partitioned by plain values or clustered, never both.
+func databricksDesign(q SQL, l Layout) string {
+	if l.Grain == 0 && len(l.Cluster) == 0 {
+		return q.clause("PARTITIONED BY (%s)", l.Partition) + databricksProperties
+	}
+	return q.clause("CLUSTER BY (%s)", clusterBy(l.Partition, l.Cluster)) + databricksProperties
+}
+
+// REPLACE WHERE takes no list of columns, so it serves only if the rows have
+// every column of the target, and they go in the target's order.
+func databricksReplace(q SQL, r Replace) []string {
+	all := r.Into.Columns
+	if len(r.By) > 0 || len(all) != len(r.Columns) || len(all.Without(r.Columns)) > 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("INSERT INTO %s\nREPLACE WHERE %s\nSELECT %s\nFROM %s AS s", q.Table(r.Into.Table), r.Where.On(""), q.List("s", all), r.From)}
+}

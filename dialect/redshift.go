@@ -1,0 +1,79 @@
+package dialect
+
+import (
+	"fmt"
+	"regexp"
+)
+
+// Redshift returns the dialect of Amazon Redshift. A run holds a lease and is
+// one transaction. It writes by UPDATE, DELETE and INSERT, because MERGE takes
+// no conditions there. It has not been run on the service; see docs/warehouses.md.
+func Redshift() Dialect { return builtin(redshift) }
+
+func redshift() Definition {
+	const (
+		text = "VARCHAR(65535)" // with no size it would hold 256 bytes
+
+		// ALTER COLUMN cannot run in a transaction, and only resizes text.
+		add  = "ALTER TABLE %[1]s ADD COLUMN _inc_retyped %[3]s;"
+		swap = "ALTER TABLE %[1]s DROP COLUMN %[2]s;ALTER TABLE %[1]s RENAME COLUMN _inc_retyped TO %[2]s"
+	)
+	return Definition{
+		Name: "Redshift",
+		Traits: Traits{
+			Fold: FoldIgnore, Prunes: true, Clusters: true,
+			MaxName: 127, MaxColumns: 1600, MaxParams: 32767, MaxStatement: 16_000_000, MaxPrecision: 38,
+		},
+		Spelling: Spelling{
+			String: doubleBackslashes,
+			Param:  "$%d",
+			Types:  map[Class]string{Text: text, Bytes: "VARBYTE(1024000)"},
+			TypeNames: map[string]Type{
+				"varbyte": {Class: Bytes}, "binary varying": {Class: Bytes}, "super": {Class: JSON},
+				"geography": {Class: Spatial}, "geometry": {Class: Spatial},
+			},
+			Text: Forms{
+				Other:     "CAST(%[1]s AS " + text + ")",
+				Bytes:     "TO_HEX(%[1]s)",
+				Date:      "TO_CHAR(CAST(%[1]s AS TIMESTAMP), 'YYYY-MM-DD')",
+				Timestamp: "TO_CHAR(%[1]s, 'YYYY-MM-DD HH24:MI:SS.US')",
+				Instant:   "TO_CHAR(%[1]s AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS.US')",
+			},
+			// Comparisons ignore trailing blanks, unless something follows them.
+			Exact:   Forms{Text: "COLLATE(%[1]s || '.', 'case_sensitive')", JSON: "JSON_SERIALIZE(%[1]s)", Spatial: "ST_AsEWKT(%[1]s)"},
+			Invalid: Forms{Float: "%[1]s = 'NaN'"},
+			Differ:  "COALESCE(%[1]s <> %[2]s, (%[1]s IS NULL) <> (%[2]s IS NULL))",
+			Schema:  func(SQL, Table) string { return "SELECT current_schema()" },
+			Columns: redshiftColumns,
+			// The last two are what the loser of a race to create a table is told.
+			Contention: []string{"Serializable isolation violation", "ERROR: 1023", "40001", "40P01", "pg_class_relname_nsp_index", "pg_type_typname_nsp_index"},
+			Create: func(q SQL, c Create) []string {
+				return []string{q.createTable(c) + q.clause("SORTKEY (%s)", c.Layout.Cluster)}
+			},
+			Delete: redshiftDelete,
+			Retype: add + "UPDATE %[1]s SET _inc_retyped = %[2]s;" + swap,
+			Reset:  add + swap,
+		},
+	}
+}
+
+func redshiftColumns(q SQL, t Table, _ bool) string {
+	return fmt.Sprintf(`SELECT a.attname, format_type(a.atttypid, a.atttypmod)
+FROM pg_catalog.pg_attribute AS a
+JOIN pg_catalog.pg_class AS c ON c.oid = a.attrelid
+JOIN pg_catalog.pg_namespace AS n ON n.oid = c.relnamespace
+WHERE n.nspname = %s AND c.relname = %s AND a.attnum > 0 AND NOT a.attisdropped
+ORDER BY a.attnum`, q.catalogName(t.Schema), q.catalogName(t.Name))
+}
+
+var aliasT = regexp.MustCompile(`(?i)\bt"?\s*\.`)
+
+// The target of a DELETE takes no alias. A user's condition is written for the
+// alias t, so with one of those the table is joined to itself under that name.
+func redshiftDelete(q SQL, t Target, from string, on Filter) string {
+	table := q.Table(t.Table)
+	if aliasT.MatchString(on("x")) {
+		return fmt.Sprintf("DELETE FROM %[1]s\nUSING %[1]s AS t, %[2]s AS s\nWHERE %[3]s", table, from, And(on(table), on("t")))
+	}
+	return fmt.Sprintf("DELETE FROM %s\nUSING %s AS s\nWHERE %s", table, from, on(table))
+}

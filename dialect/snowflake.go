@@ -1,0 +1,89 @@
+package dialect
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/incremental/incremental/watermark"
+)
+
+// Snowflake returns the dialect of Snowflake. DDL commits there, so a run holds
+// a lease, defines its tables, and then writes rows and progress in one
+// transaction. It has not been run on the service; see docs/warehouses.md.
+func Snowflake() Dialect { return builtin(snowflake) }
+
+func snowflake() Definition {
+	const precise = "'YYYY-MM-DD HH24:MI:SS.FF9'"
+	return Definition{
+		Name: "Snowflake",
+		Traits: Traits{
+			DDL: DDLAlwaysCommits, Fold: FoldUpper,
+			Merge: true, Prunes: true, Clusters: true,
+			MaxName: 255, MaxParams: 16384, MaxStatement: 1_000_000, MaxPrecision: 38,
+		},
+		Spelling: Spelling{
+			Quote:  snowflakeQuote,
+			String: doubleBackslashes,
+			Types:  map[Class]string{Float: "FLOAT", Bytes: "BINARY", Timestamp: "TIMESTAMP_NTZ", Instant: "TIMESTAMP_TZ"},
+			TypeNames: map[string]Type{
+				"float": {Class: Float, Size: 15}, "variant": {Class: JSON}, "object": {Class: JSON}, "array": {Class: Nested},
+				"timestamp_ntz": {Class: Timestamp, Scale: 9}, "timestamp_tz": {Class: Instant, Scale: 9}, "timestamp_ltz": {Class: Instant, Scale: 9},
+				"geography": {Class: Spatial}, "geometry": {Class: Spatial},
+			},
+			Literal: Forms{Timestamp: "CAST(%[1]s AS TIMESTAMP_NTZ)", Instant: "CAST(%[3]s AS TIMESTAMP_TZ)"},
+			// A cast to text would follow the session's output formats.
+			Text: Forms{
+				Date:      "TO_CHAR(%[1]s, 'YYYY-MM-DD')",
+				Timestamp: "TO_CHAR(%[1]s, " + precise + ")",
+				Instant:   "TO_CHAR(CONVERT_TIMEZONE('UTC', %[1]s), " + precise + ")",
+			},
+			Exact:      Forms{Text: "COLLATE(%[1]s, '')", Spatial: "ST_ASEWKB(%[1]s)"},
+			Invalid:    Forms{Float: "%[1]s = 'NaN'"},
+			Same:       "%s IS NOT DISTINCT FROM %s",
+			Trunc:      snowflakeTrunc,
+			Schema:     func(SQL, Table) string { return "SELECT CURRENT_SCHEMA()" },
+			Columns:    snowflakeColumns,
+			Contention: []string{"number of waiters for this lock exceeds", "has locked table", "deadlock"},
+			Create: func(q SQL, c Create) []string {
+				return []string{q.createTable(c) + q.clause("CLUSTER BY (%s)", c.Layout.Cluster)}
+			},
+			Rebuild: func(q SQL, r Rebuild) []string {
+				return q.createOrReplace(r, " "+q.definitions(r.Create.Columns)+q.clause("CLUSTER BY (%s)", r.Create.Layout.Cluster))
+			},
+			CreateWork: "CREATE TRANSIENT TABLE %s %s%s", // which pays for no fail-safe storage
+		},
+	}
+}
+
+// The library's working columns are written both with and without quotes, and
+// must be the same column either way.
+func snowflakeQuote(name string) string {
+	if strings.HasPrefix(name, "_inc_") {
+		name = strings.ToUpper(name)
+	}
+	return enclose(`"`, name)
+}
+
+func snowflakeTrunc(q SQL, expr string, c Column, g watermark.Grain) string {
+	if q.Type(c).Class == Instant {
+		expr = "CONVERT_TIMEZONE('UTC', " + expr + ")"
+	}
+	if g == watermark.Week { // DATE_TRUNC would follow the session's WEEK_START
+		return fmt.Sprintf("DATEADD('day', 1 - DAYOFWEEKISO(%[1]s), DATE_TRUNC('day', %[1]s))", expr)
+	}
+	return fmt.Sprintf("DATE_TRUNC('%v', %s)", g, expr)
+}
+
+func snowflakeColumns(q SQL, t Table, _ bool) string {
+	return fmt.Sprintf(`SELECT column_name,
+  CASE
+    WHEN data_type = 'NUMBER' THEN 'NUMBER(' || numeric_precision || ',' || numeric_scale || ')'
+    WHEN data_type = 'TEXT' THEN 'VARCHAR' || COALESCE('(' || character_maximum_length || ')', '')
+    WHEN data_type LIKE 'TIME%%' THEN data_type || COALESCE('(' || datetime_precision || ')', '')
+    ELSE data_type
+  END AS full_type,
+  '''' || collation_name || '''' AS "collation"
+FROM %s
+WHERE table_schema = %s AND table_name = %s
+ORDER BY ordinal_position`, q.informationSchema(t, "columns"), q.String(t.Schema), q.String(t.Name))
+}

@@ -1,0 +1,34 @@
+package dialect
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// doubleBackslashes returns a literal for an engine on which a backslash escapes
+// and a quote is doubled.
+func doubleBackslashes(text string) string {
+	return enclose("'", strings.ReplaceAll(text, `\`, `\\`))
+}
+
+// clause returns a line that lists some columns in a format, or "" for none.
+func (q SQL) clause(format string, names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	return "\n" + fmt.Sprintf(format, q.quoteAll(names))
+}
+
+// createOrReplace rebuilds a table in one atomic statement. The design follows
+// the table's name.
+func (q SQL) createOrReplace(r Rebuild, design string) []string {
+	return []string{fmt.Sprintf("CREATE OR REPLACE TABLE %s%s AS\nSELECT %s\nFROM %s AS s",
+		q.Table(r.Create.Table), design, q.List("s", r.Create.Columns), r.From)}
+}
+
+// clusterBy returns the partition columns followed by the other cluster columns.
+func clusterBy(partition, cluster []string) []string {
+	others := slices.DeleteFunc(slices.Clone(cluster), func(name string) bool { return slices.Contains(partition, name) })
+	return slices.Concat(partition, others)
+}
