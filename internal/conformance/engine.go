@@ -1,3 +1,10 @@
 package conformance
 
-func engineTests() []test { return nil }
+func engineTests() []test {
+	return []test{
+		{"InterruptedRunIsMadeGood", interruptedRunIsMadeGood},
+		{"InterruptedFirstRunIsMadeGood", interruptedFirstRunIsMadeGood},
+		{"InterruptedRefreshIsMadeGood", interruptedRefreshIsMadeGood},
+		{"OverlappingRunsActAsOne", overlappingRunsActAsOne},
+	}
+}

@@ -1,0 +1,174 @@
+package conformance
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/incremental/incremental"
+	"github.com/incremental/incremental/internal/interrupt"
+)
+
+func interruptedRunIsMadeGood(e *env) {
+	e.eachDrill(1, func(e *env, d drill) {
+		m := d.start(e)
+		e.load(m)
+		d.advance(e)
+		e.interruptEach(m, e.checkpoint(), d.name == drills()[0].name)
+		e.want("t", "id n", d.want...)
+	})
+}
+
+func interruptedFirstRunIsMadeGood(e *env) {
+	e.eachRebuild(func(e *env, d drill) { e.interruptEach(d.start(e), e.dropLoaded, false) })
+}
+
+func interruptedRefreshIsMadeGood(e *env) {
+	e.eachRebuild(func(e *env, d drill) {
+		m := d.start(e)
+		e.load(m)
+		d.advance(e)
+		e.interruptEach(m, e.checkpoint(), false, incremental.FullRefresh())
+	})
+}
+
+// eachRebuild chooses the drills for a load from nothing, in which strategies
+// differ little: those with side tables or no key, unless all are asked for.
+func (e *env) eachRebuild(test func(*env, drill)) {
+	for i, d := range drills() {
+		if i == 0 || !e.slow() && (full() || d.name == "AppendNoKey") {
+			e.sub(d.name, func(e *env) { test(e, d) })
+		}
+	}
+}
+
+// interruptible opens a pool of one connection whose statements can be made to
+// fail, so that whatever a run leaves in its session is there for the next.
+func (e *env) interruptible() (*interrupt.DB, *incremental.Runner) {
+	db, err := interrupt.Open(e.Driver, e.DSN)
+	e.check(err)
+	e.Cleanup(func() { e.check(db.Close()) })
+	db.SetMaxOpenConns(1)
+	return db, e.newRunner(db.DB, incremental.Config{Lease: drillLease})
+}
+
+// afterLease returns a runner for which the lease of a crashed drill has run out.
+func (e *env) afterLease() *incremental.Runner {
+	return e.newRunner(e.db, incremental.Config{Clock: func() time.Time { return time.Now().Add(2 * drillLease) }})
+}
+
+// interruptEach runs a model of "t" undisturbed. Then, for each fault, it resets
+// the tables, runs with the fault and runs again, which must give the same.
+func (e *env) interruptEach(m incremental.Model, reset func(), thorough bool, options ...incremental.Option) {
+	db, runner := e.interruptible()
+	before := e.rows("t")
+	undisturbed, err := runner.Run(e.Context(), m, options...)
+	if err != nil {
+		e.Fatal(explain(err))
+	}
+	statements, after, want := db.Statements(), e.rows("t"), e.contents()
+	if slices.Equal(before, after) {
+		e.Fatal("the run changes no row, so interrupting it would show nothing")
+	}
+	e.sessionIsClean(db, "an undisturbed run")
+
+	for _, fault := range e.faults(statements, thorough) {
+		reset()
+		db.Arm(fault)
+		_, err := runner.Run(e.Context(), m, options...)
+		ran := db.Statements()
+		if len(ran) < fault.At {
+			e.Fatalf("%v never struck: the run made %d statements and gave %v", fault, len(ran), err)
+		}
+		what := fmt.Sprintf("%v (%.200s), which gave the error %v", fault, ran[fault.At-1].SQL, err)
+		switch got := e.rows("t"); {
+		case err == nil:
+			equal(e, "the rows after "+what, got, after)
+		case !errors.Is(err, interrupt.ErrInjected):
+			e.Fatalf("the cause is lost after %s", what)
+		case !errors.Is(err, incremental.ErrUnknownCommit):
+			equal(e, "the rows after "+what, got, before)
+		case !e.leased() && !slices.Equal(got, before):
+			equal(e, "the rows after "+what, got, after)
+		}
+
+		// The rerun is on another pool, so a lock or a lease that was kept stops it.
+		again := e.runner
+		if fault.Crash {
+			again = e.afterLease()
+		}
+		ctx, cancel := context.WithTimeout(e.Context(), drillLease/10)
+		report, err := again.Run(ctx, m, options...)
+		cancel()
+		if err != nil {
+			e.Fatalf("the rerun after %s: %s", what, explain(err))
+		}
+		equal(e, "the tables after a rerun that follows "+what, e.contents(), want)
+		equal(e, "the mark after a rerun that follows "+what, report.Mark, undisturbed.Mark)
+		if !fault.Crash {
+			e.sessionIsClean(db, what)
+		}
+	}
+}
+
+// faults lists the ways to interrupt a run. If it is thorough, or all tests were
+// asked for, that is every way at every statement. Otherwise each statement that
+// only prepares the writes fails in one way, and they take turns.
+//
+// A slow engine only crashes after a statement, which is also before the next.
+func (e *env) faults(statements []interrupt.Statement, thorough bool) (faults []interrupt.Fault) {
+	ways := []interrupt.Fault{{After: true, Crash: true}, {}, {After: true}, {Crash: true}}
+	tally := slices.IndexFunc(statements, func(s interrupt.Statement) bool { return s.Step == "tally" })
+	write := slices.IndexFunc(statements, func(s interrupt.Statement) bool { return s.Step == "write" || s.Step == "commit" })
+	for i, s := range statements {
+		var chosen []interrupt.Fault
+		switch {
+		case e.slow():
+			if i == write || full() && thorough || thorough && i == write-1 {
+				chosen = ways[:1]
+			}
+		case thorough || full():
+			chosen = ways
+		case i > tally && s.Step != "clean up":
+			chosen = ways[:3]
+		default:
+			chosen = ways[i%3:][:1]
+		}
+		for _, fault := range chosen {
+			fault.At = i + 1
+			faults = append(faults, fault)
+		}
+	}
+	if len(faults) == 0 {
+		e.Fatal("there is no statement to interrupt")
+	}
+	return faults
+}
+
+var (
+	createsTemporary = regexp.MustCompile(`^CREATE TEMP\w* TABLE (\S+)`)
+	changesSession   = regexp.MustCompile(`(?i)^(SET|RESET|USE|PRAGMA|ALTER SESSION)\b`)
+	endsWithCommit   = regexp.MustCompile(`(?i)^SET LOCAL\b`)
+)
+
+// sessionIsClean checks that the last run on a pool of one changed no setting,
+// and left no temporary table.
+func (e *env) sessionIsClean(db *interrupt.DB, after string) {
+	e.Helper()
+	statements := db.Statements()
+	db.Arm(interrupt.Fault{})
+	for _, s := range statements {
+		if changesSession.MatchString(s.SQL) && !endsWithCommit.MatchString(s.SQL) {
+			e.Fatalf("a run changed its session: %s", s.SQL)
+		}
+		if match := createsTemporary.FindStringSubmatch(s.SQL); match != nil {
+			var n int
+			if db.QueryRowContext(e.Context(), "SELECT COUNT(*) FROM "+match[1]).Scan(&n) == nil {
+				e.Fatalf("%s is left after %s", match[1], after)
+			}
+		}
+	}
+}
