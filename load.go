@@ -26,6 +26,8 @@ type load struct {
 	state   state.State
 	now     time.Time
 
+	planning bool // nothing is to be fetched or written
+
 	// inspect
 	target   dialect.Target  // as it is now
 	source   dialect.Columns // as the source gives them

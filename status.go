@@ -1,0 +1,120 @@
+package incremental
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/incremental/incremental/watermark"
+)
+
+// Status is where a model stands.
+type Status struct {
+	Target Table `json:"target"`
+	Loaded bool  `json:"loaded"` // some run has committed
+
+	Mark watermark.Value `json:"mark,omitzero"`
+
+	// Gaps are the finished intervals that have not been loaded.
+	Gaps watermark.Ranges `json:"gaps,omitempty"`
+
+	// Unfilled gives, for each column that was added later, the values of the
+	// selector's column that a backfill has yet to cover.
+	Unfilled map[string]watermark.Ranges `json:"unfilled,omitempty"`
+
+	// Redefined is when the source's query last changed with no refresh since.
+	Redefined time.Time `json:"redefined,omitzero"`
+
+	// LastRun is the latest run, failed or not, or nil.
+	LastRun *Report `json:"last_run,omitempty"`
+}
+
+// String returns the status in a few lines.
+func (s Status) String() string {
+	var b strings.Builder
+	line := func(label string, show bool, format string, args ...any) {
+		if show {
+			fmt.Fprintf(&b, "\n  %-9s "+format, append([]any{label}, args...)...)
+		}
+	}
+	line("mark", !s.Mark.IsZero(), "%v", s.Mark)
+	for _, gap := range s.Gaps {
+		line("gap", true, "%v", gap)
+	}
+	for _, column := range slices.Sorted(maps.Keys(s.Unfilled)) {
+		for _, r := range s.Unfilled[column] {
+			line("unfilled", true, "%s in %v", column, r)
+		}
+	}
+	line("redefined", !s.Redefined.IsZero(), "%s", s.Redefined.Format(time.RFC3339))
+	if last := s.LastRun; last != nil {
+		line("last run", true, "%s, %s, %v", last.Started.Format(time.RFC3339), last.Mode, last.Counts)
+		line("failed", last.Error != "", "%s", last.Error)
+	}
+	if !s.Loaded {
+		return fmt.Sprintf("%v: never loaded%s", s.Target, &b)
+	}
+	return fmt.Sprintf("%v: loaded%s", s.Target, &b)
+}
+
+// Status returns where a model stands. It writes nothing, and waits for no run.
+func (r *Runner) Status(ctx context.Context, m Model) (s Status, err error) {
+	err = r.look(ctx, m, func(l *load, ctx context.Context) error {
+		s = Status{
+			Target: m.Target, Loaded: len(l.state.Columns) > 0,
+			Mark: l.state.Progress.Mark, Unfilled: l.state.Unfilled, Redefined: l.state.Redefined,
+		}
+		type ledger interface {
+			Missing(watermark.Progress, time.Time) watermark.Ranges
+		}
+		if selector, ok := m.Select.(ledger); ok {
+			s.Gaps = selector.Missing(l.state.Progress, l.now)
+		}
+		runs, err := l.history(ctx, 1)
+		if len(runs) > 0 {
+			s.LastRun = &runs[0]
+		}
+		return err
+	})
+	return s, err
+}
+
+// History returns a model's latest runs, newest first: as many as
+// Config.History keeps. Failures are among them, except those that were refused
+// before they began and those of RunTx.
+func (r *Runner) History(ctx context.Context, m Model) (runs []Report, err error) {
+	err = r.look(ctx, m, func(l *load, ctx context.Context) (err error) {
+		runs, err = l.history(ctx, l.config.History)
+		return err
+	})
+	return runs, err
+}
+
+// look does some work on a model's state, with no lock.
+func (r *Runner) look(ctx context.Context, m Model, work func(*load, context.Context) error) error {
+	j, err := r.newJob(m, nil)
+	if err == nil {
+		err = j.attempt(ctx, false, func(l *load, ctx context.Context) error {
+			if err := l.readState(ctx); err != nil {
+				return err
+			}
+			return work(l, ctx)
+		})
+	}
+	return j.named(err)
+}
+
+func (l *load) history(ctx context.Context, limit int) ([]Report, error) {
+	texts, err := l.store.Reports(ctx, limit)
+	runs := make([]Report, len(texts))
+	for i := 0; i < len(texts) && err == nil; i++ {
+		runs[i], err = decodeReport(texts[i])
+	}
+	if err != nil {
+		return nil, err
+	}
+	return runs, nil
+}
