@@ -10,6 +10,7 @@ type options struct {
 	window  *watermark.Range
 	runID   string
 	rows    int
+	repair  bool
 }
 
 // FullRefresh rebuilds the target from the whole source, under the same rules

@@ -137,7 +137,7 @@ func (l *load) sampleKey() dialect.Columns {
 }
 
 // samples names the first rows of a relation. Their reason is an expression.
-func (l *load) samples(ctx context.Context, key dialect.Columns, from, reason string) (samples []Sample, total int64, err error) {
+func (l *load) samples(ctx context.Context, key dialect.Columns, from, reason string, limit int) (samples []Sample, total int64, err error) {
 	items := []string{"COUNT(*) OVER ()", reason}
 	var order []string
 	for _, c := range key {
@@ -147,7 +147,7 @@ func (l *load) samples(ctx context.Context, key dialect.Columns, from, reason st
 		}
 		order = append(order, l.q.Exact(ref, c))
 	}
-	query := fmt.Sprintf("SELECT %s\nFROM %s AS s\nORDER BY %s\nLIMIT %d", strings.Join(items, ", "), from, strings.Join(order, ", "), maxSamples)
+	query := fmt.Sprintf("SELECT %s\nFROM %s AS s\nORDER BY %s\nLIMIT %d", strings.Join(items, ", "), from, strings.Join(order, ", "), limit)
 	err = l.session.Query(ctx, "sample", query, func(rows *sql.Rows) error {
 		values := make([]any, len(key))
 		for rows.Next() {
@@ -192,11 +192,11 @@ func (l *load) sample(ctx context.Context) error {
 		{revision.Rejected, l.counts.Rejected, "s." + strategy.ReasonColumn, &l.report.Rejected},
 	} {
 		if room := maxSamples - len(*kind.into); kind.count > 0 && room > 0 {
-			samples, _, err := l.samples(ctx, l.sampleKey(), l.summary.Rows(kind.verdict), kind.reason)
+			samples, _, err := l.samples(ctx, l.sampleKey(), l.summary.Rows(kind.verdict), kind.reason, room)
 			if err != nil {
 				return err
 			}
-			*kind.into = append(*kind.into, samples[:min(room, len(samples))]...)
+			*kind.into = append(*kind.into, samples...)
 		}
 	}
 	return nil
@@ -210,7 +210,7 @@ func (l *load) guard(ctx context.Context, g strategy.Guard) error {
 		}
 		return fault.New(ErrData, "%s", g.Message)
 	}
-	samples, total, err := l.samples(ctx, g.Key, dialect.Subquery(g.Query), l.q.String(g.Message))
+	samples, total, err := l.samples(ctx, g.Key, dialect.Subquery(g.Query), l.q.String(g.Message), maxSamples)
 	if err != nil || total == 0 {
 		return err
 	}
