@@ -11,14 +11,14 @@ func ExampleResolver() {
 	loans := revision.NewResolver[string, int, string]()
 	loans.Apply([]change{{Key: "L1", Revision: 2, Value: "returned"}})
 
-	fmt.Println(loans.Apply([]change{
+	fmt.Printf("%v\n", loans.Apply([]change{
 		{Key: "L1", Revision: 1, Value: "out"},
 		{Key: "L2", Revision: 3, Value: "out"},
 		{Key: "L3", Revision: 5, Deleted: true},
 	}))
 
 	// The delete is remembered, so a late change cannot bring L3 back.
-	fmt.Println(loans.Apply([]change{{Key: "L3", Revision: 4, Value: "out"}}))
+	fmt.Printf("%v\n", loans.Apply([]change{{Key: "L3", Revision: 4, Value: "out"}}))
 
 	for loan := range loans.Rows() {
 		fmt.Println(loan.Key, loan.Revision, loan.Value)

@@ -264,7 +264,7 @@ func (r *Resolver[K, R, V]) Prune(below R) int {
 
 // isNaN reports whether x is, or holds, a floating-point NaN.
 func isNaN[T comparable](x T) bool {
-	return x != x //nolint:gocritic,staticcheck // only NaN differs from itself
+	return x != x //nolint:gocritic // only NaN differs from itself
 }
 
 // sameText compares values that == cannot, because they hold a NaN.

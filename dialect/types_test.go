@@ -1,0 +1,86 @@
+package dialect_test
+
+import (
+	"testing"
+
+	"github.com/incremental/incremental/dialect"
+)
+
+func typed(name string) dialect.Column { return dialect.Column{Name: "x", Type: name} }
+
+func TestTypeNamesAreRead(t *testing.T) {
+	for name, want := range map[string]dialect.Type{
+		" NUMERIC( 12 , 2 ) ":         {Class: dialect.Decimal, Size: 12, Scale: 2},
+		"numeric(2,-3)":               {Class: dialect.Decimal, Size: 2, Scale: -3},
+		"int(11) unsigned":            {Class: dialect.Integer, Size: 10, Unsigned: true},
+		"character varying(20)":       {Class: dialect.Text, Size: 20},
+		"timestamp(3) with time zone": {Class: dialect.Instant, Scale: 3},
+		"datetime":                    {Class: dialect.Timestamp, Scale: 6},
+		"integer[]":                   {Class: dialect.Nested},
+		"row(a decimal(3,1))":         {Class: dialect.Nested},
+		"uuid":                        {Class: dialect.Other},
+	} {
+		if got := (dialect.SQL{}).Type(typed(name)); got != want {
+			t.Errorf("%q is %+v, want %+v", name, got, want)
+		}
+	}
+}
+
+func TestTypesOnlyWiden(t *testing.T) {
+	postgres, mysql, duckdb := dialect.For(dialect.Postgres()), dialect.For(dialect.MySQL()), dialect.For(dialect.DuckDB())
+	for _, test := range []struct {
+		q          dialect.SQL
+		a, b, want string // want is "" if no type holds both
+	}{
+		{postgres, "integer", "bigint", "bigint"},
+		{postgres, "integer", "numeric(10,0)", "numeric(10,0)"},
+		{postgres, "bigint", "numeric(18,0)", "bigint"},
+		{postgres, "integer", "numeric(5,2)", "DECIMAL(12,2)"},
+		{postgres, "numeric(10,2)", "numeric(10,4)", "DECIMAL(12,4)"},
+		{postgres, "numeric(10,2)", "numeric", "numeric"},
+		{postgres, "real", "double precision", "double precision"},
+		{postgres, "bigint", "double precision", ""},
+		{postgres, "varchar(5)", "varchar(9)", "varchar(9)"},
+		{postgres, "varchar(5)", "text", "text"},
+		{postgres, "integer", "text", ""},
+		{postgres, "date", "timestamp", "timestamp"},
+		{postgres, "timestamp(3)", "timestamp", "timestamp"},
+		{postgres, "timestamp", "timestamptz", ""},
+		{postgres, "uuid", "inet", ""},
+		{postgres, "integer[]", "bigint[]", ""},
+		{mysql, "int unsigned", "bigint", "bigint"},
+		{mysql, "int unsigned", "int", "DECIMAL(10,0)"},
+		{duckdb, "DECIMAL(38,0)", "DECIMAL(38,9)", ""},
+		{sqlite, "INTEGER", "DECIMAL", "DECIMAL"},
+		{sqlite, "INTEGER", "TEXT", ""},
+	} {
+		for _, pair := range [][2]string{{test.a, test.b}, {test.b, test.a}} {
+			c, other := typed(pair[0]), typed(pair[1])
+			if got, ok := test.q.Widen(c, other); ok != (test.want != "") || ok && got.Type != test.want {
+				t.Errorf("%s: Widen(%q) = %q, %t, want %q", test.q.Name, pair, got.Type, ok, test.want)
+			}
+			if got := test.q.Holds(c, other); got != (c.Type == test.want) {
+				t.Errorf("%s: Holds(%q) = %t", test.q.Name, pair, got)
+			}
+		}
+	}
+}
+
+func FuzzWidenedTypeHoldsBoth(f *testing.F) {
+	f.Add("numeric(10,2)", "bigint")
+	f.Add("int unsigned", "decimal(3,-2)")
+	f.Add("timestamp(9) with time zone", "TIMESTAMPTZ")
+	f.Add("varchar(99999999999)", "map<int,text>")
+	f.Add("", "((")
+	var dialects []dialect.SQL
+	for _, d := range []dialect.Dialect{dialect.SQLite(), dialect.Postgres(), dialect.DuckDB(), dialect.MySQL(), dialect.Trino()} {
+		dialects = append(dialects, dialect.For(d))
+	}
+	f.Fuzz(func(t *testing.T, a, b string) {
+		for _, q := range dialects {
+			if wide, ok := q.Widen(typed(a), typed(b)); ok && (!q.Holds(wide, typed(a)) || !q.Holds(wide, typed(b))) {
+				t.Errorf("%s widens %q and %q to %q, which does not hold both", q.Name, a, b, wide.Type)
+			}
+		}
+	})
+}
