@@ -18,7 +18,8 @@ import (
 func SQLite() Dialect { return builtin(sqlite) }
 
 const (
-	sqliteIsDate = `%[1]s GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*'`
+	sqliteIsDate = `%[1]s GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*' AND %[1]s NOT GLOB '0000*'` +
+		` AND substr(%[1]s, 20, 1) NOT GLOB '[0-9]' AND ltrim(substr(%[1]s, 21), '0123456789') NOT GLOB '.*'`
 	sqliteRest   = `ltrim(substr(%[1]s, 20), '.0123456789')` // what follows the seconds
 	sqliteOffset = `ltrim(` + sqliteRest + `)`
 
@@ -37,6 +38,8 @@ func sqlite() Definition {
 		unreadable = "(%[1]s IS NOT NULL AND " + sqliteInstant + " IS NULL)"
 		// Text is taken for a time only if it looks like one.
 		badTime = `((%[1]s GLOB '[0-9]*/[0-9]*/[0-9]*' OR %[1]s GLOB '*[0-9]:[0-9][0-9]:[0-9][0-9]*[A-Za-z]*') AND ` + sqliteInstant + ` IS NULL)`
+		// quote alone would end a text at its first NUL.
+		literal = `CASE typeof(%[1]s) WHEN 'text' THEN '''' || replace(%[1]s, '''', '''''') || '''' ELSE NULLIF(quote(%[1]s), 'NULL') END`
 		binary  = "%[1]s COLLATE BINARY"
 	)
 	return Definition{
@@ -50,7 +53,7 @@ func sqlite() Definition {
 			String:    sqliteString,
 			Types:     map[Class]string{Any: "", Integer: "INTEGER", Decimal: "DECIMAL", Float: "REAL", Text: "TEXT", Bytes: "BLOB", Instant: "TIMESTAMP"},
 			TypeNames: map[string]Type{"timestamptz": {Class: Timestamp}, "timestamp with time zone": {Class: Timestamp}},
-			Text:      Forms{Other: "NULLIF(quote(%[1]s), 'NULL')"},
+			Text:      Forms{Other: literal},
 			Exact:     Forms{Any: binary, Text: binary, JSON: binary, Date: ordered, Timestamp: ordered},
 			Order:     Forms{Any: ordered, Text: ordered, Date: ordered, Timestamp: ordered},
 			Invalid: Forms{

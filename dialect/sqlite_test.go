@@ -89,7 +89,7 @@ func (c cell) among(values ...watermark.Value) bool {
 	return c.selected(s)
 }
 
-var awkwardText = []string{"", "plain", "select", `a"b`, "o'clock", "a.b c", `\`, "?1 $1 :x", "%s %[1]s", "-- /*;", "línea\n二", "007", "1e3"}
+var awkwardText = []string{"", "plain", "select", `a"b`, "o'clock", "a.b c", `\`, "?1 $1 :x", "%s %[1]s", "-- /*;", "línea\n二", "a\x00b", "007", "1e3"}
 
 func FuzzSQLiteIdentifier(f *testing.F) {
 	for _, seed := range awkwardText {
@@ -198,7 +198,7 @@ func FuzzSQLiteTimeIsAnInstant(f *testing.F) {
 func FuzzSQLiteTimeIsReadOrReported(f *testing.F) {
 	for _, seed := range []string{
 		"2026-01-01T09:00:00Z", "2026-01-01 06:00:00 -0500 EST", "2026-01-01t09:00:00.1234567891z", "2026-01-01 24:00:00",
-		"2026-02-30 10:00:00", "2026-01-01 10:00:00+23:00", "now",
+		"2026-02-30 10:00:00", "2026-01-01 10:00:00.1.2", "2026-01-01 10:00:00+23:00", "0000-01-01 00:00:00+01:00", "now",
 	} {
 		f.Add(seed)
 	}

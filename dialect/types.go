@@ -99,6 +99,9 @@ func (q SQL) Type(c Column) Type {
 		t.Class = Any
 	}
 	t.Unsigned = t.Unsigned || unsigned
+	if unsigned && t.Class == Integer && (t.Size == 7 || t.Size == 19) {
+		t.Size++ // without a sign, 24 and 64 bits reach one more digit
+	}
 	if sizes == nil {
 		return t
 	}
@@ -184,7 +187,7 @@ func (q SQL) Widen(c, other Column) (Column, bool) {
 	case q.Holds(c, other):
 	case q.Holds(other, c):
 		c.Type = other.Type
-	case a.exact() && b.exact() && !q.Traits.Dynamic && size <= cmp.Or(q.Traits.MaxPrecision, size):
+	case a.exact() && b.exact() && a.Size > 0 && b.Size > 0 && size > 0 && !q.Traits.Dynamic && size <= cmp.Or(q.Traits.MaxPrecision, size):
 		c.Type = q.Column(c.Name, Type{Class: Decimal, Size: size, Scale: scale}).Type
 	default:
 		return c, false

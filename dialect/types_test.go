@@ -50,6 +50,9 @@ func TestTypesOnlyWiden(t *testing.T) {
 		{postgres, "integer[]", "bigint[]", ""},
 		{mysql, "int unsigned", "bigint", "bigint"},
 		{mysql, "int unsigned", "int", "DECIMAL(10,0)"},
+		{mysql, "bigint unsigned", "bigint", "DECIMAL(20,0)"},
+		{mysql, "bigint unsigned", "decimal(19,0)", "DECIMAL(20,0)"},
+		{mysql, "mediumint unsigned", "decimal(7,0)", "DECIMAL(8,0)"},
 		{duckdb, "DECIMAL(38,0)", "DECIMAL(38,9)", ""},
 		{sqlite, "INTEGER", "DECIMAL", "DECIMAL"},
 		{sqlite, "INTEGER", "TEXT", ""},
@@ -69,6 +72,7 @@ func TestTypesOnlyWiden(t *testing.T) {
 func FuzzWidenedTypeHoldsBoth(f *testing.F) {
 	f.Add("numeric(10,2)", "bigint")
 	f.Add("int unsigned", "decimal(3,-2)")
+	f.Add("decimal unsigned", "int")
 	f.Add("timestamp(9) with time zone", "TIMESTAMPTZ")
 	f.Add("varchar(99999999999)", "map<int,text>")
 	f.Add("", "((")
