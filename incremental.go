@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"iter"
 	"log/slog"
 	"time"
 
@@ -33,6 +34,12 @@ type Config struct {
 	// Lease is how long a run that has died keeps others waiting, on an engine
 	// with no locks. If zero, it is two minutes.
 	Lease time.Duration
+
+	// Bulk fills a work table with rows from Go by the driver's own fast path, such
+	// as COPY, on a connection that may be in a transaction. It must read rows once,
+	// to the end or to an error, and may not keep a row after asking for the next.
+	// If it is nil, and in RunTx or on an engine with no sessions, rows are inserted.
+	Bulk func(ctx context.Context, conn *sql.Conn, table Table, columns []string, rows iter.Seq2[[]any, error]) error
 }
 
 // Progress says how far a run has come.

@@ -48,6 +48,10 @@ type load struct {
 	pending   []watermark.Selection
 	tracked   func(context.Context) error // has what a probe must remember written
 
+	// a source whose rows are uploaded
+	uploads  int
+	everyRow string // a query on an upload that holds them all
+
 	// stage
 	staged   string // the relation that has the source's cursor column
 	args     []any  // of the source, if the strategy's first step evaluates it

@@ -1,3 +1,5 @@
 package conformance
 
-func embeddingTests() []test { return nil }
+import "slices"
+
+func embeddingTests() []test { return slices.Concat(rowTests()) }
