@@ -14,6 +14,7 @@ func Snowflake() Dialect { return builtin(snowflake) }
 
 func snowflake() Definition {
 	const precise = "'YYYY-MM-DD HH24:MI:SS.FF9'"
+	whole := Type{Class: Integer, Size: 38} // every integer type is NUMBER(38,0)
 	return Definition{
 		Name: "Snowflake",
 		Traits: Traits{
@@ -26,6 +27,7 @@ func snowflake() Definition {
 			String: doubleBackslashes,
 			Types:  map[Class]string{Float: "FLOAT", Bytes: "BINARY", Timestamp: "TIMESTAMP_NTZ", Instant: "TIMESTAMP_TZ"},
 			TypeNames: map[string]Type{
+				"bigint": whole, "integer": whole, "int": whole, "smallint": whole,
 				"float": {Class: Float, Size: 15}, "variant": {Class: JSON}, "object": {Class: JSON}, "array": {Class: Nested},
 				"timestamp_ntz": {Class: Timestamp, Scale: 9}, "timestamp_tz": {Class: Instant, Scale: 9}, "timestamp_ltz": {Class: Instant, Scale: 9},
 				"geography": {Class: Spatial}, "geometry": {Class: Spatial},
@@ -77,6 +79,7 @@ func snowflakeTrunc(q SQL, expr string, c Column, g watermark.Grain) string {
 func snowflakeColumns(q SQL, t Table, _ bool) string {
 	return fmt.Sprintf(`SELECT column_name,
   CASE
+    WHEN data_type = 'NUMBER' AND numeric_precision = 38 AND numeric_scale = 0 THEN 'BIGINT'
     WHEN data_type = 'NUMBER' THEN 'NUMBER(' || numeric_precision || ',' || numeric_scale || ')'
     WHEN data_type = 'TEXT' THEN 'VARCHAR' || COALESCE('(' || character_maximum_length || ')', '')
     WHEN data_type LIKE 'TIME%%' THEN data_type || COALESCE('(' || datetime_precision || ')', '')

@@ -1,0 +1,128 @@
+package standin
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"regexp"
+	"strings"
+	"testing"
+
+	_ "github.com/jackc/pgx/v5/stdlib" // the engine
+
+	"github.com/incremental/incremental/incrementaltest"
+)
+
+// onPostgres describes a warehouse that PostgreSQL stands in for.
+type onPostgres struct {
+	translator
+	setup      string // defines the warehouse's functions and views
+	isolation  string
+	ddlCommits bool
+	label      func(string) string // gives a result column the warehouse's letter case
+}
+
+// Opener gives each test an empty schema, as the conformance suite wants.
+type Opener = func(*testing.T) incrementaltest.Database
+
+// opener installs the warehouse's functions for as long as t runs. Each
+// statement is shown to seen.
+func (w onPostgres) opener(t *testing.T, dsn string, seen func(statement string)) Opener {
+	t.Helper()
+	// A cached plan would outlive the tables that it was made for.
+	dsn += "&default_query_exec_mode=describe_exec&timezone=UTC"
+	newSchema := func(t *testing.T, shared string) (*sql.DB, string) {
+		schema := "test_" + strings.ToLower(rand.Text()[:12])
+		db := open(t, "pgx", dsn+"&search_path="+schema+shared)
+		exec(t, db, "CREATE SCHEMA "+schema)
+		t.Cleanup(func() { exec(t, db, "DROP SCHEMA "+schema+" CASCADE") })
+		return db, schema
+	}
+	db, functions := newSchema(t, "")
+	exec(t, db, "CREATE FUNCTION collated(text, text) RETURNS text IMMUTABLE RETURN $1;"+w.setup)
+
+	return func(t *testing.T) incrementaltest.Database {
+		db, schema := newSchema(t, ","+functions)
+		return incrementaltest.Database{Schema: schema, Driver: register(func() (session, error) {
+			c, err := db.Conn(context.Background())
+			return &postgresSession{onPostgres: w, t: t, conn: c, seen: seen}, err
+		})}
+	}
+}
+
+func open(t *testing.T, driverName, dsn string) *sql.DB {
+	t.Helper()
+	db, err := sql.Open(driverName, dsn)
+	if err != nil {
+		t.Fatal(err)
+	}
+	db.SetMaxIdleConns(0) // so that a session ends with its connection
+	t.Cleanup(func() { _ = db.Close() })
+	return db
+}
+
+func exec(t *testing.T, db *sql.DB, statement string) {
+	t.Helper()
+	if _, err := db.ExecContext(context.WithoutCancel(t.Context()), statement); err != nil {
+		t.Fatalf("%v\n%s", err, statement)
+	}
+}
+
+type postgresSession struct {
+	onPostgres
+	t    *testing.T
+	conn *sql.Conn
+	seen func(string)
+	inTx bool
+}
+
+var ddl = regexp.MustCompile(`^(CREATE|ALTER|DROP)\b`)
+
+func (s *postgresSession) run(ctx context.Context, statement string, args []any) (*rows, error) {
+	s.seen(statement)
+	if s.ddlCommits && s.inTx && ddl.MatchString(statement) {
+		s.t.Errorf("DDL committed an open transaction:\n%s", statement)
+		if err := s.Commit(); err != nil {
+			return nil, err
+		}
+	}
+	statement, err := s.translate(statement)
+	if err != nil {
+		return nil, err
+	}
+	// A cancellation would cost the connection, which the real drivers keep.
+	ctx, cancelled := context.WithoutCancel(ctx), ctx.Err
+	if script, ok := strings.CutPrefix(statement, "BEGIN;"); ok { // one message is one transaction
+		_, err := s.conn.ExecContext(ctx, strings.TrimSuffix(script, "COMMIT"))
+		return &rows{}, errors.Join(err, cancelled())
+	}
+	result, err := query(ctx, s.conn, statement, args)
+	if err != nil {
+		return nil, err
+	}
+	for i, name := range result.names {
+		result.names[i] = s.label(name)
+	}
+	return result, cancelled()
+}
+
+func (s *postgresSession) begin(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
+	if options != (driver.TxOptions{}) {
+		return nil, errors.New("only the default transaction options are supported")
+	}
+	_, err := s.conn.ExecContext(ctx, "BEGIN ISOLATION LEVEL "+s.isolation)
+	s.inTx = err == nil
+	return s, err
+}
+
+func (s *postgresSession) end(command string) error {
+	s.inTx = false
+	_, err := s.conn.ExecContext(context.Background(), command)
+	return err
+}
+
+func (s *postgresSession) Commit() error   { return s.end("COMMIT") }
+func (s *postgresSession) Rollback() error { return s.end("ROLLBACK") }
+func (s *postgresSession) close() error    { return s.conn.Close() }

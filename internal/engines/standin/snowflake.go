@@ -1,0 +1,70 @@
+package standin
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// Snowflake stands PostgreSQL in for Snowflake. DDL commits an open transaction,
+// and fails the test if there is one.
+//
+// PostgreSQL folds names to lower case and Snowflake to upper. With the case of
+// every quoted name swapped, a name is found on one exactly when it is on the other.
+func Snowflake(t *testing.T, dsn string, seen func(statement string)) Opener {
+	t.Helper()
+	return onPostgres{
+		translator: translator{
+			tokens: doubledTokens, numbered: true,
+			text:    func(text string) string { return strings.Replace(unescape(text), "SS.FF9", "SS.US", 1) },
+			name:    func(name string) string { return swapCase(strings.ReplaceAll(name, `""`, `"`)) },
+			refused: regexp.MustCompile(`ON CONFLICT|FILTER \(|\b(SAVEPOINT|RETURNING|INDEX)\b|NOT MATCHED BY SOURCE`),
+			rules: append(rules(
+				`\bNUMBER\b`, "NUMERIC", `\(16777216\)`, "", `\bBINARY\b`, "BYTEA", `\bTIMESTAMP_NTZ\b`, "TIMESTAMP", `\bTIMESTAMP_L?TZ\b`, "TIMESTAMPTZ",
+				`(?s)^(SELECT (?:column|table)_name\b.*\nFROM )"\d+"\.("\d+"\nWHERE table_schema = )`, "$1$2", // the views below
+				`\bTRANSIENT `, "", `\nCLUSTER BY \(.*\)`, "", `\bCOLLATE\(`, "collated(", `\bCURRENT_SCHEMA\(\)`, "swap_case(current_schema())",
+			), replaceTable...),
+		},
+		setup: snowflakeSetup, isolation: "READ COMMITTED", ddlCommits: true, label: swapCase,
+	}.opener(t, dsn, seen)
+}
+
+func swapCase(name string) string {
+	return strings.Map(func(r rune) rune {
+		if lower := r | ' '; 'a' <= lower && lower <= 'z' {
+			return r ^ ' '
+		}
+		return r
+	}, name)
+}
+
+const snowflakeSetup = `
+CREATE FUNCTION swap_case(text) RETURNS text IMMUTABLE RETURN translate($1,
+  'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ', 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz');
+CREATE FUNCTION convert_timezone(text, timestamptz) RETURNS timestamptz RETURN $2;
+CREATE FUNCTION date_trunc(text, date) RETURNS date RETURN date_trunc($1, $2::timestamp)::date;
+CREATE FUNCTION dayofweekiso(anyelement) RETURNS int LANGUAGE sql AS 'SELECT extract(isodow FROM $1)';
+CREATE FUNCTION dateadd(text, int, anyelement) RETURNS anyelement LANGUAGE sql AS $$SELECT $3 + ($2 || ' ' || $1)::interval$$;
+
+CREATE VIEW tables AS
+SELECT c.oid, swap_case(n.nspname) AS table_schema, swap_case(c.relname) AS table_name
+FROM pg_namespace AS n JOIN pg_class AS c ON c.relnamespace = n.oid
+WHERE n.nspname = current_schema() AND c.relkind IN ('r', 'v');
+
+CREATE VIEW columns AS
+SELECT table_schema, table_name, swap_case(attname) AS column_name, attnum AS ordinal_position, NULL::text AS collation_name,
+  CASE
+    WHEN name IN ('smallint', 'integer', 'bigint', 'numeric') THEN 'NUMBER'
+    WHEN name IN ('text', 'character', 'character varying') THEN 'TEXT'
+    WHEN name IN ('real', 'double precision') THEN 'FLOAT'
+    WHEN name = 'bytea' THEN 'BINARY'
+    WHEN name = 'timestamp without time zone' THEN 'TIMESTAMP_NTZ'
+    WHEN name = 'timestamp with time zone' THEN 'TIMESTAMP_TZ'
+    ELSE upper(name)
+  END AS data_type,
+  CASE WHEN atttypmod < 0 THEN 38 ELSE (atttypmod - 4) >> 16 END AS numeric_precision,
+  CASE WHEN name <> 'numeric' THEN 0 WHEN atttypmod < 0 THEN 9 ELSE (atttypmod - 4) & 65535 END AS numeric_scale,
+  CASE WHEN atttypmod < 0 THEN 16777216 ELSE atttypmod - 4 END AS character_maximum_length,
+  CASE WHEN atttypmod < 0 THEN 6 ELSE atttypmod END AS datetime_precision
+FROM tables JOIN pg_attribute ON attrelid = oid, format_type(atttypid, NULL) AS name
+WHERE attnum > 0 AND NOT attisdropped`

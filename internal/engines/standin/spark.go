@@ -1,0 +1,110 @@
+package standin
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"database/sql/driver"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/incremental/incremental/incrementaltest"
+)
+
+// databricksDriver has the habits of the Go driver for Databricks.
+type databricksDriver struct{}
+
+func (databricksDriver) begin(context.Context, driver.TxOptions) (driver.Tx, error) {
+	return nil, errors.New("not implemented")
+}
+
+func (databricksDriver) close() error { return nil }
+
+// Spark sends statements unchanged to the server in ../spark, at a URL.
+func Spark(url string) Opener {
+	s := sparkSession{url: url}
+	name := register(func() (session, error) { return s, nil })
+	return func(t *testing.T) incrementaltest.Database {
+		db, schema := open(t, name, ""), "test_"+strings.ToLower(rand.Text()[:12])
+		exec(t, db, "CREATE SCHEMA "+schema)
+		t.Cleanup(func() { exec(t, db, "DROP SCHEMA "+schema+" CASCADE") })
+		return incrementaltest.Database{Driver: name, Schema: schema}
+	}
+}
+
+type sparkSession struct {
+	databricksDriver
+	url string
+}
+
+func (s sparkSession) run(ctx context.Context, statement string, args []any) (*rows, error) {
+	for i, arg := range args {
+		switch arg := arg.(type) {
+		case []byte:
+			args[i] = map[string]string{"bytes": hex.EncodeToString(arg)}
+		case float64:
+			args[i] = map[string]string{"double": strings.Replace(fmt.Sprint(arg), "Inf", "Infinity", 1)}
+		case time.Time:
+			args[i] = map[string]string{"instant": arg.Format(time.RFC3339Nano)}
+		}
+	}
+	body, err := json.Marshal(map[string]any{"sql": statement, "args": args})
+	if err != nil {
+		return nil, err
+	}
+	// The server cannot cancel a statement, so one that was sent is waited for.
+	request, err := http.NewRequestWithContext(context.WithoutCancel(ctx), http.MethodPost, s.url, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	var reply struct {
+		Names, Types []string
+		Rows         [][]any
+		Error        string
+	}
+	if err := json.NewDecoder(response.Body).Decode(&reply); err != nil {
+		return nil, err
+	}
+	if reply.Error != "" {
+		return nil, errors.New(reply.Error)
+	}
+	for _, row := range reply.Rows {
+		for i, value := range row {
+			if text, ok := value.(string); ok {
+				if row[i], err = sparkValue(reply.Types[i], text); err != nil {
+					return nil, err
+				}
+			}
+		}
+	}
+	return &rows{reply.Names, reply.Rows}, ctx.Err()
+}
+
+func sparkValue(typeName, text string) (any, error) {
+	switch typeName {
+	case "boolean":
+		return strconv.ParseBool(text)
+	case "byte", "short", "integer", "long":
+		return strconv.ParseInt(text, 10, 64)
+	case "float", "double":
+		return strconv.ParseFloat(text, 64)
+	case "binary":
+		return hex.DecodeString(text)
+	case "date", "timestamp", "timestamp_ntz":
+		return time.Parse(time.RFC3339Nano, text)
+	default:
+		return text, nil
+	}
+}
