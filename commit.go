@@ -96,7 +96,7 @@ func (l *load) commit(ctx context.Context) error {
 		if len(l.pending) > 0 {
 			return nil
 		}
-		return l.record(l.timed(l.report), next.Version%pruneEvery == pruneEvery-1)
+		return l.record(l.timed(l.report), next.Version%pruneEvery == pruneEvery-1 || l.spooled) // pages count as versions too
 	}
 
 	reshape, index := l.reshape()

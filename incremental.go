@@ -100,7 +100,7 @@ func (r *Runner) run(ctx context.Context, tx *sql.Tx, m Model, options []Option)
 	j.tx = tx
 	// Most runs are one commit. Some selectors ask for several.
 	for more := err == nil; more; more = err == nil && len(j.queue) > 0 {
-		err = j.locked(ctx, (*load).run)
+		err = j.commitNext(ctx)
 	}
 	return j.finish(ctx, err)
 }

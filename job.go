@@ -34,6 +34,7 @@ type job struct {
 
 	queue []watermark.Selection // still to be loaded
 	total int                   // commits in all
+	paged bool                  // pages were fetched for the next commit
 
 	report  Report
 	started time.Time // by the real clock

@@ -9,6 +9,7 @@ import (
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/catalog"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/remote"
 	"github.com/incremental/incremental/internal/schema"
 	"github.com/incremental/incremental/internal/session"
 	"github.com/incremental/incremental/internal/state"
@@ -51,6 +52,9 @@ type load struct {
 	// a source whose rows are uploaded
 	uploads  int
 	everyRow string // a query on an upload that holds them all
+	remote   remote.Reader
+	spools   bool // pages go through the spool, as in a run
+	spooled  bool // and this load reads it
 
 	// stage
 	staged   string // the relation that has the source's cursor column

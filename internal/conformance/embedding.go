@@ -2,4 +2,4 @@ package conformance
 
 import "slices"
 
-func embeddingTests() []test { return slices.Concat(rowTests()) }
+func embeddingTests() []test { return slices.Concat(rowTests(), pageTests(), remoteTests()) }

@@ -63,13 +63,6 @@ type Figures struct {
 	Candidates int64         `json:"candidates"`
 }
 
-// Paging is a paged read that has not been loaded yet.
-type Paging struct {
-	Range watermark.Range `json:"range"`
-	Token string          `json:"token,omitempty"`
-	Done  bool            `json:"done,omitempty"`
-}
-
 // Store reads and writes the state of one model.
 type Store struct {
 	s            *session.Session
@@ -219,5 +212,5 @@ func (st *Store) NoteRows(query string) strategy.Step {
 // Side returns the table that the model keeps for a role. All its scopes share it.
 func Side(q dialect.SQL, target dialect.Table, model, role string) dialect.Table {
 	key := session.Key(q, target)
-	return target.Named(digest.Fit(q.Traits.MaxName, "_incremental_"+role+"_"+key, "_"+digest.Of(key, model)[:8]))
+	return target.Named(digest.Fit(q.Traits.MaxName, "_incremental_"+role+"_"+strings.ToLower(key), "_"+digest.Of(key, model)[:8]))
 }

@@ -1,0 +1,33 @@
+package state
+
+import (
+	"strings"
+	"time"
+
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/digest"
+	"github.com/incremental/incremental/watermark"
+)
+
+// Paging is a paged read whose pages are in the spool, and not loaded yet.
+type Paging struct {
+	Range   watermark.Range `json:"range"`
+	Columns string          `json:"columns"`           // a digest of the spool's
+	Refresh bool            `json:"refresh,omitempty"` // it is for a full refresh
+	Started time.Time       `json:"started"`
+
+	Pages int64  `json:"pages"`
+	Token []byte `json:"token,omitempty"` // of the next page; it need not be text
+	Done  bool   `json:"done,omitempty"`
+}
+
+// SameRead reports whether the pages of one read would serve the other.
+func (p Paging) SameRead(other Paging) bool {
+	same := func(a, b watermark.Value) bool { return a.Kind() == b.Kind() && a.Compare(b) == 0 }
+	return same(p.Range.From, other.Range.From) && same(p.Range.To, other.Range.To) && p.Columns == other.Columns && p.Refresh == other.Refresh
+}
+
+// Spool returns the table that holds the pages of the model and its scope.
+func (st *Store) Spool() dialect.Table {
+	return st.s.Target.Named(digest.Fit(st.q.Traits.MaxName, "_incremental_spool_"+strings.ToLower(st.target()), "_"+digest.Of(st.ID())))
+}
