@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/incremental/incremental/dialect"
@@ -141,17 +142,43 @@ func (s SCD2) resolve(l Load) (history, error) {
 	h.carried = l.Stored.Without(h.key, h.compared)
 
 	var err error
-	h.openEnd, err = q.Literal(s.OpenEnd, h.until)
+	h.openEnd, err = storedLiteral(q, s.OpenEnd, h.until)
 	problems.Add("SCD2.OpenEnd", err)
 	if s.Time == "" {
-		tick := time.Second
-		for range min(q.Type(h.from).Scale, 6) {
-			tick /= 10
-		}
-		h.clock, err = q.Literal(watermark.Time(l.Now.Truncate(tick)), h.from)
+		h.clock, err = storedLiteral(q, h.now(), h.from)
 		problems.Add("SCD2.ValidFrom", err)
 	}
 	return h, problems.Err()
+}
+
+// now returns the clock, cut to what the target can hold.
+func (h history) now() watermark.Value {
+	t := h.SQL.Type(h.from)
+	if t.Class == dialect.Date {
+		return watermark.Date(h.Now.In(cmp.Or(h.SQL.Location, time.UTC)).Date())
+	}
+	tick := time.Second
+	for range min(t.Scale, 6) {
+		tick /= 10
+	}
+	if h.SQL.Traits.Dynamic { // text holds any precision, whatever the column's type
+		tick = time.Microsecond
+	}
+	return watermark.Time(h.Now.Truncate(tick))
+}
+
+// storedLiteral returns v as a literal to write to c. Where times are text, that
+// is their usual spelling and not the padded one that they are compared in.
+func storedLiteral(q dialect.SQL, v watermark.Value, c dialect.Column) (string, error) {
+	literal, err := q.Literal(v, c)
+	if !q.Traits.Dynamic {
+		return literal, err
+	}
+	literal = strings.Replace(literal, ".000000000'", "'", 1)
+	if v.Kind() == watermark.KindDate && q.Type(c).Class != dialect.Timestamp {
+		literal = strings.Replace(literal, " 00:00:00'", "'", 1)
+	}
+	return literal, err
 }
 
 func (h history) added() dialect.Columns {
@@ -170,7 +197,7 @@ func (h history) open(alias string) string {
 	if h.config.OpenEnd.IsZero() {
 		return until + " IS NULL"
 	}
-	return dialect.Or(until+" IS NULL", h.at(until)+" >= "+h.openEnd)
+	return dialect.Or(until+" IS NULL", h.at(until)+" >= "+h.at(h.openEnd))
 }
 
 // Storage implements [Strategy].

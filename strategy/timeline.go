@@ -43,8 +43,8 @@ func (h history) toAmend() string {
 // misfit is true of stored times that no run could have written: after the
 // clock if the clock serves, and else an open end that was not declared.
 func (h history) misfit() string {
-	limit := h.clock
-	if limit == "" {
+	limit := h.at(h.clock)
+	if h.clock == "" {
 		var err error
 		if limit, err = h.SQL.Literal(watermark.Date(9000, time.January, 1), h.from); err != nil || h.SQL.Type(h.from).Class == dialect.Any {
 			return "FALSE"
@@ -140,7 +140,7 @@ func (h history) touched(table dialect.Table, alias string) string {
 		return fmt.Sprintf("(SELECT %[1]s, %[2]s FROM %[3]s AS s GROUP BY %[1]s) AS s\nJOIN %[4]s ON %[5]s",
 			q.List("s", h.key), since, h.Batch, join, q.Match(alias, "s", h.key, h.config.NullSafe))
 	case len(h.time) == 0:
-		return fmt.Sprintf("(SELECT %s AS _inc_since) AS s\nCROSS JOIN %s", h.clock, join)
+		return fmt.Sprintf("(SELECT %s AS _inc_since) AS s\nCROSS JOIN %s", h.at(h.clock), join)
 	default:
 		return fmt.Sprintf("(SELECT %s FROM %s AS s HAVING COUNT(*) > 0) AS s\nCROSS JOIN %s", since, h.Batch, join)
 	}
@@ -222,6 +222,8 @@ func (h history) rememberSnapshots(side dialect.Table, timeline string) string {
 
 // timeline returns the query that picks the winning event at each time, finds
 // where each key's state changes, and gives the batch's rows their verdicts.
+// Each window function is a column of its own, because MariaDB miscomputes one
+// that is nested in a condition.
 func (h history) timeline() string {
 	const gone = "s._inc_gone = 1"
 	key := h.SQL.Keys("s", h.key)
@@ -239,10 +241,11 @@ func (h history) timeline() string {
 		"DENSE_RANK() "+over(key, state(h.compared)...)+" AS _inc_state",
 		"DENSE_RANK() "+over(rivals, state(h.compared.Without(h.Unfilled))...)+" AS _inc_variant")
 	query = layer(query,
-		bit(origin(fromBatch)+" AND (s._inc_fault > 0 OR MAX(s._inc_variant) "+over(rivals)+" > 1)")+" AS _inc_rejected",
+		"MAX(s._inc_variant) "+over(rivals)+" AS _inc_variants",
 		"MAX("+bit(origin(fromVersion))+") "+moment+" AS _inc_stored",
 		"MAX("+bit(origin(fromObservation))+") "+moment+" AS _inc_known",
 		"MAX(s._inc_until) "+moment+" AS _inc_was_until")
+	query = layer(query, bit(origin(fromBatch)+" AND (s._inc_fault > 0 OR s._inc_variants > 1)")+" AS _inc_rejected")
 
 	// A rejected row wins over nothing but a provisional end: its key is not missing.
 	precedence := []string{fmt.Sprintf("CASE WHEN %s THEN 3 WHEN s._inc_rejected = 1 THEN 2 WHEN %s THEN 1 ELSE 0 END", origin(fromSnapshot), origin(fromEnd))}
@@ -250,10 +253,11 @@ func (h history) timeline() string {
 		precedence = append(precedence, bit(h.SQL.Ref("s", c)+" IS NULL"))
 	}
 	precedence = slices.Concat(precedence, []string{"s._inc_origin"}, h.exact(h.carried, ""))
-	query = layer(query, bit("s._inc_rejected = 0 AND ROW_NUMBER() "+over(with("s._inc_at"), precedence...)+" = 1")+" AS _inc_wins")
+	query = layer(query, "ROW_NUMBER() "+over(with("s._inc_at"), precedence...)+" AS _inc_place")
+	query = layer(query, bit("s._inc_rejected = 0 AND s._inc_place = 1")+" AS _inc_wins")
 
-	before := "LAG(s._inc_state) " + over(with("s._inc_wins"), "s._inc_at")
-	changes := fmt.Sprintf("COALESCE(%s <> s._inc_state, s._inc_gone = 0)", before)
+	query = layer(query, "LAG(s._inc_state) "+over(with("s._inc_wins"), "s._inc_at")+" AS _inc_before")
+	changes := "COALESCE(s._inc_before <> s._inc_state, s._inc_gone = 0)"
 	if h.config.ByTime {
 		changes = dialect.Or("s._inc_gone = 0", changes)
 	}

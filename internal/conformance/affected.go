@@ -1,0 +1,65 @@
+package conformance
+
+import (
+	"github.com/incremental/incremental"
+	"github.com/incremental/incremental/strategy"
+	"github.com/incremental/incremental/watermark"
+)
+
+func affectedTests() []test {
+	return []test{
+		{"AffectedRecomputesOnlyItsGroups", affectedRecomputesOnlyItsGroups},
+		{"AffectedRefreshesTheGroupThatARowLeft", affectedRefreshesTheGroupThatARowLeft},
+		{"AffectedNamesBadArrivals", affectedNamesBadArrivals},
+	}
+}
+
+// dailyTotals makes the table "sales" of (id, day, amount, arrived), and returns
+// a model that keeps each day's total of the amounts that are not NULL.
+func dailyTotals(e *env, rows ...row) (incremental.Model, watermark.Affected) {
+	e.create("sales", []string{"id int", "day date", "amount int", "arrived int"}, rows...)
+	affected := watermark.Affected{Changes: e.sql("SELECT * FROM {sales}"), Arrival: "arrived", Group: []string{"day"}}
+	return incremental.Model{
+		Target:   e.table("t"),
+		Source:   incremental.Query(e.sql(`SELECT "day", SUM("amount") AS "total" FROM {sales} WHERE "amount" IS NOT NULL GROUP BY "day"`)),
+		Select:   affected,
+		Strategy: strategy.DeleteInsert{Group: affected.Group},
+	}, affected
+}
+
+func affectedRecomputesOnlyItsGroups(e *env) {
+	m, _ := dailyTotals(e, row{1, january(1), 10, 1}, row{2, january(2), 20, 2}, row{3, january(3), 30, 3}, row{4, january(4), 40, 4})
+	e.load(m)
+
+	// A late sale, a voided one, and a change to the 3rd that no arrival announces.
+	e.replace("sales", row{1, january(1), 10, 1}, row{5, january(1), 5, 5}, row{2, january(2), nil, 6}, row{3, january(3), 33, 3}, row{4, january(4), 40, 4})
+	report := e.loads(m, counts{Inserted: 2, Removed: 3})
+	equal(e, "the mark", report.Mark, watermark.Int(6))
+	e.want("t", "", "2025-01-01 15", "2025-01-03 30", "2025-01-04 40")
+
+	report = e.loads(m, counts{Inserted: 1, Removed: 1}, incremental.Window(watermark.Int(3), watermark.Int(4)))
+	equal(e, "the mark after a window", report.Mark, watermark.Int(6))
+	e.want("t", "", "2025-01-01 15", "2025-01-03 33", "2025-01-04 40")
+	if !e.slow() {
+		e.loads(m, counts{}, incremental.Window(watermark.Int(100), watermark.Int(200)))
+		e.want("t", "", "2025-01-01 15", "2025-01-03 33", "2025-01-04 40")
+	}
+}
+
+func affectedRefreshesTheGroupThatARowLeft(e *env) {
+	m, affected := dailyTotals(e, row{1, january(1), 10, 1}, row{2, january(2), 20, 2}, row{3, january(2), 30, 3}, row{4, january(9), 1, 4})
+	affected.Key = []string{"id"}
+	m.Select = affected
+	e.load(m)
+	e.replace("sales", row{1, january(3), 10, 5}, row{2, january(3), 20, 6}, row{3, january(2), 30, 3}, row{4, january(9), 1, 4})
+	e.load(m)
+	e.want("t", "", "2025-01-02 30", "2025-01-03 30", "2025-01-09 1")
+}
+
+func affectedNamesBadArrivals(e *env) {
+	m, affected := dailyTotals(e, row{1, january(1), 10, nil})
+	e.fails(m, incremental.ErrData, "no arrived")
+	affected.Key = []string{"ident"}
+	m.Select = affected
+	e.fails(m, incremental.ErrModel, `"ident"`)
+}
