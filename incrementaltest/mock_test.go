@@ -88,6 +88,10 @@ func TestExpectRunGivesTheCounts(t *testing.T) {
 	use := func(s strategy.Strategy, selector watermark.Selector) func(*call) {
 		return func(c *call) { c.Model.Strategy, c.Model.Select = s, selector }
 	}
+	type change struct {
+		ID, Rev int
+		Op      string
+	}
 	daily := watermark.Intervals{Column: "day", Grain: watermark.Day, Begin: march}
 	affected := watermark.Affected{Changes: "SELECT rev, day FROM changes", Arrival: "rev", Group: []string{"day"}}
 	for name, test := range map[string]struct {
@@ -101,6 +105,7 @@ func TestExpectRunGivesTheCounts(t *testing.T) {
 		"Checks":          {func(c *call) { c.Model.Checks = []incremental.Check{incremental.NotNull("id")} }, counts{Updated: 2}},
 		"FullRefresh":     {func(c *call) { c.Options = []incremental.Option{incremental.FullRefresh()} }, counts{Inserted: 2, Removed: 7}},
 		"RunID":           {func(c *call) { c.Options = []incremental.Option{incremental.RunID("nightly")} }, counts{Inserted: 2}},
+		"Slice":           {func(c *call) { c.Model.Source, c.Columns = incremental.Slice(make([]change, 3000)), nil }, counts{Inserted: 3000}},
 		"DeleteMissing":   {use(strategy.Merge{Key: id, DeleteMissing: true}, nil), counts{Unchanged: 2, Removed: 1}},
 		"Append":          {use(strategy.Append{}, watermark.HighWater{Column: "rev"}), counts{Inserted: 2, Unchanged: 1}},
 		"DeleteInsert":    {use(strategy.DeleteInsert{Group: []string{"day"}}, nil), counts{Inserted: 2, Removed: 3}},
