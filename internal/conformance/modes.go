@@ -1,0 +1,163 @@
+package conformance
+
+import (
+	"strings"
+
+	"github.com/incremental/incremental"
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/strategy"
+	"github.com/incremental/incremental/watermark"
+)
+
+func modeTests() []test {
+	return []test{
+		{"ForeignTableIsAdopted", foreignTableIsAdopted},
+		{"AdoptedTableSeedsTheLedger", adoptedTableSeedsTheLedger},
+		{"DroppedOrEmptiedTargetLoadsAnew", droppedOrEmptiedTargetLoadsAnew},
+		{"RefreshKeepsViewsGrantsAndIndexes", refreshKeepsViewsGrantsAndIndexes},
+		{"ProtectedModelRefusesARefresh", protectedModelRefusesARefresh},
+		{"ChangedQueryIsReported", changedQueryIsReported},
+		{"ChangedKeyOrCursorNeedsARefresh", changedKeyOrCursorNeedsARefresh},
+	}
+}
+
+func foreignTableIsAdopted(e *env) {
+	m := sequenced(e, row{1, 1, "below the mark"}, row{2, 5, "b"}, row{3, 6, "c"})
+	e.create("t", []string{"id int", "seq int", "value text"}, row{2, 5, "b"}, row{9, 2, "only here"}, row{9, 3, "twice"}, row{nil, 3, "no key"})
+	err := e.fails(m, incremental.ErrData, "id=9")
+	equal(e, "whether the NULL key is named", strings.Contains(err.Error(), "id=NULL"), true)
+
+	e.exec("DELETE FROM {t} WHERE seq = 3")
+	report := e.loads(m, counts{Inserted: 1, Unchanged: 1})
+	e.wantMode(report, incremental.ModeIncremental, "adopted")
+	e.want("t", "", "2 5 b", "3 6 c", "9 2 only here")
+	equal(e, "the mark", report.Mark, watermark.Int(6))
+	equal(e, "whether the lack of an index is reported", warningOf(report, incremental.WarnNoIndex) != "", e.q.Traits.Indexes)
+}
+
+func adoptedTableSeedsTheLedger(e *env) {
+	m, _ := dailyLedger(e, row{2, inMarch(3, 9)}, row{3, inMarch(3, 20)}, row{4, inMarch(4, 9)})
+	e.create("t", []string{"id int", "ts time"}, row{1, inMarch(1, 9)}, row{2, inMarch(3, 9)})
+	e.now = march(4, 12)
+	equal(e, "the range", e.load(m).Range, marchDays(3, 5))
+	equal(e, "the next range", e.load(m).Range, marchDays(4, 5))
+	e.want("t", "id", "1", "2", "3", "4")
+}
+
+func droppedOrEmptiedTargetLoadsAnew(e *env) {
+	m := sequenced(e, row{1, 1, "a"}, row{2, 2, "b"})
+	e.wantMode(e.load(m), incremental.ModeInitial, "does not exist")
+	e.exec("DELETE FROM {t}")
+	e.wantMode(e.loads(m, counts{Inserted: 2}), incremental.ModeInitial, "emptied")
+	e.exec("DROP TABLE {t}")
+	e.wantMode(e.loads(m, counts{Inserted: 2}), incremental.ModeInitial, "dropped")
+	e.want("t", "", "1 1 a", "2 2 b")
+}
+
+// indexNames lists the indexes of a table, with one entry for each of their columns.
+func (e *env) indexNames(table string) (names []string) {
+	if query := e.q.Indexes(e.table(table)); query != "" {
+		for _, r := range e.texts(query) {
+			names = append(names, r[0])
+		}
+	}
+	return names
+}
+
+// addDependants gives "t" an index on a column, and the view "v" of id and it.
+func addDependants(e *env, column string) {
+	c, _ := e.columns("t").Find(column)
+	if e.q.Traits.Indexes {
+		table := "{t}"
+		if e.q.Traits.Dynamic {
+			table = "t"
+		}
+		e.exec("CREATE INDEX theirs ON " + table + " (" + e.q.Ref("", c) + ")")
+	}
+	e.exec("CREATE VIEW {v} AS SELECT id, " + column + " FROM {t}")
+}
+
+func refreshKeepsViewsGrantsAndIndexes(e *env) {
+	m := sequenced(e, row{1, 7, "a"})
+	e.load(m)
+	addDependants(e, "seq")
+	indexes := e.indexNames("t")
+	// Not every engine has grants, or a PUBLIC to give them to.
+	grants := func() [][]string { return nil }
+	if _, err := e.db.ExecContext(e.Context(), e.sql("GRANT SELECT ON {t} TO PUBLIC")); err == nil {
+		grants = func() [][]string {
+			return e.texts("SELECT privilege_type FROM information_schema.table_privileges WHERE table_name = 't' AND grantee LIKE '%PUBLIC%' AND table_schema = " + e.q.String(e.Schema))
+		}
+	}
+	granted := grants()
+
+	e.recreate("s", []string{"id int", "seq int", "note text"}, row{2, 3, "b"})
+	report := e.loads(m, counts{Inserted: 1, Removed: 1}, incremental.FullRefresh())
+	e.wantMode(report, incremental.ModeFullRefresh, "asked for")
+	equal(e, "the columns", e.columns("t").Names(), []string{"id", "seq", "note"})
+	equal(e, "the mark", report.Mark, watermark.Int(3))
+	equal(e, "the view", e.texts(e.sql("SELECT * FROM {v}")), [][]string{{"2", "3"}})
+	equal(e, "the indexes", e.indexNames("t"), indexes)
+	equal(e, "the grants", grants(), granted)
+}
+
+func protectedModelRefusesARefresh(e *env) {
+	m := sequenced(e, row{1, 1, "a"})
+	m.Refresh, m.OnSchemaChange = incremental.RefreshNever, incremental.RebuildOnChange
+	e.load(m)
+	history := incremental.Model{Target: e.table("h"), Source: e.from("s"), Strategy: strategy.SCD2{Key: []string{"id"}}}
+	e.load(history)
+
+	e.recreate("s", []string{"id int", "seq int"}, row{2, 2})
+	e.fails(m, incremental.ErrProtected, "RefreshNever", incremental.FullRefresh())
+	e.fails(m, incremental.ErrProtected, "the schema policy")
+	e.fails(history, incremental.ErrProtected, "keeps history", incremental.FullRefresh())
+	history.Refresh = incremental.RefreshAllowed
+	e.load(history, incremental.FullRefresh())
+	e.want("h", "id", "2")
+}
+
+func changedQueryIsReported(e *env) {
+	m := sequenced(e, row{1, 1, "a"}, row{2, 2, "B"})
+	m.StrictSource = true
+	m.Source = incremental.Query(e.sql("SELECT id, seq, value FROM {s}"))
+	e.load(m)
+	m.Source = incremental.Query(e.sql("SELECT id, seq,\n\tvalue FROM {s}\n"))
+	equal(e, "the warning for new white space", warningOf(e.load(m), incremental.WarnRedefined), "")
+
+	e.insert("s", row{3, 3, "c"})
+	m.Source = incremental.Query(e.sql("SELECT id, seq, UPPER(value) AS value FROM {s}"))
+	e.fails(m, incremental.ErrSchema, "StrictSource")
+	m.StrictSource = false
+	equal(e, "whether the change is reported", warningOf(e.load(m), incremental.WarnRedefined) != "", true)
+	e.want("t", "value", "a", "B", "C")
+}
+
+func changedKeyOrCursorNeedsARefresh(e *env) {
+	m := sequenced(e, row{1, 1, "a"})
+	m.Strategy = strategy.Merge{Key: []string{"id"}}
+	e.load(m)
+	moved := m
+	moved.Select = watermark.HighWater{Column: "id"}
+	e.fails(moved, incremental.ErrSchema, "the selector changed")
+
+	// The index that the first run made on id would refuse these rows.
+	e.insert("s", row{1, 2, "b"})
+	m.Strategy = strategy.Merge{Key: []string{"id", "seq"}}
+	e.fails(m, incremental.ErrSchema, "the key changed from (id) to (id, seq)")
+	e.load(m, incremental.FullRefresh())
+	equal(e, "the warnings", e.loads(m, counts{Unchanged: 1}).Warnings, nil)
+	e.want("t", "", "1 1 a", "1 2 b")
+	if e.slow() {
+		return
+	}
+
+	// And the old rows would be refused by an index on this key.
+	e.replace("s", row{1, 2, "b"})
+	m.Strategy = strategy.Merge{Key: []string{"id"}}
+	e.load(m, incremental.FullRefresh())
+	equal(e, "the warnings", e.loads(m, counts{Unchanged: 1}).Warnings, nil)
+	if e.q.Traits.Indexes && e.q.Traits.DDL == dialect.DDLRollsBack {
+		equal(e, "the indexed columns", len(e.indexNames("t")), 1)
+	}
+}
