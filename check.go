@@ -27,6 +27,7 @@ type Check struct {
 
 	// offenders returns a query, on the relation checked, that has rows if the check fails.
 	offenders func(q dialect.SQL, columns dialect.Columns) string
+	counts    bool    // the one offender is the number of rows
 	maxShare  float64 // for MaxRemoved, which has no offenders
 
 	onTarget, warns bool
@@ -60,7 +61,7 @@ func columnCheck(name string, columns []string, offenders func(dialect.SQL, dial
 // RowCount checks that there are from least to most rows, inclusive. A most of
 // zero means no upper bound.
 func RowCount(least, most int64) Check {
-	c := Check{name: fmt.Sprintf("RowCount(%d, %d)", least, most), offenders: func(dialect.SQL, dialect.Columns) string {
+	c := Check{name: fmt.Sprintf("RowCount(%d, %d)", least, most), counts: true, offenders: func(dialect.SQL, dialect.Columns) string {
 		return fmt.Sprintf("SELECT n FROM (SELECT COUNT(*) AS n FROM %s) AS counted WHERE n < %d OR (%d > 0 AND n > %[3]d)", checked, least, most)
 	}}
 	if least < 0 || most != 0 && most < least {
@@ -153,7 +154,8 @@ func (l *load) accepted() string {
 
 // canUndo reports whether the written target can be checked and rolled back.
 func (l *load) canUndo() bool {
-	return l.q.Traits.Commit == dialect.InTransaction && l.writes.Swap == ""
+	t := l.q.Traits
+	return t.Commit == dialect.InTransaction && l.writes.Swap == "" && (t.DDL == dialect.DDLRollsBack || len(l.columns.Drop) == 0)
 }
 
 // checkBefore runs every check that need not, or cannot, wait for the writes.
@@ -168,7 +170,7 @@ func (l *load) checkBefore(ctx context.Context) error {
 		case l.writes.Swap != "":
 			err = l.runCheck(ctx, c, "SELECT "+l.q.List("s", l.batch.Stored)+" FROM "+l.writes.Swap+" AS s")
 		case !l.canUndo():
-			l.report.warn(WarnRehearsed, "%s cannot check a write and then undo it, so the target was checked on a copy first", l.q.Name)
+			l.report.warn(WarnRehearsed, "%s cannot check this write and then undo it, so the target was checked on a copy first", l.q.Name)
 			var copies []Table
 			if copies, err = l.rehearse(ctx); err == nil {
 				err = l.runCheck(ctx, c, l.scoped("*", copies[0]))
@@ -194,7 +196,10 @@ func (l *load) checkAfter(ctx context.Context) error {
 }
 
 func (l *load) runCheck(ctx context.Context, c Check, rows string) error {
-	n, err := l.session.Count(ctx, "check", "SELECT COUNT(*) FROM "+dialect.Subquery(l.checkQuery(c, rows))+" AS s")
+	count := func(query string) (int64, error) {
+		return l.session.Count(ctx, "check", "SELECT COUNT(*) FROM "+dialect.Subquery(query)+" AS s")
+	}
+	n, err := count(l.checkQuery(c, rows))
 	if err != nil || n == 0 {
 		return err
 	}
@@ -202,7 +207,13 @@ func (l *load) runCheck(ctx context.Context, c Check, rows string) error {
 	if c.onTarget {
 		what = "target"
 	}
-	return l.failCheck(c, "%s in the %s", plural(n, "offender"), what)
+	if !c.counts {
+		return l.failCheck(c, "%s in the %s", plural(n, "offender"), what)
+	}
+	if n, err = count(rows); err != nil {
+		return err
+	}
+	return l.failCheck(c, "the %s has %s", what, plural(n, "row"))
 }
 
 func (l *load) checkShare(ctx context.Context, c Check) error {

@@ -42,6 +42,7 @@ type load struct {
 	batch   strategy.Load // what the strategy is told
 	storage strategy.Storage
 	index   catalog.Index
+	detour  detour
 
 	// selectRows
 	asked     watermark.Run

@@ -42,7 +42,7 @@ func (l *load) checkMeaning() error {
 	case redefined && l.model.StrictSource:
 		return fault.New(ErrSchema, "the source's query changed, and StrictSource is set; change it back, or run a FullRefresh")
 	case redefined:
-		l.report.warn(WarnRedefined, "the source's query changed; rows loaded before keep their old meaning until a backfill or a FullRefresh")
+		l.report.warn(WarnRedefined, "the source's query changed; rows loaded before keep their old meaning until they are loaded again, as by a FullRefresh")
 	}
 	return nil
 }

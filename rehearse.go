@@ -2,7 +2,6 @@ package incremental
 
 import (
 	"context"
-	"slices"
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/strategy"
@@ -43,12 +42,13 @@ func (l *load) publishRehearsal(ctx context.Context) ([]strategy.Step, error) {
 	if err != nil {
 		return nil, err
 	}
-	target := l.batch.Target
-	target.Columns = l.batch.Stored.With(l.storage.Columns...)
-	var steps []strategy.Step
-	for i, t := range slices.Insert(l.sides(), 0, target) {
-		replace := dialect.Replace{Into: t, Where: l.batch.Scope, From: l.q.Table(copies[i]), Columns: t.Columns}
-		steps = append(steps, strategy.Steps("write", l.q.Replace(replace)...)...)
+	replace := func(into dialect.Target, from Table, columns dialect.Columns) []strategy.Step {
+		return strategy.Steps("write", l.q.Replace(dialect.Replace{Into: into, Where: l.batch.Scope, From: l.q.Table(from), Columns: columns})...)
+	}
+	steps := replace(l.batch.Target, copies[0], l.batch.Stored.With(l.storage.Columns...))
+	for i, side := range l.sides() {
+		// The order of its columns in the catalog is not known, so none is claimed.
+		steps = append(steps, replace(dialect.Target{Table: side.Table}, copies[1+i], side.Columns)...)
 	}
 	return steps, nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/catalog"
@@ -23,25 +22,15 @@ func (l *load) create() (dialect.Create, error) {
 		problems.Add("Layout."+field, err)
 		return columns
 	}
-	partition := pick("Partition", c.Layout.Partition)
-	c.Layout.Partition, c.Layout.Cluster, c.Layout.Indexes = partition.Names(), pick("Cluster", c.Layout.Cluster).Names(), nil
-	if key := l.batch.ScopeColumns.With(l.storage.Index...); len(key) > 0 {
-		// An engine enforces a key across partitions only if it includes their columns.
-		c.Indexes = append(c.Indexes, l.newIndex(c.Table, key, l.storage.Unique && len(partition.Without(key)) == 0))
+	c.Layout.Partition, c.Layout.Cluster, c.Layout.Indexes = pick("Partition", c.Layout.Partition).Names(), pick("Cluster", c.Layout.Cluster).Names(), nil
+	if index, needed := l.keyIndex(); needed {
+		c.Indexes = append(c.Indexes, index)
 	}
 	for _, names := range l.model.Layout.Indexes {
 		problems.If(len(names) == 0, "Layout.Indexes", "an index has no columns")
 		c.Indexes = append(c.Indexes, l.newIndex(c.Table, pick("Indexes", names), false))
 	}
 	return c, problems.Err()
-}
-
-// newIndex names an index for its run too, because a table that was renamed or
-// is about to be replaced keeps the names of its own.
-func (l *load) newIndex(t Table, columns dialect.Columns, unique bool) dialect.Index {
-	suffix := "_" + digest.Of(l.report.RunID, l.now.String(), fmt.Sprint(columns, unique))[:6]
-	name := digest.Fit(l.q.Traits.MaxName, strings.Join(append([]string{t.Name}, columns.Names()...), "_"), suffix)
-	return dialect.Index{Name: name, Columns: columns, Unique: unique}
 }
 
 // prepare makes the changes to tables that lose nothing and that classifying
@@ -103,23 +92,6 @@ func (l *load) createSide(t dialect.Target, index dialect.Columns) []strategy.St
 	return strategy.Steps("prepare", l.q.Create(c)...)
 }
 
-func (l *load) findIndex(ctx context.Context) (err error) {
-	if l.fresh || !l.q.Traits.Indexes {
-		return nil
-	}
-	// Rows are looked for by the key, of which the index may be an extension.
-	key, _ := l.batch.Stored.Pick(l.strategy.Key...)
-	if len(key) == 0 {
-		key = l.storage.Index
-	}
-	l.index, err = catalog.Indexes(ctx, l.session, l.target.Table, l.batch.ScopeColumns, key)
-	l.batch.Target.Indexed = l.index.Finds
-	if len(key) > 0 && !l.index.Finds && l.strategy.Unit != strategy.WholeTable {
-		l.report.warn(WarnNoIndex, "the target has no index on (%s), so every run scans it; create one", strings.Join(key.Names(), ", "))
-	}
-	return err
-}
-
 // checkAdoptedKey refuses to take over rows that the strategy could not tell apart.
 func (l *load) checkAdoptedKey(ctx context.Context) error {
 	if l.fresh || !l.storage.Unique || l.state.Key != "" {
@@ -151,12 +123,15 @@ func (l *load) reshape() (before, after []strategy.Step) {
 		}
 		statements = l.q.Create(c)
 	}
+	statements = append(statements, l.detour.lift...)
 	for _, c := range l.columns.Reset {
 		statements = append(statements, l.q.Retype(l.target.Table, c, true)...)
 	}
+	statements = slices.Concat(statements, l.detour.restore, l.detour.drop)
 	for _, c := range l.columns.Drop {
 		statements = append(statements, l.q.DropColumn(l.target.Table, c))
 	}
+	after = append(after, strategy.Steps("index", l.q.CreateIndexes(l.target.Table, l.detour.create)...)...)
 	return strategy.Steps("alter", statements...), after
 }
 

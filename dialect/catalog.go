@@ -14,7 +14,8 @@ func (q SQL) Schema(t Table) string {
 // Columns returns a query with a row for each column of t, in order, and none
 // if there is no such table. Its first two columns are the name and the type.
 // Others are optional and known by name: collation; generated, which is 1 or 0;
-// and address, the table's row address. If work is true, t is a work table.
+// default_value and attributes; and address, the table's row address.
+// If work is true, t is a work table.
 func (q SQL) Columns(t Table, work bool) string {
 	t = q.Fold(t)
 	if q.spelling.Columns != nil {

@@ -142,35 +142,6 @@ func (q SQL) DropWork(t Table) string {
 	return fmt.Sprintf(cmp.Or(q.spelling.DropWork, "DROP TABLE IF EXISTS %s"), q.Table(t))
 }
 
-// AddColumn returns the statement that adds c to t.
-func (q SQL) AddColumn(t Table, c Column) string {
-	return fmt.Sprintf(cmp.Or(q.spelling.AddColumn, "ALTER TABLE %s ADD COLUMN %s"), q.Table(t), q.definition(c))
-}
-
-// DropColumn returns the statement that drops c from t.
-func (q SQL) DropColumn(t Table, c Column) string {
-	return fmt.Sprintf(cmp.Or(q.spelling.DropColumn, "ALTER TABLE %s DROP COLUMN %s"), q.Table(t), q.Quote(c.Name))
-}
-
-// Retype returns the statements that give a column of t the type of c. If t is
-// empty the new type may be any; if not, it must be wider.
-func (q SQL) Retype(t Table, c Column, empty bool) []string {
-	format := cmp.Or(q.spelling.Retype, "ALTER TABLE %s ALTER COLUMN %s SET DATA TYPE %s")
-	switch {
-	case q.Traits.Dynamic && empty:
-		return []string{q.DropColumn(t, c), q.AddColumn(t, c)}
-	case q.Traits.Dynamic:
-		return nil
-	case empty:
-		format = cmp.Or(q.spelling.Reset, format)
-	}
-	statements := strings.Split(format, ";")
-	for i, statement := range statements {
-		statements[i] = fmt.Sprintf(statement, q.Table(t), q.Quote(c.Name), q.typeOf(c))
-	}
-	return statements
-}
-
 // Rebuild describes a table that takes the place of an existing one.
 type Rebuild struct {
 	Create Create

@@ -101,6 +101,9 @@ type Traits struct {
 	// SQLite. Times are text, and the driver reports a query's column types.
 	Dynamic bool
 
+	// WidensInClass says that a stored column keeps its class and its scale.
+	WidensInClass bool
+
 	// The engine's limits. Zero means that there is none.
 	MaxName      int // bytes in a name
 	MaxColumns   int // columns in a table
@@ -153,6 +156,11 @@ type Spelling struct {
 	Indexes func(q SQL, t Table) string
 	Tables  func(q SQL, like Table) string
 
+	Dependents func(q SQL, t Table) string
+
+	// Restate returns what Retype must say again, after the type, lest it be lost.
+	Restate func(q SQL, c Column) string
+
 	// Lock makes runs on one target queue, whether or not it exists yet. If nil,
 	// runs take a lease in a table. Unlock is needed if the lock outlasts a
 	// transaction.
@@ -190,6 +198,7 @@ type Spelling struct {
 	CreateWork string // a list of columns, and an AS clause; one of them is ""
 	DropWork   string
 	Index      string // a name, a list of columns, and "UNIQUE " or ""
+	DropIndex  string // a name, and the same with its schema
 	AddColumn  string // a definition
 	DropColumn string // a name
 	Retype     string // a name and a wider type

@@ -66,8 +66,10 @@ func mysql() Definition {
 			Delete: func(q SQL, t Target, from string, on Filter) string {
 				return fmt.Sprintf("DELETE t FROM %s AS t\nJOIN %s AS s ON %s", q.Table(t.Table), from, on("t"))
 			},
-			DropWork: "DROP TEMPORARY TABLE IF EXISTS %s",
-			Retype:   "ALTER TABLE %s MODIFY COLUMN %s %s",
+			DropWork:  "DROP TEMPORARY TABLE IF EXISTS %s",
+			DropIndex: "DROP INDEX %[2]s ON %[1]s",
+			Restate:   mysqlRestate,
+			Retype:    "ALTER TABLE %s MODIFY COLUMN %s %s",
 		},
 	}
 }
@@ -106,16 +108,6 @@ func mysqlTrunc(utc, inSession string) func(SQL, string, Column, watermark.Grain
 			return "CAST(" + expr + " AS DATETIME)"
 		}
 	}
-}
-
-// The information schema does not list temporary tables.
-func mysqlColumns(q SQL, t Table, work bool) string {
-	if work {
-		return "SHOW FULL COLUMNS FROM " + q.Table(t)
-	}
-	return fmt.Sprintf("SELECT column_name, column_type, collation_name AS `collation`, generation_expression <> '' AS `generated`\n"+
-		"FROM information_schema.columns\nWHERE table_schema = %s AND table_name = %s\nORDER BY ordinal_position",
-		q.String(t.Schema), q.String(t.Name))
 }
 
 func mysqlIndexes(q SQL, t Table) string {

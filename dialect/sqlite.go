@@ -65,6 +65,7 @@ func sqlite() Definition {
 			Schema:     func(SQL, Table) string { return "SELECT 'main'" },
 			Columns:    sqliteColumns,
 			Indexes:    sqliteIndexes,
+			Dependents: sqliteDependents,
 			Tables:     sqliteTables,
 			Lock:       lockByCreating,
 			Contention: []string{"database is locked", "table is locked", "schema is locked"},

@@ -37,12 +37,16 @@ type Column struct {
 	Type      string `json:"type"`                // SQL, such as "numeric(12,2)"
 	Collation string `json:"collation,omitempty"` // SQL; empty for the type's own
 	Generated bool   `json:"-"`                   // computed by the engine, so never written
+
+	// Default and Attributes are the rest of the column's declaration, in SQL. They
+	// are read only where a change of type would lose them.
+	Default    string `json:"-"`
+	Attributes string `json:"-"`
 }
 
 // Named returns a plain column like c with another name.
 func (c Column) Named(name string) Column {
-	c.Name, c.Generated = name, false
-	return c
+	return Column{Name: name, Type: c.Type, Collation: c.Collation}
 }
 
 // Columns is a list of columns.

@@ -18,7 +18,7 @@ func trino() Definition {
 		Name: "Trino",
 		Traits: Traits{
 			Commit: ByStatement, DDL: DDLAlwaysCommits, Fold: FoldIgnore,
-			Merge: true, Clusters: true, Partitions: ValuePartitions,
+			Merge: true, WidensInClass: true, Clusters: true, Partitions: ValuePartitions,
 			MaxName: 128, MaxParams: 2000, MaxStatement: 900_000, MaxPrecision: 38,
 		},
 		Spelling: Spelling{

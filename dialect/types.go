@@ -181,7 +181,7 @@ func (t Type) holdsNumber(b Type) bool {
 // other's, and whether there is such a type.
 func (q SQL) Widen(c, other Column) (Column, bool) {
 	a, b := q.Type(c), q.Type(other)
-	scale := max(a.Scale, b.Scale)
+	original, scale := c, max(a.Scale, b.Scale)
 	size := max(a.Size-a.Scale, b.Size-b.Scale) + scale
 	switch {
 	case q.Holds(c, other):
@@ -191,6 +191,9 @@ func (q SQL) Widen(c, other Column) (Column, bool) {
 		c.Type = q.Column(c.Name, Type{Class: Decimal, Size: size, Scale: scale}).Type
 	default:
 		return c, false
+	}
+	if wider := q.Type(c); q.Traits.WidensInClass && (wider.Class != a.Class || wider.Scale != a.Scale) {
+		return original, false
 	}
 	return c, true
 }

@@ -31,6 +31,10 @@ type Spec struct {
 	// Cursor is the column that the mark is a value of, or "" if there is no mark.
 	Cursor string
 
+	// Grain, if set, is what a window must hold whole ones of, in Location.
+	Grain    Grain
+	Location *time.Location
+
 	// Regroups says that selected rows are recomputed, not only added to.
 	Regroups bool
 

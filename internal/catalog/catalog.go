@@ -30,6 +30,7 @@ func describe(ctx context.Context, s *session.Session, step string, t dialect.Ta
 		target.Address = field("address")
 		target.Columns = append(target.Columns, dialect.Column{
 			Name: row[0].String, Type: row[1].String, Collation: field("collation"), Generated: field("generated") == "1",
+			Default: field("default_value"), Attributes: field("attributes"),
 		})
 	}
 	return target, err

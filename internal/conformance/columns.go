@@ -80,8 +80,7 @@ func typesWidenAndNeverNarrow(e *env) {
 	m := mergeByID(e)
 	m.OnSchemaChange = incremental.SyncAllColumns
 	tag := e.typeOf("t", "tag")
-	if !e.q.Traits.Dynamic && e.slow() {
-		// A table format changes a decimal's precision, and never its scale.
+	if e.q.Traits.WidensInClass {
 		e.fails(m, incremental.ErrSchema, `"amt"`)
 		e.recreate("s", []string{"id BIGINT", "tag VARCHAR(12)", "amt DECIMAL(9,2)"}, row{5_000_000_000, "abcdefghijkl", "1234567.89"})
 		e.load(m)

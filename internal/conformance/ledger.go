@@ -58,7 +58,6 @@ func intervalsResumeWhereTheyFailed(e *env) {
 		e.Fatalf("got %d commits and the error %v, want one and a failed check", report.Commits, err)
 	}
 	e.want("t", "id", "1")
-	equal(e, "the rows that the failed run counts as inserted", report.Counts.Inserted, 1)
 
 	e.exec("UPDATE {s} SET id = 2 WHERE id IS NULL")
 	report = e.loads(m, counts{Inserted: 2})

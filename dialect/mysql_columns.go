@@ -1,0 +1,53 @@
+package dialect
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// The information schema does not list temporary tables. MariaDB, which alone
+// reads the /*M! comment, gives a default as SQL; MySQL gives a value bare and
+// an expression escaped.
+func mysqlColumns(q SQL, t Table, work bool) string {
+	if work {
+		return "SHOW FULL COLUMNS FROM " + q.Table(t)
+	}
+	const backslash = "CHAR(92 USING utf8mb4)"
+	literal := func(expr string) string {
+		return fmt.Sprintf("IF(@@sql_mode LIKE '%%NO_BACKSLASH_ESCAPES%%', CONCAT('''', REPLACE(%[1]s, '''', ''''''), ''''), QUOTE(%[1]s))", expr)
+	}
+	return fmt.Sprintf(`SELECT column_name, column_type, collation_name AS %[3]s, generation_expression <> '' AS %[4]s,
+  CASE
+    WHEN column_default IS NULL OR FALSE /*M! OR TRUE */ THEN column_default
+    WHEN data_type IN ('bit', 'binary', 'varbinary') AND extra = '' AND column_default <> '' THEN column_default
+    WHEN extra NOT LIKE '%%DEFAULT_GENERATED%%' THEN %[5]s
+    WHEN column_default LIKE 'CURRENT_TIMESTAMP%%' THEN column_default
+    ELSE CONCAT('(', REPLACE(REPLACE(column_default, CONCAT(%[7]s, ''''), ''''), REPEAT(%[7]s, 2), %[7]s), ')')
+  END AS default_value,
+  CONCAT_WS(' ', TRIM(REPLACE(REPLACE(extra, 'DEFAULT_GENERATED', ''), ',', '')), IF(is_nullable = 'NO', 'NOT NULL', 'NULL'),
+    IF(column_comment = '', NULL, CONCAT('COMMENT ', %[6]s))) AS attributes
+FROM information_schema.columns
+WHERE table_schema = %[1]s AND table_name = %[2]s
+ORDER BY ordinal_position`,
+		q.String(t.Schema), q.String(t.Name), q.Quote("collation"), q.Quote("generated"), literal("column_default"), literal("column_comment"), backslash)
+}
+
+var mysqlNow = regexp.MustCompile(`(?i)^(on update )?current_timestamp(\(\d?\))?`)
+
+// MODIFY COLUMN keeps nothing that it is not told again.
+func mysqlRestate(q SQL, c Column) string {
+	t := q.Type(c)
+	// The clock must have the column's new precision.
+	now := fmt.Sprintf("${1}CURRENT_TIMESTAMP(%d)", t.Scale)
+	fallback := mysqlNow.ReplaceAllString(c.Default, now)
+	switch long := (t.Class == Text || t.Class == Bytes) && !strings.Contains(c.Type, "("); {
+	case fallback == "" || fallback == "NULL":
+		fallback = ""
+	case long: // such a column takes only an expression
+		fallback = " DEFAULT (" + fallback + ")"
+	default:
+		fallback = " DEFAULT " + fallback
+	}
+	return strings.TrimRight(fallback+" "+mysqlNow.ReplaceAllString(c.Attributes, now), " ")
+}
