@@ -1,0 +1,152 @@
+package conformance
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/incremental/incremental"
+	"github.com/incremental/incremental/internal/retail"
+	"github.com/incremental/incremental/revision"
+	"github.com/incremental/incremental/strategy"
+	"github.com/incremental/incremental/watermark"
+)
+
+func driftTests() []test {
+	return []test{
+		{"ReconcileFindsWhatTheMarkMissed", reconcileFindsWhatTheMarkMissed},
+		{"ReconcileFindsBadKeysInTheTarget", reconcileFindsBadKeysInTheTarget},
+		{"ReconcileComparesPartitions", reconcileComparesPartitions},
+		{"ReconcileRepairsWhatALookbackLosesOfRetailOrders", reconcileRepairsRetailOrders},
+	}
+}
+
+// drifts reconciles a model and checks the findings, each as its kind and key.
+func (e *env) drifts(m incremental.Model, want []string, options ...incremental.Option) {
+	e.Helper()
+	d, err := e.runner.Reconcile(e.Context(), m, options...)
+	if err != nil {
+		e.Fatal(explain(err))
+	}
+	var got []string
+	for kind, f := range map[string]incremental.Finding{
+		"missing": d.Missing, "extra": d.Extra, "differing": d.Differing, "duplicate": d.Duplicate, "null": d.NullKeys,
+	} {
+		equal(e, "the count of "+kind, f.Count, int64(len(f.Keys)))
+		for _, key := range f.Keys {
+			got = append(got, kind+" "+key)
+		}
+	}
+	equal(e, "the drift", slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want)))
+}
+
+func reconcileFindsWhatTheMarkMissed(e *env) {
+	m := sequenced(e, row{1, 90, "old"}, row{2, 100, "b"}, row{3, 10, "deleted"})
+	e.load(m)
+	e.replace("s", row{1, 98, "new"}, row{2, 100, "b"}, row{4, 50, "late"})
+	e.loads(m, counts{Unchanged: 1})
+	e.leavesAlone(func() { e.drifts(m, []string{"differing id=1", "extra id=3", "missing id=4"}) })
+
+	e.drifts(m, []string{"differing id=1"}, incremental.Window(watermark.Int(95), watermark.Int(101)), incremental.Repair())
+	e.want("t", "value", "new", "b", "deleted")
+	e.drifts(m, []string{"extra id=3", "missing id=4"}, incremental.Repair())
+	equal(e, "the repaired rows", e.rows("t"), e.rows("s"))
+	equal(e, "the mark", e.statusOf(m).Mark, watermark.Int(100))
+}
+
+func reconcileFindsBadKeysInTheTarget(e *env) {
+	m := sequenced(e, row{1, 1, "a"}, row{2, 2, "b"})
+	e.create("t", []string{"id int", "seq int", "value text"}, row{1, 1, "a"}, row{1, 1, "a"}, row{2, 2, "b"}, row{nil, 3, "c"})
+	e.drifts(m, []string{"duplicate id=1", "null id=NULL"}, incremental.Repair())
+	equal(e, "the repaired rows", e.rows("t"), e.rows("s"))
+	e.wantMode(e.load(m), incremental.ModeIncremental, "adopted")
+}
+
+func reconcileComparesPartitions(e *env) {
+	e.create("s", []string{"batch int", "value text"}, row{1, "a"}, row{1, "a"}, row{2, "b"}, row{3, "c"})
+	batch := []string{"batch"}
+	m := incremental.Model{Target: e.table("t"), Source: e.from("s"), Select: watermark.Partitions{Columns: batch}, Strategy: strategy.InsertOverwrite{Partition: batch}}
+	e.load(m)
+	e.replace("s", row{1, "a"}, row{2, "b"}, row{4, "d"})
+	e.drifts(m, []string{"differing batch=1", "extra batch=3", "missing batch=4"}, incremental.Repair())
+	equal(e, "the repaired rows", e.rows("t"), e.rows("s"))
+	e.drifts(m, nil)
+}
+
+func reconcileRepairsRetailOrders(e *env) {
+	dir := os.Getenv(retail.DirVariable)
+	if dir == "" {
+		e.Skipf("set %s to the folder of the retail data set", retail.DirVariable)
+	}
+	orders, err := retail.Read(dir, retail.Orders)
+	e.check(err)
+	const lookback = 3 * 24 * time.Hour
+	e.create("s", orders.Definitions())
+	m := incremental.Model{
+		Target: e.table("t"), Source: e.from("s"),
+		Select:   watermark.HighWater{Column: "ordered_at", Lookback: watermark.Duration(lookback)},
+		Strategy: strategy.Merge{Key: []string{"order_id"}, Revision: revision.Greatest("_loaded_at")},
+	}
+	batches, late := retailArrivals(e, orders, lookback)
+	for _, batch := range batches {
+		e.insert("s", batch...)
+		e.load(m)
+	}
+	equal(e, "the orders loaded", len(e.rows("t", "order_id")), 1200-36)
+
+	var want []string
+	for _, r := range late {
+		kind := "differing"
+		if id := fmt.Sprint(r[0]); len(id) == 3 && id >= "801" && id <= "836" {
+			kind = "missing"
+		}
+		want = append(want, fmt.Sprint(kind, " order_id=", r[0]))
+	}
+	equal(e, "the orders missed or stale", len(want), 36+2)
+	e.drifts(m, want)
+	e.drifts(m, want, incremental.Repair())
+	e.drifts(m, nil)
+
+	rebuilt := m
+	rebuilt.Target = e.table("rebuilt")
+	e.loads(rebuilt, counts{Inserted: 1200, Superseded: 12})
+	equal(e, "the repaired orders", e.rows("t"), e.rows("rebuilt"))
+}
+
+// retailArrivals returns the orders in the batches in which they are loaded, and
+// those that arrive on a day when they are beyond the lookback.
+//
+// In full, there is a batch for each day. Otherwise only a day with a late order
+// starts one, which loses the same orders; on a slow engine those all come last.
+func retailArrivals(e *env, orders retail.Table, lookback time.Duration) (batches [][]row, late []row) {
+	days, err := orders.Days("_loaded_at")
+	e.check(err)
+	soldAt := slices.Index(orders.Columns, "ordered_at")
+	var mark time.Time
+	var timely []row
+	for _, day := range days {
+		var rows []row
+		from, lateBefore := mark.Add(-lookback), len(late)
+		for _, r := range day {
+			sold, err := time.Parse("2006-01-02T15:04:05", fmt.Sprint(r[soldAt]))
+			e.check(err)
+			if rows = append(rows, r); sold.Before(from) {
+				late = append(late, r)
+			} else {
+				timely = append(timely, r)
+			}
+			if sold.After(mark) {
+				mark = sold
+			}
+		}
+		if full() || len(batches) == 0 || len(late) > lateBefore {
+			batches = append(batches, nil)
+		}
+		batches[len(batches)-1] = append(batches[len(batches)-1], rows...)
+	}
+	if e.slow() {
+		batches = [][]row{timely, late}
+	}
+	return batches, late
+}
