@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"text/template"
@@ -139,8 +140,15 @@ func (l *load) checkChecks() error {
 // checkQuery returns a query for the offenders of a check among some rows.
 func (l *load) checkQuery(c Check, rows string) string {
 	columns, _ := l.checkColumnsOf(c)
-	return fmt.Sprintf("WITH %s AS %s\nSELECT * FROM %s AS offenders", checked, dialect.Subquery(rows), dialect.Subquery(c.offenders(l.q, columns)))
+	query, named := c.offenders(l.q, columns), checked+" AS "+dialect.Subquery(rows)
+	// On some engines an inner WITH cannot see an outer one, so the two are joined.
+	if with := leadingWith.FindString(query); with != "" {
+		return with + " " + named + "," + query[len(with):]
+	}
+	return "WITH " + named + "\nSELECT * FROM " + dialect.Subquery(query) + " AS offenders"
 }
+
+var leadingWith = regexp.MustCompile(`(?is)^(\s|--[^\n]*\n|/\*([^*]|\*+[^*/])*\*+/)*WITH(\s+RECURSIVE)?\b`)
 
 // accepted returns a query for the rows that a check of the batch looks at.
 func (l *load) accepted() string {

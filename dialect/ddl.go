@@ -100,6 +100,10 @@ func (q SQL) CreateIndexes(t Table, indexes []Index) []string {
 	}
 	var statements []string
 	for _, index := range indexes {
+		if q.spelling.AddIndex != nil {
+			statements = append(statements, q.spelling.AddIndex(q, t, index))
+			continue
+		}
 		table, name, unique := q.Table(t), q.Quote(index.Name), ""
 		if q.Traits.Dynamic { // the schema goes with the index's name
 			table, name = q.Quote(t.Name), q.Table(t.Named(index.Name))

@@ -158,6 +158,9 @@ type Spelling struct {
 
 	Dependents func(q SQL, t Table) string
 
+	// AddIndex, if set, takes the place of the format Index.
+	AddIndex func(q SQL, t Table, index Index) string
+
 	// Restate returns what Retype must say again, after the type, lest it be lost.
 	Restate func(q SQL, c Column) string
 

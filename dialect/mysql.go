@@ -68,6 +68,7 @@ func mysql() Definition {
 			},
 			DropWork:  "DROP TEMPORARY TABLE IF EXISTS %s",
 			DropIndex: "DROP INDEX %[2]s ON %[1]s",
+			AddIndex:  mysqlAddIndex,
 			Restate:   mysqlRestate,
 			Retype:    "ALTER TABLE %s MODIFY COLUMN %s %s",
 		},

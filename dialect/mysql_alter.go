@@ -51,3 +51,23 @@ func mysqlRestate(q SQL, c Column) string {
 	}
 	return strings.TrimRight(fallback+" "+mysqlNow.ReplaceAllString(c.Attributes, now), " ")
 }
+
+func mysqlAddIndex(q SQL, t Table, index Index) string {
+	return "ALTER TABLE " + q.Table(t) + " ADD " + mysqlIndex(q, index)
+}
+
+// An index holds 3,072 bytes, so long text is indexed by a prefix, never uniquely.
+func mysqlIndex(q SQL, index Index) string {
+	parts, unique := q.Refs("", index.Columns), index.Unique
+	prefix := 3072/4/len(parts) - 8
+	for i, column := range index.Columns {
+		if t := q.Type(column); (t.Class == Text || t.Class == Bytes) && (t.Size == 0 || t.Size > prefix || !strings.Contains(column.Type, "(")) {
+			parts[i], unique = fmt.Sprintf("%s(%d)", parts[i], min(prefix, 191)), false
+		}
+	}
+	item := fmt.Sprintf("INDEX %s (%s)", q.Quote(index.Name), strings.Join(parts, ", "))
+	if unique {
+		item = "UNIQUE " + item
+	}
+	return item
+}
