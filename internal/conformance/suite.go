@@ -31,6 +31,7 @@ func Run(t *testing.T, d dialect.Dialect, open func(*testing.T) Database) {
 		{"Strategies", strategyTests()},
 		{"Operations", operationTests()},
 		{"Embedding", embeddingTests()},
+		{"Simulation", simulationTests()},
 	} {
 		t.Run(group.name, func(t *testing.T) {
 			for _, test := range group.tests {
