@@ -80,7 +80,7 @@ func (j *job) attempt(ctx context.Context, lock bool, work func(*load, context.C
 	if j.report.Commits == 0 {
 		j.waited = time.Since(j.started)
 	}
-	if err = work(l, ctx); err != nil && !Retryable(err) && !j.q.Contended(err) {
+	if err = s.Blame(work(l, ctx)); err != nil && !Retryable(err) && !j.q.Contended(err) {
 		j.report = l.report // what was found, for the caller to see
 	}
 	return err

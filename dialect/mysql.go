@@ -54,7 +54,7 @@ func mysql() Definition {
 			Schema:     func(SQL, Table) string { return "SELECT DATABASE()" },
 			Columns:    mysqlColumns,
 			Indexes:    mysqlIndexes,
-			Lock:       func(_ SQL, t Table) []string { return []string{"DO GET_LOCK(" + mysqlLock(t) + ", 31536000)"} },
+			Lock:       mysqlTakeLock,
 			Unlock:     func(_ SQL, t Table) string { return "DO RELEASE_LOCK(" + mysqlLock(t) + ")" },
 			Contention: []string{"Error 1205", "Error 1213"},
 			Assert:     mysqlAssert,
@@ -85,6 +85,14 @@ func mysqlString(text string) string {
 
 func mysqlLock(t Table) string {
 	return "'incremental_" + digest.Of(strings.ToLower(t.Schema), strings.ToLower(t.Name)) + "'"
+}
+
+// GET_LOCK gives NULL, and no error, when a time limit or KILL QUERY ends its wait.
+func mysqlTakeLock(q SQL, t Table) []string {
+	return []string{
+		"DO GET_LOCK(" + mysqlLock(t) + ", 31536000)",
+		mysqlAssert(q, "SELECT 1 FROM DUAL WHERE NOT (IS_USED_LOCK("+mysqlLock(t)+") <=> CONNECTION_ID())", "the lock was not granted"),
+	}
 }
 
 func mysqlTrunc(utc, inSession string) func(SQL, string, Column, watermark.Grain) string {

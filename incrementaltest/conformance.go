@@ -13,6 +13,9 @@ type Database struct {
 
 	// Catalog and Schema name an empty schema that the test may fill.
 	Catalog, Schema string
+
+	// Slow says that each statement is a job on a cluster. Tests then make fewer runs.
+	Slow bool
 }
 
 // Conformance runs the library's behavioural tests on an engine, as subtests

@@ -48,11 +48,11 @@ func drills() []drill {
 }
 
 // eachDrill runs a subtest for each strategy. Unless every test was asked for,
-// a slow engine has only the first few.
-func (e *env) eachDrill(few int, test func(*env, drill)) {
+// a slow engine has only the first.
+func (e *env) eachDrill(test func(*env, drill)) {
 	all := drills()
 	if e.slow() && !full() {
-		all = all[:few]
+		all = all[:1]
 	}
 	for _, d := range all {
 		e.sub(d.name, func(e *env) { test(e, d) })

@@ -72,7 +72,7 @@ func full() bool { return os.Getenv("INCREMENTAL_FULL") == "1" }
 
 // slow reports whether each statement is a job on a cluster, so that a test
 // should make few runs.
-func (e *env) slow() bool { return e.q.Traits.Commit != dialect.InTransaction }
+func (e *env) slow() bool { return e.Slow }
 
 func (e *env) check(err error) {
 	e.Helper()
@@ -105,6 +105,12 @@ func (e *env) exec(text string) {
 	e.execRaw(e.sql(text))
 }
 
+// accepts runs a statement that the engine may refuse, and reports whether it ran.
+func (e *env) accepts(statement string) bool {
+	_, err := e.db.ExecContext(e.Context(), statement)
+	return err == nil
+}
+
 func (e *env) execRaw(statement string) {
 	e.Helper()
 	if _, err := e.db.ExecContext(e.Context(), statement); err != nil {
@@ -127,7 +133,8 @@ func (e *env) column(definition string) dialect.Column {
 		"instant": {Class: dialect.Instant}, "bytes": {Class: dialect.Bytes},
 	}[kind]
 	if !portable {
-		return dialect.Column{Name: name, Type: kind}
+		kind, collation, _ := strings.Cut(kind, " COLLATE ")
+		return dialect.Column{Name: name, Type: kind, Collation: collation}
 	}
 	return e.q.Column(name, t)
 }

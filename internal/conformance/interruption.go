@@ -13,17 +13,21 @@ import (
 )
 
 func interruptedRunIsMadeGood(e *env) {
-	e.eachDrill(1, func(e *env, d drill) {
+	e.eachDrill(func(e *env, d drill) {
 		m := d.start(e)
 		e.load(m)
 		d.advance(e)
-		e.interruptEach(m, e.checkpoint(), d.name == drills()[0].name)
+		depth := aroundWrites
+		if d.name == drills()[0].name {
+			depth = everyWay
+		}
+		e.interruptEach(m, e.checkpoint(), depth)
 		e.want("t", "id n", d.want...)
 	})
 }
 
 func interruptedFirstRunIsMadeGood(e *env) {
-	e.eachRebuild(func(e *env, d drill) { e.interruptEach(d.start(e), e.dropLoaded, false) })
+	e.eachRebuild(func(e *env, d drill) { e.interruptEach(d.start(e), e.dropLoaded, eachOnce) })
 }
 
 func interruptedRefreshIsMadeGood(e *env) {
@@ -31,7 +35,7 @@ func interruptedRefreshIsMadeGood(e *env) {
 		m := d.start(e)
 		e.load(m)
 		d.advance(e)
-		e.interruptEach(m, e.checkpoint(), false, incremental.FullRefresh())
+		e.interruptEach(m, e.checkpoint(), aroundWrites, incremental.FullRefresh())
 	})
 }
 
@@ -62,7 +66,7 @@ func (e *env) afterLease() *incremental.Runner {
 
 // interruptEach runs a model of "t" undisturbed. Then, for each fault, it resets
 // the tables, runs with the fault and runs again, which must give the same.
-func (e *env) interruptEach(m incremental.Model, reset func(), thorough bool, options ...incremental.Option) {
+func (e *env) interruptEach(m incremental.Model, reset func(), d depth, options ...incremental.Option) {
 	db, runner := e.interruptible()
 	before := e.rows("t")
 	undisturbed, err := runner.Run(e.Context(), m, options...)
@@ -75,7 +79,7 @@ func (e *env) interruptEach(m incremental.Model, reset func(), thorough bool, op
 	}
 	e.sessionIsClean(db, "an undisturbed run")
 
-	for _, fault := range e.faults(statements, thorough) {
+	for _, fault := range e.faults(statements, d) {
 		reset()
 		db.Arm(fault)
 		_, err := runner.Run(e.Context(), m, options...)
@@ -114,27 +118,35 @@ func (e *env) interruptEach(m incremental.Model, reset func(), thorough bool, op
 	}
 }
 
-// faults lists the ways to interrupt a run. If it is thorough, or all tests were
-// asked for, that is every way at every statement. Otherwise each statement that
-// only prepares the writes fails in one way, and they take turns.
-//
-// A slow engine only crashes after a statement, which is also before the next.
-func (e *env) faults(statements []interrupt.Statement, thorough bool) (faults []interrupt.Fault) {
+// depth is how many of the ways to interrupt a run are tried, unless all tests
+// were asked for. Runs differ little until they write.
+type depth int
+
+const (
+	aroundWrites depth = iota
+	eachOnce           // and each other statement, in one way
+	everyWay
+)
+
+// faults lists the ways to interrupt a run. On a slow engine they are only
+// crashes after a statement, each of which is also a crash before the next.
+func (e *env) faults(statements []interrupt.Statement, d depth) (faults []interrupt.Fault) {
 	ways := []interrupt.Fault{{After: true, Crash: true}, {}, {After: true}, {Crash: true}}
-	tally := slices.IndexFunc(statements, func(s interrupt.Statement) bool { return s.Step == "tally" })
-	write := slices.IndexFunc(statements, func(s interrupt.Statement) bool { return s.Step == "write" || s.Step == "commit" })
+	write := slices.IndexFunc(statements, func(s interrupt.Statement) bool { return s.Step == "write" || s.Step == "swap" || s.Step == "commit" })
 	for i, s := range statements {
 		var chosen []interrupt.Fault
-		switch {
+		switch writing := i >= write && s.Step != "clean up" && s.Step != "history"; {
 		case e.slow():
-			if i == write || full() && thorough || thorough && i == write-1 {
+			if i == write || d == everyWay && (full() || i == write-1) {
 				chosen = ways[:1]
 			}
-		case thorough || full():
+		case full():
 			chosen = ways
-		case i > tally && s.Step != "clean up":
+		case d == everyWay || s.SQL == "COMMIT":
 			chosen = ways[:3]
-		default:
+		case writing:
+			chosen = ways[:2]
+		case d == eachOnce:
 			chosen = ways[i%3:][:1]
 		}
 		for _, fault := range chosen {
@@ -142,8 +154,8 @@ func (e *env) faults(statements []interrupt.Statement, thorough bool) (faults []
 			faults = append(faults, fault)
 		}
 	}
-	if len(faults) == 0 {
-		e.Fatal("there is no statement to interrupt")
+	if write < 0 {
+		e.Fatal("there is no write to interrupt")
 	}
 	return faults
 }

@@ -1,10 +1,14 @@
 package conformance
 
 import (
+	"context"
+	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/incremental/incremental"
+	"github.com/incremental/incremental/strategy"
 )
 
 // together runs the models at once, each on a connection of its own.
@@ -58,5 +62,119 @@ func overlappingRunsActAsOne(e *env) {
 			}
 			e.want("t", "id n", d.want...)
 		})
+	}
+}
+
+// latest makes a source of (id, value), and returns a model that merges it into
+// "t". It has no revision, so whichever run writes last wins.
+func latest(e *env, source string, rows ...row) incremental.Model {
+	e.create(source, []string{"id int", "value text"}, rows...)
+	return incremental.Model{Target: e.table("t"), Name: source, Source: e.from(source), Strategy: strategy.Merge{Key: []string{"id"}}}
+}
+
+// pause starts a run and returns once it has staged its rows. The run goes on
+// when resume is called, which returns its error.
+func (e *env) pause(m incremental.Model, config incremental.Config) (resume func() error) {
+	e.Helper()
+	paused, released, done := make(chan struct{}), make(chan struct{}), make(chan error, 1)
+	wait := sync.OnceFunc(func() { close(paused); <-released })
+	config.OnProgress = func(p incremental.Progress) {
+		if p.Step == "tally" {
+			wait()
+		}
+	}
+	runner := e.newRunner(e.db, config)
+	go func() {
+		_, err := runner.Run(e.Context(), m)
+		done <- err
+	}()
+	select {
+	case <-paused:
+	case err := <-done:
+		e.Fatalf("the run ended before it could be paused: %s", explain(err))
+	}
+	resume = sync.OnceValue(func() error { close(released); return <-done })
+	e.Cleanup(func() { _ = resume() }) // matters only if the test has failed already
+	return resume
+}
+
+// moment is long enough for a run to reach the lock.
+func (e *env) moment() time.Duration {
+	if e.slow() {
+		return 10 * time.Second
+	}
+	return 500 * time.Millisecond
+}
+
+// They share the state tables, which neither finds.
+func firstRunsOfTwoTargetsOverlap(e *env) {
+	a, b := latest(e, "a", row{1, "a"}), latest(e, "b", row{2, "b"})
+	b.Target = e.table("u")
+	for range e.repeats(5) {
+		e.together([]incremental.Model{a, b})
+		e.want("t", "", "1 a")
+		e.want("u", "", "2 b")
+		equal(e, "the rows of state", len(e.rows(stateTable)), 2)
+		e.dropLoaded()
+		e.exec("DROP TABLE {u}")
+	}
+}
+
+// repeats returns n, or 1 on a slow engine.
+func (e *env) repeats(n int) int {
+	if e.slow() {
+		return 1
+	}
+	return n
+}
+
+func pausedRunKeepsItsStage(e *env) {
+	a, b := latest(e, "a", row{1, "d1"}), latest(e, "b", row{2, "d2"})
+	resume := e.pause(a, incremental.Config{})
+	var errA error
+	var first sync.WaitGroup
+	first.Go(func() { time.Sleep(e.moment()); errA = resume() })
+	_, errB := e.runner.Run(e.Context(), b)
+	first.Wait()
+	e.check(errA)
+	e.check(errB)
+	e.want("t", "", "1 d1", "2 d2")
+	equal(e, "the tables left behind", e.sideTables(), nil)
+}
+
+func poolOfOneServesOverlappingRuns(e *env) {
+	a, b := latest(e, "a", row{1, "a"}), latest(e, "b", row{2, "b"})
+	e.db.SetMaxOpenConns(1)
+	e.together([]incremental.Model{a, b})
+	e.want("t", "", "1 a", "2 b")
+
+	// A failure is recorded in a session of its own, which needs the connection back.
+	e.insert("a", row{nil, "no key"})
+	_ = e.fails(a, incremental.ErrData, "NULL")
+	equal(e, "the connections in use", e.db.Stats().InUse, 0)
+}
+
+// Behind a pooler in transaction mode, the other traffic moves each transaction
+// to another session.
+func runsNeedNothingOfTheSession(e *env) {
+	m := latest(e, "s", row{1, "a"})
+	e.load(m)
+	ctx, stop := context.WithCancel(e.Context())
+	other := e.connect()
+	var traffic sync.WaitGroup
+	defer traffic.Wait()
+	defer stop()
+	traffic.Go(func() {
+		for ; ctx.Err() == nil; time.Sleep(e.moment() / 100) {
+			if _, err := other.ExecContext(e.Context(), "SELECT 1"); err != nil {
+				e.Errorf("the other traffic: %v", err)
+				return
+			}
+		}
+	})
+	for i := range e.repeats(50) {
+		e.replace("s", row{1, i})
+		e.loads(m, counts{Updated: 1})
+		e.want("t", "", fmt.Sprint("1 ", i))
 	}
 }

@@ -12,6 +12,7 @@ import (
 type Database struct {
 	Driver, DSN     string
 	Catalog, Schema string
+	Slow            bool
 }
 
 // test is one behaviour, which gets a schema of its own.

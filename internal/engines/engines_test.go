@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -26,9 +27,12 @@ func dsn(t testing.TB, variable string) string {
 	return value
 }
 
+// opener gives a test its database.
+type opener = func(*testing.T) incrementaltest.Database
+
 // inNewSchema returns a function that gives each test a schema of its own on a
 // server. What follows the schema's name in DROP SCHEMA is in cascade.
-func inNewSchema(driver, dsn, cascade string) func(*testing.T) incrementaltest.Database {
+func inNewSchema(driver, dsn, cascade string) opener {
 	return func(t *testing.T) incrementaltest.Database {
 		t.Helper()
 		schema := "test_" + strings.ToLower(rand.Text()[:12])
@@ -48,18 +52,131 @@ func inNewSchema(driver, dsn, cascade string) func(*testing.T) incrementaltest.D
 	}
 }
 
-func TestPostgres(t *testing.T) {
-	incrementaltest.Conformance(t, dialect.Postgres(), inNewSchema("pgx", dsn(t, "INCREMENTAL_POSTGRES_DSN"), " CASCADE"))
+// subset skips the tests whose names, as Group/Test, do not start with one of
+// the patterns, unless all tests were asked for.
+func subset(open opener, patterns ...string) opener {
+	chosen := regexp.MustCompile(`^\w+/(` + strings.Join(patterns, "|") + `)`)
+	return func(t *testing.T) incrementaltest.Database {
+		t.Helper()
+		if os.Getenv("INCREMENTAL_FULL") != "1" && !chosen.MatchString(t.Name()) {
+			t.Skip("runs with --full")
+		}
+		return open(t)
+	}
 }
 
+// withOptions adds parameters to a DSN.
+func withOptions(dsn, options string) string {
+	switch {
+	case options == "":
+		return dsn
+	case strings.Contains(dsn, "?"):
+		return dsn + "&" + options
+	default:
+		return dsn + "?" + options
+	}
+}
+
+// The tests that another driver, version or setting is most likely to fail.
+const (
+	escaping = `Engine/(Awkward|OrdinaryTypes|KeysCompare)`
+	sessions = `Engine/(InterruptedRunIsMadeGood($|/MergeHard)|Overlapping\w+($|/MergeHard|/SCD2)|FirstRuns|Paused|Pool|RunsNeed|Cancel|Waiting)`
+	basics   = `Merge/(StaleRevisionLoses|DeletesFollowRevisionOrder)|Engine/(Other|Newer)`
+)
+
+func postgres(t *testing.T, driver, variable, options string) opener {
+	t.Helper()
+	return inNewSchema(driver, withOptions(dsn(t, variable), options), " CASCADE")
+}
+
+func TestPostgres(t *testing.T) {
+	incrementaltest.Conformance(t, dialect.Postgres(), postgres(t, "pgx", "INCREMENTAL_POSTGRES_DSN", ""))
+}
+
+func TestPostgresLibPQ(t *testing.T) {
+	open := postgres(t, "postgres", "INCREMENTAL_POSTGRES_DSN", "")
+	incrementaltest.Conformance(t, dialect.Postgres(), subset(open, basics, escaping))
+}
+
+func TestPostgres15(t *testing.T) {
+	open := postgres(t, "pgx", "INCREMENTAL_POSTGRES15_DSN", "")
+	incrementaltest.Conformance(t, dialect.Postgres(), subset(open, basics, escaping))
+}
+
+func TestPostgres15LibPQ(t *testing.T) {
+	open := postgres(t, "postgres", "INCREMENTAL_POSTGRES15_DSN", "")
+	incrementaltest.Conformance(t, dialect.Postgres(), subset(open, basics, escaping, sessions, "Embedding/"))
+}
+
+func TestPostgresBackslashEscapes(t *testing.T) {
+	open := postgres(t, "pgx", "INCREMENTAL_POSTGRES_DSN", "standard_conforming_strings=off")
+	incrementaltest.Conformance(t, dialect.Postgres(), subset(open, basics, escaping))
+}
+
+// The pooler is in transaction mode, and keeps no prepared statements.
+func TestPostgresBehindPgBouncer(t *testing.T) {
+	open := postgres(t, "pgx", "INCREMENTAL_PGBOUNCER_DSN", "default_query_exec_mode=exec")
+	incrementaltest.Conformance(t, dialect.Postgres(), subset(open, basics, sessions))
+}
+
+// byStatement gives up a dialect's transactions and locks, so that the protocol
+// of the slow engines can be tested exhaustively on a fast one.
+func byStatement(d dialect.Dialect) dialect.Definition {
+	def := d.Definition()
+	t, s := &def.Traits, &def.Spelling
+	t.Commit, t.DDL, t.Merge = dialect.ByStatement, dialect.DDLAlwaysCommits, true
+	t.Temporary, t.TempSchema, t.Savepoints = false, "", false
+	s.Lock, s.Unlock, s.Freeze, s.Writers = nil, nil, "", ""
+	return def
+}
+
+func TestPostgresByStatement(t *testing.T) {
+	d := byStatement(dialect.Postgres())
+	// A row's address is good only while a lock is held.
+	columns := d.Spelling.Columns
+	d.Spelling.Columns = func(q dialect.SQL, t dialect.Table, work bool) string {
+		return strings.Replace(columns(q, t, work), "'ctid'", "NULL", 1)
+	}
+	// A swap must be one statement. The server runs the parts of one call atomically.
+	d.Spelling.Rebuild = func(_ dialect.SQL, r dialect.Rebuild) []string {
+		return []string{strings.Join(dialect.For(dialect.Postgres()).Rebuild(r), ";\n")}
+	}
+	incrementaltest.Conformance(t, d, subset(postgres(t, "pgx", "INCREMENTAL_POSTGRES_DSN", ""), "Engine/", "Merge/", "Strategies/"))
+}
+
+func mysql(t *testing.T, variable, options string) opener {
+	t.Helper()
+	return inNewSchema("mysql", withOptions(dsn(t, variable), options), "")
+}
+
+// standardQuoting makes a backslash plain, and a double quote an identifier's.
+const standardQuoting = "sql_mode=%27STRICT_TRANS_TABLES,NO_BACKSLASH_ESCAPES,ANSI_QUOTES%27"
+
 func TestMySQL(t *testing.T) {
-	incrementaltest.Conformance(t, dialect.MySQL(), inNewSchema("mysql", dsn(t, "INCREMENTAL_MYSQL_DSN"), ""))
+	incrementaltest.Conformance(t, dialect.MySQL(), mysql(t, "INCREMENTAL_MYSQL_DSN", ""))
+}
+
+func TestMySQLStandardQuoting(t *testing.T) {
+	incrementaltest.Conformance(t, dialect.MySQL(), subset(mysql(t, "INCREMENTAL_MYSQL_DSN", standardQuoting), basics, escaping))
 }
 
 func TestMariaDB(t *testing.T) {
-	incrementaltest.Conformance(t, dialect.MySQL(), inNewSchema("mysql", dsn(t, "INCREMENTAL_MARIADB_DSN"), ""))
+	incrementaltest.Conformance(t, dialect.MySQL(), mysql(t, "INCREMENTAL_MARIADB_DSN", ""))
+}
+
+func TestMariaDBStandardQuoting(t *testing.T) {
+	incrementaltest.Conformance(t, dialect.MySQL(), subset(mysql(t, "INCREMENTAL_MARIADB_DSN", standardQuoting), basics, escaping))
 }
 
 func TestTrino(t *testing.T) {
-	incrementaltest.Conformance(t, dialect.Trino(), inNewSchema("trino", dsn(t, "INCREMENTAL_TRINO_DSN"), " CASCADE"))
+	open := inNewSchema("trino", dsn(t, "INCREMENTAL_TRINO_DSN"), " CASCADE")
+	slow := func(t *testing.T) incrementaltest.Database {
+		db := open(t)
+		db.Slow = true
+		return db
+	}
+	incrementaltest.Conformance(t, dialect.Trino(), subset(slow,
+		"Merge/(StaleRevisionLoses|DeletesFollowRevisionOrder)$",
+		"Engine/(InterruptedRunIsMadeGood|OverlappingRunsActAsOne|Awkward|OrdinaryTypes)",
+	))
 }

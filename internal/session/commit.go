@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -136,7 +137,25 @@ func refused(err error) bool {
 	return strings.Contains(err.Error(), "constraint")
 }
 
+// Blame gives an error in the session's work the kind that its moment implies.
+func (s *Session) Blame(err error) error {
+	switch lapsed := s.lease.check(); {
+	case err == nil || errors.Is(err, fault.UnknownCommit):
+		return err
+	case s.swapped:
+		return unknown(err)
+	case lapsed != nil && !errors.Is(err, fault.Conflict):
+		// A rival may have dropped the work tables, so any statement can fail.
+		return fmt.Errorf("%w: %w", lapsed, err)
+	default:
+		return err
+	}
+}
+
 func unknown(err error) error {
+	if errors.Is(err, fault.Conflict) {
+		err = errors.New(err.Error()) // a conflict would say that nothing was written
+	}
 	return fault.New(fault.UnknownCommit, "the load may or may not have committed; run it again: %w", err)
 }
 

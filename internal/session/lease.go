@@ -88,7 +88,7 @@ func (s *Session) takeLease(ctx context.Context) error {
 	l.keepAlive(ctx)
 	for _, rival := range rivals {
 		if err := s.takeOver(ctx, rival); err != nil {
-			return fmt.Errorf("finishing an interrupted run: %w", err)
+			return fmt.Errorf("finishing the interrupted run %s of %s: %w", rival.Owner, LeaseTable, err)
 		}
 	}
 	return nil
@@ -155,7 +155,7 @@ func (l *lease) keepAlive(ctx context.Context) {
 			case <-ticker.C:
 			}
 			next := l.deadline()
-			if l.set(ctx, l.s.Token, "expires", fmt.Sprint(next)) == nil && l.check() == nil {
+			if next > l.expires.Load() && l.set(ctx, l.s.Token, "expires", fmt.Sprint(next)) == nil && l.check() == nil {
 				l.expires.Store(next)
 			}
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/strategy"
 )
 
@@ -129,6 +130,7 @@ func (s *Session) Run(ctx context.Context, steps ...strategy.Step) (err error) {
 		if step.Creates.Name != "" && !slices.Contains(s.work, step.Creates) {
 			s.work = append(s.work, step.Creates)
 		}
+		s.swapped = s.swapped || step.Name == "swap" && s.SQL.Traits.DDL != dialect.DDLRollsBack
 		if err := s.Exec(ctx, step.Name, step.SQL, step.Args...); err != nil {
 			return err
 		}

@@ -60,6 +60,7 @@ type Session struct {
 	locked   bool // a lock may be held
 	saved    bool // the savepoint in the caller's transaction is open
 	tainted  bool // the connection may hold something of ours
+	swapped  bool // DDL, which nothing undoes, may have replaced the target
 	keepWork bool // a recorded intent still needs the work tables
 }
 
@@ -149,7 +150,7 @@ func (s *Session) lock(ctx context.Context) error {
 		s.locked = true
 		err = s.Run(ctx, strategy.Steps("lock", s.SQL.Lock(s.Target)...)...)
 	}
-	if s.SQL.Contended(err) {
+	if s.SQL.Contended(err) || s.locked && err != nil && ctx.Err() != nil {
 		return fault.New(fault.Busy, "another run holds the target: %w", err)
 	}
 	return err

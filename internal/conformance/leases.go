@@ -1,0 +1,131 @@
+package conformance
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/incremental/incremental"
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/interrupt"
+	"github.com/incremental/incremental/internal/session"
+	"github.com/incremental/incremental/strategy"
+)
+
+// leaseClock moves only when a test moves it, so no test races against a lease.
+type leaseClock struct{ milliseconds atomic.Int64 }
+
+func newLeaseClock(e *env) *leaseClock {
+	if !e.leased() {
+		e.Skip("runs take a lock, and no lease")
+	}
+	c := new(leaseClock)
+	c.milliseconds.Store(time.Now().UnixMilli())
+	return c
+}
+
+func (c *leaseClock) now() time.Time       { return time.UnixMilli(c.milliseconds.Load()) }
+func (c *leaseClock) pass(d time.Duration) { c.milliseconds.Add(d.Milliseconds()) }
+
+func (c *leaseClock) config(lease time.Duration) incremental.Config {
+	return incremental.Config{Clock: c.now, Lease: lease}
+}
+
+func needsIntents(e *env) {
+	if e.q.Traits.Commit != dialect.ByStatement {
+		e.Skip("a commit is atomic, so none is left half done")
+	}
+}
+
+func leaseIsRenewed(e *env) {
+	const lease = 300 * time.Millisecond
+	clock := newLeaseClock(e)
+	m := latest(e, "s", row{1, "a"})
+	resume := e.pause(m, clock.config(lease))
+	for range 2 {
+		clock.pass(lease * 2 / 3)
+		renewed := []string{fmt.Sprint(clock.now().Add(lease).UnixMilli())}
+		for start := time.Now(); !slices.Equal(e.rows(session.LeaseTable, "expires"), renewed); time.Sleep(lease / 10) {
+			if time.Since(start) > time.Minute {
+				e.Fatal("the lease was not renewed")
+			}
+		}
+		// The run counts a renewal only once it has the reply.
+		time.Sleep(e.moment() / 2)
+	}
+	e.busy(e.newRunner(e.db, clock.config(lease)), m)
+
+	e.replace("s", row{1, "only a run that started over would read this"})
+	e.check(resume())
+	e.want("t", "", "1 a")
+	e.want(session.LeaseTable, "")
+}
+
+func expiredRunWritesNothingStale(e *env) {
+	clock := newLeaseClock(e)
+	m := latest(e, "s", row{1, "first"})
+	e.load(m)
+	e.replace("s", row{1, "stale"})
+	resume := e.pause(m, clock.config(drillLease))
+
+	clock.pass(drillLease)
+	e.replace("s", row{1, "new"})
+	e.runner = e.newRunner(e.db, clock.config(drillLease))
+	e.loads(m, counts{Updated: 1})
+
+	e.check(resume())
+	equal(e, "the tables", e.contents(), map[string][]string{"t": {"1 new"}, session.LeaseTable: nil})
+}
+
+// With no key and no selector, a run that started over would append its batch again.
+func expiryAmidWritesLoadsNoRowTwice(e *env) {
+	needsIntents(e)
+	clock := newLeaseClock(e)
+	m := latest(e, "s", row{1, "a"})
+	m.Strategy = strategy.Append{}
+	config := clock.config(drillLease)
+	config.OnProgress = func(p incremental.Progress) {
+		if p.Step == "write" {
+			clock.pass(drillLease)
+		}
+	}
+	_, err := e.newRunner(e.db, config).Run(e.Context(), m, incremental.RunID("batch"))
+	if !errors.Is(err, incremental.ErrUnknownCommit) || errors.Is(err, incremental.ErrConflict) {
+		e.Fatalf("got the error %s\nwant only ErrUnknownCommit", explain(err))
+	}
+	e.runner = e.newRunner(e.db, clock.config(drillLease))
+	report, err := e.runner.Run(e.Context(), m, incremental.RunID("batch"))
+	e.check(err)
+	equal(e, "whether the run is known to be a repeat", report.Repeated, true)
+	e.want("t", "", "1 a")
+}
+
+// The source no longer has the batch, so only the recorded intent can finish it.
+func takeoverFinishesTheWrites(e *env) {
+	needsIntents(e)
+	d := drills()[0]
+	m := d.start(e)
+	e.load(m)
+	d.advance(e)
+	restore := e.checkpoint()
+	db, runner := e.interruptible()
+	undisturbed, err := runner.Run(e.Context(), m)
+	e.check(err)
+	want := e.contents()
+
+	restore()
+	write := slices.IndexFunc(db.Statements(), func(s interrupt.Statement) bool { return s.Step == "write" })
+	db.Arm(interrupt.Fault{At: write + 1, After: true, Crash: true})
+	if _, err := runner.Run(e.Context(), m); !errors.Is(err, incremental.ErrUnknownCommit) {
+		e.Fatalf("got the error %s\nwant ErrUnknownCommit", explain(err))
+	}
+	e.replace("s")
+	e.busy(e.runner, m)
+
+	e.runner = e.afterLease()
+	report := e.loads(m, counts{})
+	equal(e, "the tables after the takeover", e.contents(), want)
+	equal(e, "the mark", report.Mark, undisturbed.Mark)
+}
