@@ -9,6 +9,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"github.com/incremental/incremental"
+	"github.com/incremental/incremental/internal/digest"
 	"github.com/incremental/incremental/revision"
 	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
@@ -100,7 +101,8 @@ func (s specimen) find(e *env) (specimen, bool) {
 	cast := specimen{s.kind, "CAST(" + s.a + " AS " + s.kind + ")", "CAST(" + s.b + " AS " + s.kind + ")"}
 	for _, s := range []specimen{s, cast} {
 		if e.accepts(e.sql("INSERT INTO {probe} VALUES ") + "(1, " + s.a + "), (2, " + s.b + ")") {
-			stored := e.values("probe", e.q.Quote("v"))
+			// The alias keeps a driver from reusing a statement prepared for another type.
+			stored := e.values("probe", e.q.Quote("v")+" AS v"+digest.Of(s.kind))
 			return s, stored[0][0] != stored[1][0]
 		}
 	}
