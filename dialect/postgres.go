@@ -79,7 +79,8 @@ ORDER BY a.attnum`, q.String(q.Table(t)))
 }
 
 func postgresIndexes(q SQL, t Table) string {
-	return fmt.Sprintf(`SELECT i.indexrelid::text AS index_name, i.indisunique::int AS is_unique,
+	return fmt.Sprintf(`SELECT (SELECT relname FROM pg_catalog.pg_class WHERE oid = i.indexrelid) AS index_name,
+  i.indisunique::int AS is_unique,
   (SELECT attname FROM pg_catalog.pg_attribute
    WHERE attrelid = i.indrelid AND attnum = i.indkey[k] AND attcollation = i.indcollation[k]) AS column_name
 FROM pg_catalog.pg_index AS i, generate_series(0, i.indnkeyatts - 1) AS k

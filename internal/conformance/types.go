@@ -9,6 +9,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"github.com/incremental/incremental"
+	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/digest"
 	"github.com/incremental/incremental/revision"
 	"github.com/incremental/incremental/strategy"
@@ -193,6 +194,10 @@ func keysCompareInTheTargetsCollation(e *env) {
 	merge := strategy.Merge{Key: []string{"k"}, Revision: revision.Greatest("rev"), Tombstone: revision.Tombstone{Column: "op", Value: "D"}}
 	model := func(target, targetKey, source, sourceKey string) incremental.Model {
 		e.create(target, []string{"k " + targetKey, "rev int"}, row{"abc", 1})
+		index := dialect.Index{Name: target + "_k", Columns: e.columns(target)[:1]}
+		if e.q.Traits.Dynamic { // only an index tells of a column's collation there
+			e.execRaw(e.q.CreateIndexes(e.table(target), []dialect.Index{index})[0])
+		}
 		e.create(source, []string{"k " + sourceKey, "rev int", "op text"}, row{"ABC", 2, nil}, row{"x", 1, nil}, row{"X", 2, nil}, row{"DEF", 5, "D"})
 		return incremental.Model{Target: e.table(target), Source: e.from(source), Strategy: merge, Omit: []string{"op"}}
 	}

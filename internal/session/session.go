@@ -200,6 +200,11 @@ func (s *Session) Close(ctx context.Context) error {
 		problems = append(problems, s.Run(ctx, strategy.Steps("clean up", "ROLLBACK TO "+savepoint, "RELEASE "+savepoint)...))
 		undone = true
 	}
+	if s.conn != nil && (s.tainted || errors.Join(problems...) != nil) && !s.SQL.Traits.Temporary && s.SQL.Traits.DDL != dialect.DDLRollsBack {
+		// The transaction may still be open, and dropping a work table would commit it.
+		_ = s.conn.Raw(func(any) error { return driver.ErrBadConn }) // closes it
+		s.conn, s.on = nil, s.config.DB
+	}
 	if !s.keepWork && (!undone || s.SQL.Traits.DDL != dialect.DDLRollsBack) {
 		problems = append(problems, s.dropWork(ctx))
 	}

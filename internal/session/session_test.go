@@ -1,0 +1,169 @@
+package session_test
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/DATA-DOG/go-sqlmock"
+
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/session"
+	"github.com/incremental/incremental/strategy"
+)
+
+var errBroken = errors.New("broken pipe")
+
+type sqlState string
+
+func (s sqlState) Error() string    { return "SQLSTATE " + string(s) }
+func (s sqlState) SQLState() string { return string(s) }
+
+// script lists the statements that a session must make, in order.
+type script struct{ sqlmock.Sqlmock }
+
+func (s script) exec(patterns ...string) {
+	for _, pattern := range patterns {
+		s.ExpectExec(pattern).WillReturnResult(sqlmock.NewResult(0, 0))
+	}
+}
+
+func (s script) fail(pattern string) { s.ExpectExec(pattern).WillReturnError(errBroken) }
+
+func (s script) noRows(pattern string) {
+	s.ExpectQuery(pattern).WillReturnRows(sqlmock.NewRows([]string{"owner"}))
+}
+
+// load stages, defines and commits in a session, and returns the first error.
+func load(t *testing.T, d dialect.Dialect, expect func(script)) error {
+	t.Helper()
+	db, mock, err := sqlmock.New()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	expect(script{mock})
+
+	ctx := t.Context()
+	s, err := session.Open(ctx, session.Config{
+		DB: db, SQL: dialect.For(d), Target: dialect.Table{Schema: "mart", Name: "loans"}, Lock: true, Lease: time.Hour, Clock: time.Now,
+		Observe: func(context.Context, string, string) func(error) error { return func(err error) error { return err } },
+	})
+	if err == nil {
+		err = s.Run(ctx, strategy.Step{SQL: "stage", Creates: s.Work()})
+	}
+	if err == nil {
+		err = s.Define(ctx, strategy.Step{SQL: "alter"})
+	}
+	if err == nil {
+		err = s.Commit(ctx, session.Commit{
+			Claim: strategy.Step{SQL: "progress"}, Won: "won", Lost: "lost", Writes: strategy.Steps("write", "first", "second"),
+			Record: func() []strategy.Step { return strategy.Steps("history", "history") },
+		})
+	}
+	if err := errors.Join(s.Close(ctx), mock.ExpectationsWereMet()); err != nil {
+		t.Error(err)
+	}
+	return err
+}
+
+func wantError(t *testing.T, err, want error, unknown bool) {
+	t.Helper()
+	if !errors.Is(err, want) || errors.Is(err, fault.UnknownCommit) != unknown {
+		t.Errorf("got the error %v; want %v, with an unknown commit: %t", err, want, unknown)
+	}
+}
+
+func TestTransactionHoldsLockStageWritesAndProgress(t *testing.T) {
+	untilWrites := func(s script) {
+		s.ExpectBegin()
+		s.exec("pg_advisory_xact_lock", "stage", "alter", "progress")
+		s.noRows("lost")
+	}
+	commit := func(reply error) func(script) {
+		return func(s script) {
+			untilWrites(s)
+			s.exec("first", "second", "history", "DROP TABLE")
+			s.ExpectCommit().WillReturnError(reply)
+		}
+	}
+	for name, test := range map[string]struct {
+		expect  func(script)
+		want    error
+		unknown bool
+	}{
+		"all goes well":               {commit(nil), nil, false},
+		"the commit's reply is lost":  {commit(errBroken), errBroken, true},
+		"a deferred constraint fails": {commit(sqlState("23505")), sqlState("23505"), false},
+		"the commit loses to another": {commit(sqlState("40001")), sqlState("40001"), false},
+		"a write fails": {func(s script) {
+			untilWrites(s)
+			s.exec("first")
+			s.fail("second")
+			s.ExpectRollback()
+		}, errBroken, false},
+		"the state has moved on": {func(s script) {
+			s.ExpectBegin()
+			s.exec("pg_advisory_xact_lock", "stage", "alter", "progress")
+			s.ExpectQuery("lost").WillReturnRows(sqlmock.NewRows([]string{"one"}).AddRow(1))
+			s.ExpectRollback()
+		}, fault.Conflict, false},
+	} {
+		t.Run(name, func(t *testing.T) { wantError(t, load(t, dialect.Postgres(), test.expect), test.want, test.unknown) })
+	}
+}
+
+func TestDDLThatCommitsComesBeforeTheWritesTransaction(t *testing.T) {
+	err := load(t, dialect.MySQL(), func(s script) {
+		s.ExpectBegin()
+		s.exec("GET_LOCK", "IS_USED_LOCK", "stage")
+		s.ExpectCommit()
+		s.exec("alter")
+		s.ExpectBegin()
+		s.exec("progress")
+		s.noRows("lost")
+		s.exec("first", "second", "history")
+		s.ExpectCommit()
+		s.exec("DROP TEMPORARY TABLE", "RELEASE_LOCK")
+	})
+	wantError(t, err, nil, false)
+}
+
+func TestIntentComesFirstAndProgressLast(t *testing.T) {
+	for name, test := range map[string]struct {
+		expect  func(script)
+		want    error
+		unknown bool
+	}{
+		"all goes well": {func(s script) {
+			s.exec("first", "second", "progress", "history", "DROP TABLE", "DELETE FROM .*_leases")
+		}, nil, false},
+		"a write fails once": {func(s script) {
+			s.fail("first")
+			s.exec("first", "second", "progress", "history", "DROP TABLE", "DELETE FROM .*_leases")
+		}, nil, false},
+		"the first write is refused, so the intent is withdrawn": {func(s script) {
+			s.fail("first")
+			s.fail("first")
+			s.exec(`SET "intent" = ''`, "DROP TABLE", "DELETE FROM .*_leases")
+		}, errBroken, false},
+		"a later write is refused, so the intent and its tables stay": {func(s script) {
+			s.exec("first")
+			s.fail("second")
+			s.fail("second")
+			s.exec(`SET "expires" = 0`)
+		}, errBroken, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			err := load(t, dialect.Trino(), func(s script) {
+				s.exec("CREATE TABLE IF NOT EXISTS .*_leases", "INSERT INTO .*_leases")
+				s.noRows("FROM .*_leases")
+				s.exec("stage", "alter", `SET "intent" = .*first.*second.*progress`)
+				test.expect(s)
+			})
+			wantError(t, err, test.want, test.unknown)
+		})
+	}
+}
