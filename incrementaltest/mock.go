@@ -36,7 +36,7 @@ type Call struct {
 // source in Go is called, and must give the same rows again. They check the
 // order and the kind of the statements, and that they name the target, but not
 // the rest of their text or their arguments. The mock must match in order and
-// by regular expression, as it does by default.
+// by regular expression, as it does by default. A source of Pages is refused.
 func ExpectRun(t testing.TB, mock sqlmock.Sqlmock, call Call, counts incremental.Counts) {
 	t.Helper()
 	c := &counts

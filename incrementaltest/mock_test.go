@@ -1,6 +1,7 @@
 package incrementaltest_test
 
 import (
+	"context"
 	"errors"
 	"testing"
 	"time"
@@ -185,6 +186,9 @@ func TestMocksRefuseWhatCannotHappen(t *testing.T) {
 		}
 	}
 	same := func(*call) {}
+	pages := incremental.Pages(func(context.Context, watermark.Range, string) ([]struct{ ID, Rev, Op int }, string, error) {
+		return nil, "", nil
+	})
 	for words, helper := range map[string]func(testing.TB, sqlmock.Sqlmock, call){
 		"add up to 1":         run(counts{Candidates: 2, Inserted: 1}, same),
 		"cannot be made to":   run(counts{Inserted: 1, Closed: 1}, same),
@@ -193,6 +197,7 @@ func TestMocksRefuseWhatCannotHappen(t *testing.T) {
 		"Merge.Key":           run(counts{}, func(c *call) { c.Columns = c.Columns[1:] }),
 		"Strategy":            run(counts{}, func(c *call) { c.Model.Strategy = nil }),
 		"Config.Dialect":      run(counts{}, func(c *call) { c.Config.Dialect = nil }),
+		"test it on SQLite":   run(counts{}, func(c *call) { c.Model.Source, c.Model.Strategy = pages, strategy.Append{} }),
 		"the cause is nil":    fail(nil, same),
 		"retries after":       fail(incremental.ErrBusy, same),
 		"end before it reads": fail(errors.New("disk full"), func(c *call) { c.Model.Target.Name = "" }),

@@ -17,6 +17,8 @@ import (
 // ErrNoColumns says that the run asked for its source's columns, and Run has none.
 var ErrNoColumns = errors.New("the source's columns are unknown")
 
+var errPages = errors.New("a source of Pages needs a database that keeps its pages; test it on SQLite")
+
 // Run is a call of Runner.Run or Runner.RunTx.
 type Run struct {
 	Config  incremental.Config
@@ -28,6 +30,14 @@ type Run struct {
 
 // Succeed returns the exchanges of a run that reports the counts.
 func (r Run) Succeed(ctx context.Context, counts incremental.Counts) ([]Exchange, error) {
+	// Pages reads its own state back, and would go round for ever on none.
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	r.Config.OnProgress = func(p incremental.Progress) {
+		if p.Step == "fetch" {
+			cancel(errPages)
+		}
+	}
 	db, err := r.database(ctx)
 	if err != nil {
 		return nil, err
@@ -35,6 +45,8 @@ func (r Run) Succeed(ctx context.Context, counts incremental.Counts) ([]Exchange
 	db.counts, db.apart = counts, []int64{counts.Removed, counts.Closed}
 	report, exchanges, err := r.rehearse(ctx, db.reply)
 	switch {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
 	case err != nil:
 		return nil, fmt.Errorf("the run would fail: %w", err)
 	case report.Counts != counts:
@@ -47,6 +59,7 @@ func (r Run) Succeed(ctx context.Context, counts incremental.Counts) ([]Exchange
 func (r Run) Fail(ctx context.Context, cause error) ([]Exchange, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	r.Config.OnProgress = nil
 	db, failures := r.empty(), 0
 	_, exchanges, err := r.rehearse(ctx, func(x *Exchange) {
 		if x.Step != "inspect" {
@@ -103,7 +116,7 @@ func (r Run) rehearse(ctx context.Context, reply func(*Exchange)) (incremental.R
 	driver := &recorder{reply: reply}
 	db := sql.OpenDB(driver)
 	defer db.Close()
-	r.Config.Logger, r.Config.OnProgress = nil, nil
+	r.Config.Logger = nil
 	runner, err := incremental.New(db, r.Config)
 	if err != nil {
 		return incremental.Report{}, nil, err
