@@ -3,6 +3,7 @@ package incremental
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"fmt"
 	"slices"
 	"strconv"
@@ -41,25 +42,25 @@ type measurement struct {
 	nulls, future int64 // rows whose max column is so
 }
 
-// future returns the condition that a cursor is past the clock, or "FALSE".
+// future returns the condition that a cursor is past the clock, or "" if it
+// cannot be a time.
 func (l *load) future(c dialect.Column) string {
-	kind, _ := l.q.Kind(c)
-	horizon := l.config.Clock().Add(l.selector.Tolerance)
-	v := watermark.Time(horizon)
-	switch ref := l.q.Ref("s", c); {
-	case kind == watermark.KindDate:
-		v = watermark.Date(horizon.In(cmp.Or(l.q.Location, time.UTC)).Date())
-		fallthrough
-	case kind == watermark.KindTime:
-		if literal, err := l.q.Literal(v, c); err == nil {
-			return l.q.Order(ref, c) + " > " + literal
-		}
-	case kind == "":
-		if literal, err := l.q.Literal(v, c); err == nil {
-			return dialect.And(l.q.Order(ref, c)+" > "+literal, "NOT "+l.notTime(ref))
-		}
+	ref, now := l.q.Ref("s", c), l.config.Clock().Add(l.selector.Tolerance)
+	horizon, isTime := watermark.Time(now), ""
+	switch kind, _ := l.q.Kind(c); kind {
+	case watermark.KindTime:
+	case watermark.KindDate:
+		horizon = watermark.Date(now.In(cmp.Or(l.q.Location, time.UTC)).Date())
+	case "":
+		isTime = "NOT " + l.notTime(ref)
+	default:
+		return ""
 	}
-	return "FALSE"
+	literal, err := l.q.Literal(horizon, c)
+	if err != nil { // the horizon is past the last year that a column can hold
+		return ""
+	}
+	return dialect.And(l.q.Order(ref, c)+" > "+literal, isTime)
 }
 
 // notTime is true of a value that is not a readable time, where times are text.
@@ -69,118 +70,171 @@ func (l *load) notTime(expr string) string {
 
 func countIf(condition string) string { return "COUNT(CASE WHEN " + condition + " THEN 1 END)" }
 
+// The counts that follow the values in each row of a measure's query.
+const (
+	rowCount = iota
+	nullCount
+	futureCount
+	unorderedCount
+	groupCount
+)
+
+// measure summarises a relation in one pass.
 func (l *load) measure(ctx context.Context, m measure) (found measurement, err error) {
-	q := l.q
-	var inner, outer, groups []string
-	add := func(expr string, c dialect.Column) {
-		alias := fmt.Sprint("v", len(inner))
-		inner = append(inner, expr+" AS "+alias)
-		if c.Name != "" {
-			alias = q.Text(alias, c)
-		}
-		outer = append(outer, alias)
-	}
-	for i, expr := range m.group {
-		if q.Type(m.types[i]).Class.Temporal() {
-			expr = q.Order(expr, m.types[i])
-		}
-		groups = append(groups, expr)
-		add(expr, m.types[i])
-	}
-	where, order := m.where, ""
-	var greatest, rows, nulls, future, invalid = "0", "COUNT(*)", "0", "0", "0"
-	var c dialect.Column
-	if len(m.max) > 0 {
-		c = m.max[0]
-		ref, ahead := q.Ref("s", c), "FALSE"
-		if m.cursor {
-			ahead = l.future(c)
-		}
-		greatest = "MAX(" + q.Order(ref, c) + ")"
-		switch {
-		case m.bare:
-			rows, where = "0", dialect.And(where, "NOT ("+ahead+")")
-		case ahead != "FALSE":
-			greatest = fmt.Sprintf("MAX(CASE WHEN %s THEN NULL ELSE %s END)", ahead, q.Order(ref, c))
-			future = countIf(ahead)
-			fallthrough
-		default:
-			nulls = countIf(ref + " IS NULL")
-			invalid = l.countUnordered(ref, c)
-		}
-		order = fmt.Sprintf("\nORDER BY CASE WHEN v%[1]d IS NULL THEN 1 ELSE 0 END, v%[1]d DESC", len(inner))
-	}
-	add(greatest, c)
-	for _, expr := range []string{rows, nulls, future, invalid} {
-		add(expr, dialect.Column{})
-	}
-	query := "SELECT " + strings.Join(inner, ", ") + "\nFROM " + m.from + " AS s" + dialect.Where(where)
-	total, tail := "1", ""
-	if len(groups) > 0 {
-		query += "\nGROUP BY " + strings.Join(groups, ", ")
-		total = "COUNT(*) OVER ()"
-	}
-	if len(groups) > 0 && m.limit > 0 {
-		tail = fmt.Sprint(order, "\nLIMIT ", m.limit+1)
-	}
-	_, texts, err := l.session.Texts(ctx, m.step,
-		"SELECT "+strings.Join(outer, ", ")+", "+total+"\nFROM "+dialect.Subquery(query)+" AS s"+tail, m.args...)
+	_, rows, err := l.session.Texts(ctx, m.step, l.measureQuery(m), m.args...)
 	if err != nil {
 		return found, err
 	}
-
-	for _, row := range texts {
-		n := func(i int) int64 {
-			n, _ := strconv.ParseInt(row[len(groups)+i].String, 10, 64)
-			return n
+	columns := slices.Concat(m.types, m.max)
+	for _, row := range rows {
+		counts, err := parseCounts(row[len(columns):])
+		if err != nil {
+			return found, fmt.Errorf("%s: %w", m.step, err)
 		}
-		if n(4) > 0 {
+		if counts[unorderedCount] > 0 {
 			return found, l.unordered(ctx, m)
 		}
-		values := make([]watermark.Value, len(groups)+1)
-		for i, c := range slices.Concat(m.types, m.max) {
-			if !row[i].Valid {
-				continue
-			}
-			if values[i], err = q.Value(row[i].String, c); err != nil {
-				return found, fault.New(ErrData, "the column %q: %w", c.Name, err)
-			}
+		values, err := parseValues(l.q, row, columns)
+		if err != nil {
+			return found, err
 		}
-		found.groups = append(found.groups, watermark.Partition{Values: values[:len(groups):len(groups)], Max: values[len(groups)], Rows: n(1)})
-		found.nulls, found.future, found.count = found.nulls+n(2), found.future+n(3), n(5)
+		group := watermark.Partition{Values: slices.Clip(values[:len(m.types)]), Rows: counts[rowCount]}
+		if len(m.max) > 0 {
+			group.Max = values[len(m.types)]
+		}
+		found.groups, found.count = append(found.groups, group), counts[groupCount]
+		found.nulls += counts[nullCount]
+		found.future += counts[futureCount]
 	}
 	return found, nil
 }
 
+// measureQuery returns a query with a row for each group: its values, its
+// greatest value if one is wanted, and the counts.
+func (l *load) measureQuery(m measure) string {
+	var groups []string
+	for i, expr := range m.group {
+		if l.q.Type(m.types[i]).Class.Temporal() {
+			expr = l.q.Order(expr, m.types[i])
+		}
+		groups = append(groups, expr)
+	}
+	aggregates, where := l.aggregates(m)
+
+	// Values become text in an outer query, so that they are grouped and sorted as they are.
+	columns := slices.Concat(m.types, m.max)
+	var inner, outer []string
+	for i, expr := range slices.Concat(groups, aggregates) {
+		alias := fmt.Sprint("v", i)
+		inner = append(inner, expr+" AS "+alias)
+		if i < len(columns) {
+			alias = l.q.Text(alias, columns[i])
+		}
+		outer = append(outer, alias)
+	}
+	summary := "SELECT " + strings.Join(inner, ", ") + "\nFROM " + m.from + " AS s" + dialect.Where(m.where, where)
+	if len(groups) == 0 {
+		return fmt.Sprintf("SELECT %s, 1\nFROM %s AS s", strings.Join(outer, ", "), dialect.Subquery(summary))
+	}
+	summary += "\nGROUP BY " + strings.Join(groups, ", ")
+	query := fmt.Sprintf("SELECT %s, COUNT(*) OVER ()\nFROM %s AS s", strings.Join(outer, ", "), dialect.Subquery(summary))
+	if m.limit == 0 {
+		return query
+	}
+	if len(m.max) > 0 {
+		query += fmt.Sprintf("\nORDER BY CASE WHEN s.v%[1]d IS NULL THEN 1 ELSE 0 END, s.v%[1]d DESC", len(groups))
+	}
+	return fmt.Sprint(query, "\nLIMIT ", m.limit+1)
+}
+
+// aggregates returns those for a group's greatest value, if one is wanted, and
+// for the counts before groupCount. Only rows that meet where need be read.
+func (l *load) aggregates(m measure) (aggregates []string, where string) {
+	counts := []string{rowCount: "COUNT(*)", nullCount: "0", futureCount: "0", unorderedCount: "0"}
+	if len(m.max) == 0 {
+		return counts, ""
+	}
+	c, ref := m.max[0], l.q.Ref("s", m.max[0])
+	value, future := l.q.Order(ref, c), ""
+	if m.cursor {
+		future = l.future(c)
+	}
+	if m.bare {
+		counts[rowCount] = "0"
+	} else {
+		counts[nullCount], counts[unorderedCount] = countIf(ref+" IS NULL"), l.countUnordered(ref, c)
+	}
+	switch {
+	case future == "":
+	case m.bare:
+		where = "NOT (" + future + ")"
+	default:
+		counts[futureCount] = countIf(future)
+		value = "CASE WHEN " + future + " THEN NULL ELSE " + value + " END"
+	}
+	return append([]string{"MAX(" + value + ")"}, counts...), where
+}
+
+func parseCounts(texts []sql.NullString) (counts []int64, err error) {
+	counts = make([]int64, len(texts))
+	for i, text := range texts {
+		if counts[i], err = strconv.ParseInt(text.String, 10, 64); err != nil {
+			return nil, err
+		}
+	}
+	return counts, nil
+}
+
+// parseValues reads a value of each column from the start of a row.
+func parseValues(q dialect.SQL, row []sql.NullString, columns dialect.Columns) (values []watermark.Value, err error) {
+	values = make([]watermark.Value, len(columns))
+	for i, c := range columns {
+		if !row[i].Valid {
+			continue
+		}
+		if values[i], err = q.Value(row[i].String, c); err != nil {
+			return nil, fault.New(ErrData, "the column %q: %w", c.Name, err)
+		}
+	}
+	return values, nil
+}
+
 // countUnordered returns an aggregate that is positive if some values of a
 // cursor have no place in its order. In a column that may hold anything, those
-// are the ones that are not times when others are.
+// include the ones that are not times when others are.
 func (l *load) countUnordered(ref string, c dialect.Column) string {
 	invalid := l.q.Invalid(ref, c)
-	switch kind, _ := l.q.Kind(c); {
-	case invalid == "":
+	if invalid == "" {
 		return "0"
-	case kind != "":
-		return countIf(invalid)
 	}
-	return fmt.Sprintf("%s + %s * (COUNT(%s) - %[2]s)", countIf(invalid), countIf(l.notTime(ref)), ref)
+	count := countIf(dialect.Or(invalid, l.q.Offset(ref)))
+	if kind, _ := l.q.Kind(c); kind != "" {
+		return count
+	}
+	return fmt.Sprintf("%s + %s * (COUNT(%s) - %[2]s)", count, countIf(l.notTime(ref)), ref)
 }
 
 // unordered returns the error that names a value which countUnordered found.
 func (l *load) unordered(ctx context.Context, m measure) error {
-	c := m.max[0]
-	ref := l.q.Ref("s", c)
-	offends := l.q.Invalid(ref, c)
+	c, ref := m.max[0], l.q.Ref("s", m.max[0])
+	unreadable := l.q.Invalid(ref, c)
 	if kind, _ := l.q.Kind(c); kind == "" {
-		offends = l.notTime(ref)
+		unreadable = l.notTime(ref)
 	}
-	_, rows, err := l.session.Texts(ctx, m.step,
-		"SELECT "+l.q.Text(ref, c)+"\nFROM "+m.from+" AS s"+dialect.Where(m.where, offends)+"\nLIMIT 1", m.args...)
-	if err != nil || len(rows) == 0 {
-		return cmp.Or(err, fault.New(ErrData, "the cursor has a value that cannot be ordered"))
+	for _, r := range []struct{ broken, reason string }{
+		{unreadable, "cannot be ordered with the others; give times in ISO 8601, such as 2026-01-02T15:04:05Z, and numbers as numbers"},
+		{l.q.Offset(ref), "has an offset, though Model.Location says that times have none; remove one or the other"},
+	} {
+		_, rows, err := l.session.Texts(ctx, m.step,
+			"SELECT "+l.q.Text(ref, c)+"\nFROM "+m.from+" AS s"+dialect.Where(m.where, dialect.Or(r.broken))+"\nLIMIT 1", m.args...)
+		if err != nil {
+			return err
+		}
+		if len(rows) > 0 {
+			return fault.New(ErrData, "the cursor has the value %.80s, which %s", rows[0][0].String, r.reason)
+		}
 	}
-	return fault.New(ErrData, "the cursor has the value %.80s, which cannot be ordered with the others; "+
-		"give times in ISO 8601, such as 2026-01-02T15:04:05Z, and numbers as numbers", rows[0][0].String)
+	return fault.New(ErrData, "the cursor had a value that cannot be ordered")
 }
 
 func (l *load) noteFuture(found measurement) {

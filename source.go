@@ -66,7 +66,7 @@ func (s sqlSource) describe() (sourceSpec, error) {
 }
 
 func (s sqlSource) columns(ctx context.Context, l *load) (dialect.Columns, error) {
-	query, err := s.render(templateData{This: l.q.Table(l.target.Table), q: l.q})
+	query, err := s.render(templateData{This: l.q.Table(l.target.Table), q: l.q, arity: len(l.selector.Columns)})
 	if err != nil {
 		return nil, err
 	}
@@ -99,12 +99,17 @@ type templateData struct {
 	Incremental bool
 
 	q         dialect.SQL
+	arity     int // the expressions that Filter takes, if a selector says so
 	selection watermark.Selection
 	columns   dialect.Columns
 }
 
 // Filter returns the selection's condition on some expressions.
 func (d templateData) Filter(exprs ...string) (string, error) {
+	// A first run needs no filter, and must not hide a mistake from its author.
+	if len(exprs) == 0 || d.arity > 0 && len(exprs) != d.arity {
+		return "", fmt.Errorf("got %s; give one for each of the selector's columns", plural(int64(len(exprs)), "expression"))
+	}
 	if d.selection.All() {
 		return "TRUE", nil
 	}

@@ -136,17 +136,9 @@ func (l *load) respell() []strategy.Step {
 
 // measureBatch counts the staged rows, and finds the next mark among them.
 func (l *load) measureBatch(ctx context.Context) (err error) {
-	m := measure{step: "measure", from: l.staged}
-	original, staged, ok := l.watched()
-	if ok {
-		_, m.cursor = l.cursor()
-		m.max = dialect.Columns{staged}
-	} else if l.inline {
-		return nil
-	}
-	if ok && l.batch.Scope != nil {
-		// Rows outside the scope are counted, and do not move its mark.
-		m.group, m.types = []string{"CASE WHEN " + l.batch.Scope("s") + " THEN 1 ELSE 0 END"}, dialect.Columns{l.q.Column("scoped", dialect.Type{Class: dialect.Integer})}
+	m := l.batchMeasure()
+	if l.inline && len(m.max) == 0 {
+		return nil // the tally will count the rows
 	}
 	if l.outcome.Writers, err = l.writers(ctx); err != nil {
 		return err
@@ -155,37 +147,70 @@ func (l *load) measureBatch(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	l.measured = 0
+	l.measured, l.counts.Future = 0, found.future
 	for _, g := range found.groups {
-		if l.measured += g.Rows; len(g.Values) == 0 || g.Values[0] == watermark.Int(1) {
+		l.measured += g.Rows
+		if inScope := len(g.Values) == 0 || g.Values[0] == watermark.Int(1); inScope {
 			l.outcome.Max = g.Max
 		}
 	}
-	l.counts.Future = found.future
 	l.noteFuture(found)
-
-	switch nulls, mark, seen := l.batch.Selection.Nulls, l.selection.Mark, l.outcome.Max; {
-	case m.cursor && !mark.IsZero() && !seen.IsZero() && !mark.Kind().Comparable(seen.Kind()):
-		return fault.New(ErrData, "the cursor %q has the %s %.80q, and its mark is the %s %v; give times in ISO 8601, or reset the mark",
-			original.Name, seen.Kind(), seen, mark.Kind(), mark)
-	case m.cursor && !seen.IsZero():
-		// Where only values tell a column's kind, a lookback is first seen not to fit here.
-		probe := l.asked
-		probe.Kind = seen.Kind()
-		if _, err := l.model.Select.Select(probe, nil); err != nil {
-			return asModel(err)
-		}
-		fallthrough
-	default:
-		if found.nulls == 0 || nulls == nil || *nulls == watermark.IncludeNulls {
-			return nil
+	if m.cursor {
+		if err := l.checkCursorKind(); err != nil {
+			return err
 		}
 	}
-	if l.skipsNulls() {
-		l.counts.Skipped, l.measured = found.nulls, l.measured-found.nulls
+	return l.applyNullPolicy(ctx, found.nulls)
+}
+
+func (l *load) batchMeasure() measure {
+	m := measure{step: "measure", from: l.staged}
+	_, staged, ok := l.watched()
+	if !ok {
+		return m
+	}
+	m.max = dialect.Columns{staged}
+	_, m.cursor = l.cursor()
+	if l.batch.Scope != nil {
+		// Rows outside the scope are counted, and do not move its mark.
+		m.group = []string{"CASE WHEN " + l.batch.Scope("s") + " THEN 1 ELSE 0 END"}
+		m.types = dialect.Columns{l.q.Column("scoped", dialect.Type{Class: dialect.Integer})}
+	}
+	return m
+}
+
+// checkCursorKind checks the batch's cursor against the mark and the selector.
+// Where only values tell a column's kind, this is the first chance to.
+func (l *load) checkCursorKind() error {
+	mark, seen := l.selection.Mark, l.outcome.Max
+	if seen.IsZero() {
 		return nil
 	}
-	return l.guard(ctx, l.nullCursors())
+	if !mark.IsZero() && !mark.Kind().Comparable(seen.Kind()) {
+		return fault.New(ErrData, "the cursor %q has the %s %.80q, and its mark is the %s %v; give times in ISO 8601, or reset the mark",
+			l.selector.Cursor, seen.Kind(), seen, mark.Kind(), mark)
+	}
+	if l.asked.Kind != "" {
+		return nil
+	}
+	run := l.asked
+	run.Kind = seen.Kind()
+	_, err := l.model.Select.Select(run, nil)
+	return asModel(err)
+}
+
+// applyNullPolicy deals with the n staged rows whose cursor is NULL.
+func (l *load) applyNullPolicy(ctx context.Context, n int64) error {
+	switch policy := l.batch.Selection.Nulls; {
+	case n == 0 || policy == nil || *policy == watermark.IncludeNulls:
+		return nil
+	case *policy == watermark.SkipNulls:
+		l.counts.Skipped = n
+		l.measured -= n
+		return nil
+	default:
+		return l.guard(ctx, l.nullCursors())
+	}
 }
 
 func (l *load) nullCursors() strategy.Guard {
@@ -205,12 +230,15 @@ func (l *load) boundKeys(ctx context.Context) error {
 		return nil
 	}
 	c, _ := l.batch.Stored.Find(l.strategy.Key[0])
-	bounds, err := l.extent(ctx, l.staged+" AS t", c)
+	// A time in the hour that a zone skips would not come back as it went.
+	q := l.q
+	q.Location = nil
+	bounds, err := l.extentIn(ctx, q, l.staged+" AS t", c)
 	if err != nil || bounds.IsZero() {
 		return err
 	}
-	from, fromErr := l.q.Literal(bounds.From, c)
-	to, toErr := l.q.Literal(bounds.To, c)
+	from, fromErr := q.Literal(bounds.From, c)
+	to, toErr := q.Literal(bounds.To, c)
 	if fromErr == nil && toErr == nil {
 		l.batch.Near = func(alias string) string { return l.q.Ref(alias, c) + " BETWEEN " + from + " AND " + to }
 	}
@@ -220,18 +248,21 @@ func (l *load) boundKeys(ctx context.Context) error {
 // extent returns the least and the greatest value of a column of t, given what
 // follows FROM. It is zero if they are not both exact values.
 func (l *load) extent(ctx context.Context, from string, c dialect.Column) (watermark.Range, error) {
-	if _, ordered := l.q.Kind(c); !ordered {
+	return l.extentIn(ctx, l.q, from, c)
+}
+
+func (l *load) extentIn(ctx context.Context, q dialect.SQL, from string, c dialect.Column) (watermark.Range, error) {
+	if _, ordered := q.Kind(c); !ordered {
 		return watermark.Range{}, nil
 	}
 	_, rows, err := l.session.Texts(ctx, "measure", fmt.Sprintf("SELECT %s, %s\nFROM (SELECT MIN(%s) AS low, MAX(%[3]s) AS high FROM %s) AS s",
-		l.q.Text("low", c), l.q.Text("high", c), l.q.Order(l.q.Ref("t", c), c), from))
-	if err != nil || len(rows) == 0 || !rows[0][0].Valid || !rows[0][1].Valid {
+		q.Text("low", c), q.Text("high", c), q.Order(q.Ref("t", c), c), from))
+	if err != nil || len(rows) == 0 {
 		return watermark.Range{}, err
 	}
-	low, lowErr := l.q.Value(rows[0][0].String, c)
-	high, highErr := l.q.Value(rows[0][1].String, c)
-	if lowErr != nil || highErr != nil {
+	ends, err := parseValues(q, rows[0], dialect.Columns{c, c})
+	if err != nil {
 		return watermark.Range{}, nil //nolint:nilerr // bounds are optional
 	}
-	return watermark.Range{From: low, To: high}, nil
+	return watermark.Range{From: ends[0], To: ends[1]}, nil
 }

@@ -1,6 +1,7 @@
 package incremental
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
@@ -25,13 +26,16 @@ func (j *job) validate() error {
 		j.origin, err = m.Source.describe()
 		problems.Add("Source", err)
 	}
-	sound := m.Strategy != nil
+	sound := !isNil(m.Strategy)
 	if problems.If(!sound, "Strategy", "choose one, such as strategy.Merge{...}"); sound {
 		j.strategy, err = m.Strategy.Spec()
 		problems.Add("", err)
 		sound = err == nil
 	}
-	if m.Select != nil {
+	if m.Select != nil && isNil(m.Select) {
+		problems.If(true, "Select", "is a nil %T; leave it unset to read every row", m.Select)
+		sound = false
+	} else if m.Select != nil {
 		j.selector, err = m.Select.Spec()
 		problems.Add("", err)
 		sound = sound && err == nil
@@ -49,11 +53,8 @@ func (j *job) validate() error {
 	for _, c := range m.Checks {
 		problems.Add("Checks", c.validate())
 	}
-	for field, text := range map[string]string{"Name": m.Name, "RunID": j.runID} {
-		if text != "" {
-			problems.Add(field, dialect.SQL{Name: "the state", Traits: dialect.Traits{MaxName: 1024}}.CheckName(text))
-		}
-	}
+	checkLabel(&problems, "Name", m.Name)
+	checkLabel(&problems, "RunID", j.runID)
 	problems.If(m.OnSchemaChange < FailOnChange || m.OnSchemaChange > RebuildOnChange, "OnSchemaChange", "%d is not a SchemaPolicy", m.OnSchemaChange)
 	problems.If(m.Refresh < RefreshIfSafe || m.Refresh > RefreshNever, "Refresh", "%d is not a RefreshPolicy", m.Refresh)
 	problems.If(j.rows < 0, "CollectRows", "the limit cannot be negative")
@@ -65,6 +66,12 @@ func (j *job) validate() error {
 	return j.checkSupport()
 }
 
+// isNil reports whether an interface is nil, or holds a nil pointer.
+func isNil[T any](value T) bool {
+	v := reflect.ValueOf(value)
+	return !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil()
+}
+
 func (j *job) checkTable(problems *fault.List, field string, t Table) {
 	problems.Add(field+".Name", j.q.CheckName(t.Name))
 	problems.If(strings.HasPrefix(strings.ToLower(t.Name), "_incremental_"), field+".Name", "names that start with _incremental_ are reserved")
@@ -73,6 +80,13 @@ func (j *job) checkTable(problems *fault.List, field string, t Table) {
 	}
 	if t.Catalog != "" {
 		problems.Add(field+".Catalog", j.q.CheckName(t.Catalog))
+	}
+}
+
+// checkLabel checks optional text that the state stores.
+func checkLabel(problems *fault.List, field, text string) {
+	if text != "" {
+		problems.Add(field, dialect.SQL{Name: "the state", Traits: dialect.Traits{MaxName: 1024}}.CheckName(text))
 	}
 }
 

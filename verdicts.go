@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/jmoiron/sqlx"
@@ -85,16 +84,17 @@ func (l *load) tally(ctx context.Context) error {
 	if len(rows) != 1 {
 		return errors.New("tally: the database gave no counts")
 	}
+	tallies, err := parseCounts(rows[0])
+	if err != nil {
+		return fmt.Errorf("tally: %w", err)
+	}
 	l.summary.Tally = make(map[string]int64, len(conditions))
 	for i, condition := range conditions {
-		n, err := strconv.ParseInt(rows[0][i].String, 10, 64)
-		if err != nil {
-			return fmt.Errorf("tally: %w", err)
-		}
-		if l.summary.Tally[condition] = n; i < len(counts) {
-			*counts[i].n = n
-			l.counts.Candidates += n
-		}
+		l.summary.Tally[condition] = tallies[i]
+	}
+	for i, c := range counts {
+		*c.n = tallies[i]
+		l.counts.Candidates += tallies[i]
 	}
 	if l.measured >= 0 && l.measured != l.counts.Candidates {
 		return fault.New(ErrData, "%s got %s; if the target has a key twice, repair it with Reconcile",

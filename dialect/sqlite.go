@@ -13,12 +13,16 @@ import (
 //
 // SQLite keeps times as text. They are compared as instants, to the nanosecond,
 // in ISO 8601 with a T or a space, with or without an offset, and as
-// [time.Time.String] writes them. Another spelling in a cursor or a revision is
-// reported as invalid.
+// [time.Time.String] writes them. Another spelling in a cursor, a revision or a
+// key of a time type is reported as invalid.
 func SQLite() Dialect { return builtin(sqlite) }
 
 const (
-	sqliteIsDate = `%[1]s GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*' AND %[1]s NOT GLOB '0000*'` +
+	sqliteDate = `[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]`
+
+	// SQLite would take 30 February for a day in March.
+	sqliteIsDate = `%[1]s GLOB '` + sqliteDate + `*' AND %[1]s NOT GLOB '0000*'` +
+		` AND (substr(%[1]s, 9, 2) < '29' OR date(substr(%[1]s, 1, 10), '+0 days') = substr(%[1]s, 1, 10))` +
 		` AND substr(%[1]s, 20, 1) NOT GLOB '[0-9]' AND ltrim(substr(%[1]s, 21), '0123456789') NOT GLOB '.*'`
 	sqliteRest   = `ltrim(substr(%[1]s, 20), '.0123456789')` // what follows the seconds
 	sqliteOffset = `ltrim(` + sqliteRest + `)`
@@ -37,7 +41,9 @@ func sqlite() Definition {
 		ordered    = "COALESCE(" + sqliteInstant + ", %[1]s)"
 		unreadable = "(%[1]s IS NOT NULL AND " + sqliteInstant + " IS NULL)"
 		// Text is taken for a time only if it looks like one.
-		badTime = `((%[1]s GLOB '[0-9]*/[0-9]*/[0-9]*' OR %[1]s GLOB '*[0-9]:[0-9][0-9]:[0-9][0-9]*[A-Za-z]*') AND ` + sqliteInstant + ` IS NULL)`
+		badTime = `((%[1]s GLOB '[0-9]*/[0-9]*/[0-9]*' OR %[1]s GLOB '*[0-9]:[0-9][0-9]:[0-9][0-9]*[A-Za-z]*'` +
+			` OR %[1]s GLOB '` + sqliteDate + `[ T][0-9]*:*') AND ` + sqliteInstant + ` IS NULL)`
+		notNumber = "typeof(%[1]s) IN ('text', 'blob')"
 		// quote alone would end a text at its first NUL.
 		literal = `CASE typeof(%[1]s) WHEN 'text' THEN '''' || replace(%[1]s, '''', '''''') || '''' ELSE NULLIF(quote(%[1]s), 'NULL') END`
 		binary  = "%[1]s COLLATE BINARY"
@@ -58,7 +64,7 @@ func sqlite() Definition {
 			Order:     Forms{Any: ordered, Text: ordered, Date: ordered, Timestamp: ordered},
 			Invalid: Forms{
 				Any: badTime, Text: badTime, Date: unreadable, Timestamp: unreadable,
-				Integer: "typeof(%[1]s) = 'text'", Decimal: "typeof(%[1]s) = 'text'", Float: "typeof(%[1]s) = 'text'",
+				Integer: notNumber, Decimal: notNumber, Float: notNumber,
 			},
 			Same:       "%s IS %s",
 			Trunc:      sqliteTrunc,
@@ -139,6 +145,16 @@ func sqliteDelete(q SQL, t Target, from string, on Filter) string {
 		return fmt.Sprintf("DELETE FROM %s AS t\nWHERE EXISTS (SELECT 1 FROM %s AS s WHERE %s)", q.Table(t.Table), from, on("t"))
 	}
 	return fmt.Sprintf("DELETE FROM %[1]s\nWHERE %[2]s IN (SELECT t.%[2]s FROM %[3]s AS s JOIN %[1]s AS t ON %[4]s)", q.Table(t.Table), t.Address, from, on("t"))
+}
+
+// Offset returns a condition that is true of a time in text that has an offset of
+// its own, which [SQL.Order] reads in UTC and so cannot relate to Location. It is
+// "" unless the engine keeps times as text and Location is another zone.
+func (q SQL) Offset(expr string) string {
+	if !q.Traits.Dynamic || q.zone().String() == "UTC" {
+		return ""
+	}
+	return fmt.Sprintf("%s GLOB '%s[ Tt][0-9][0-9]:*[-+ZzU]*'", expr, sqliteDate)
 }
 
 // Respell returns the statement that gives each time in a column of a work

@@ -166,21 +166,6 @@ func (q SQL) Param(n int, c Column) string {
 	return q.form(q.spelling.Bind, "%[1]s", param, c)
 }
 
-// BindTime returns t as the text to bind for a column of c's type. As text it
-// means the same to every driver.
-func (q SQL) BindTime(t time.Time, c Column) string {
-	switch typ := q.Type(c); {
-	case typ.Class == Date:
-		return t.Format(time.DateOnly)
-	case typ.Class == Timestamp || q.Traits.Dynamic:
-		return t.In(q.zone()).Format(wallLayout)
-	case typ.Class == Instant && q.spelling.Bind[Instant] != "":
-		return t.UTC().Format(wallLayout)
-	default:
-		return t.UTC().Format(wallLayout) + "+00:00"
-	}
-}
-
 // Grain returns the interval of g that holds v, as Trunc cuts a column like c.
 func (q SQL) Grain(v watermark.Value, c Column, g watermark.Grain) watermark.Range {
 	t := v.Time()

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/sqltext"
 	"github.com/incremental/incremental/revision"
 )
 
@@ -68,8 +68,9 @@ func (m Merge) Spec() (Spec, error) {
 	problems.If(len(m.Update) > 0 && len(m.Preserve) > 0, "Merge.Update", "set either Update or Preserve")
 	problems.If(len(m.Set) > 0 && len(order) == 0, "Merge.Set", "a replay would apply the expressions twice; add a Revision")
 	for _, column := range slices.Sorted(maps.Keys(m.Set)) {
-		problems.If(strings.TrimSpace(m.Set[column]) == "", "Merge.Set", "the expression for %q is empty", column)
+		problems.If(sqltext.Normalize(m.Set[column]) == "", "Merge.Set", "the expression for %q is empty", column)
 	}
+	problems.If(m.Filter != "" && sqltext.Normalize(m.Filter) == "", "Merge.Filter", "the condition is empty")
 	problems.If(m.TrustFilter && m.Filter == "", "Merge.TrustFilter", "there is no Filter")
 	spec := Spec{
 		Name: "Merge", Key: m.Key, NullSafe: m.NullSafe, Order: order, Column: first(order),
@@ -106,10 +107,11 @@ func (m Merge) resolve(l Load) (keyed, error) {
 		class := l.SQL.Type(flag).Class
 		problems.If(class != dialect.Bool && class != dialect.Integer && class != dialect.Any,
 			"Merge.Tombstone.Flag", "%q is of type %s; name a boolean column", flag.Name, flag.Type)
+		problems.If(k.key.Has(flag.Name) || k.order.Has(flag.Name), "Merge.Tombstone.Flag", "%q is part of the key or the revision", flag.Name)
 		k.flag = dialect.Columns{flag}
 	}
 	if m.Filter != "" {
-		k.filter = func(string) string { return dialect.Subquery(m.Filter) }
+		k.filter = func(string) string { return dialect.Subquery(sqltext.Trim(m.Filter)) }
 	}
 
 	fixed := slices.Concat(k.key, k.order, k.flag)
@@ -122,15 +124,14 @@ func (m Merge) resolve(l Load) (keyed, error) {
 		problems.If(k.order.Has(c.Name), "Merge.Preserve", "%q is the revision, which every update must write", c.Name)
 	}
 	k.compared = k.compared.Without(fixed, preserved)
-	for _, name := range slices.Sorted(maps.Keys(m.Set)) {
-		columns, err := l.Stored.With(l.Target.Columns...).Pick(name)
-		problems.Add("Merge.Set", err)
-		for _, c := range columns {
-			problems.If(fixed.Has(c.Name) || preserved.Has(c.Name), "Merge.Set", "%q is a key, a revision, a flag or preserved", c.Name)
-			k.set = append(k.set, dialect.Assignment{Column: c, Value: m.Set[name]})
-		}
-		k.compared = k.compared.Without(columns)
+	names := slices.Sorted(maps.Keys(m.Set))
+	computed, err := l.Stored.With(l.Target.Columns...).Pick(names...)
+	problems.Add("Merge.Set", err)
+	for i, c := range computed {
+		problems.If(fixed.Has(c.Name) || preserved.Has(c.Name), "Merge.Set", "%q is a key, a revision, a flag or preserved", c.Name)
+		k.set = append(k.set, dialect.Assignment{Column: c, Value: sqltext.Trim(m.Set[names[i]])})
 	}
+	k.compared = k.compared.Without(computed)
 	return k, problems.Err()
 }
 

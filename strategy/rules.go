@@ -15,15 +15,31 @@ type rule struct {
 	reason string // the cause, and the way out
 }
 
+func (r rule) condition() string         { return r.broken }
+func (r rule) text(q dialect.SQL) string { return q.String(r.reason) }
+
+// quoting is a rule whose reason starts with the value at fault.
+type quoting struct {
+	rule
+	value string // an expression
+}
+
+func (r quoting) text(q dialect.SQL) string {
+	return r.value + " || " + q.String(" in "+r.reason)
+}
+
 // rules are numbered from 1, and a row's fault is the first that it breaks.
-type rules []rule
+type rules []interface {
+	condition() string
+	text(dialect.SQL) string
+}
 
 // rules returns those that hold for every strategy.
 func (l Load) rules() rules {
 	if l.Scope == nil {
 		return nil
 	}
-	return rules{{outside(l.Scope), "the row is outside Model.Scope; filter the source to the scope"}}
+	return rules{rule{outside(l.Scope), "the row is outside Model.Scope; filter the source to the scope"}}
 }
 
 // keyRules returns those of a strategy with a key and an order within it.
@@ -32,14 +48,35 @@ func (l Load) keyRules(key dialect.Columns, nullSafe bool, order dialect.Columns
 	if !nullSafe {
 		invalid = append(invalid, rule{l.anyNull(key), "the key holds a NULL; fill it in, or set NullSafe"})
 	}
-	for _, c := range order {
-		ref := l.SQL.Ref("s", c)
-		invalid = append(invalid, rule{ref + " IS NULL", fmt.Sprintf("the %s %q is NULL; fill it in", orderName, c.Name)})
-		if unordered := l.SQL.Invalid(ref, c); unordered != "" {
-			invalid = append(invalid, rule{unordered, fmt.Sprintf("the %s %q is not a number or a time in ISO 8601; convert it in the source", orderName, c.Name)})
+	for _, c := range key {
+		if l.SQL.Traits.Dynamic && l.SQL.Type(c).Class.Temporal() {
+			invalid = append(invalid, l.unreadable("key", c)...)
 		}
 	}
+	for _, c := range order {
+		invalid = append(invalid, rule{l.SQL.Ref("s", c) + " IS NULL", fmt.Sprintf("the %s %q is NULL; fill it in", orderName, c.Name)})
+		invalid = append(invalid, l.unreadable(orderName, c)...)
+	}
 	return invalid
+}
+
+// unreadable returns the rule against values that have no place in a column's
+// order, if its type has any.
+func (l Load) unreadable(role string, c dialect.Column) rules {
+	q, ref := l.SQL, l.SQL.Ref("s", c)
+	expected := "a time in ISO 8601"
+	if class := q.Type(c).Class; class == dialect.Integer || class == dialect.Decimal || class == dialect.Float {
+		expected = "a number"
+	}
+	r := rule{q.Invalid(ref, c), fmt.Sprintf("the %s %q is not %s; convert it in the source", role, c.Name, expected)}
+	switch {
+	case r.broken == "":
+		return nil
+	case q.Traits.Dynamic:
+		return rules{quoting{r, "substr(" + q.Text(ref, c) + ", 1, 80)"}}
+	default: // it can only be a NaN
+		return rules{r}
+	}
 }
 
 func outside(f dialect.Filter) string { return bit(f("s")) + " = 0" }
@@ -51,7 +88,7 @@ func (rs rules) fault() string {
 	}
 	var b strings.Builder
 	for i, r := range rs {
-		fmt.Fprintf(&b, " WHEN %s THEN %d", r.broken, i+1)
+		fmt.Fprintf(&b, " WHEN %s THEN %d", r.condition(), i+1)
 	}
 	return "CASE" + b.String() + " ELSE 0 END"
 }
@@ -63,7 +100,7 @@ func (rs rules) reason(q dialect.SQL, fault, otherwise string) string {
 	}
 	var b strings.Builder
 	for i, r := range rs {
-		fmt.Fprintf(&b, " WHEN %d THEN %s", i+1, q.String(r.reason))
+		fmt.Fprintf(&b, " WHEN %d THEN %s", i+1, r.text(q))
 	}
 	return "CASE " + fault + b.String() + " ELSE " + q.String(otherwise) + " END"
 }

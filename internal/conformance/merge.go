@@ -206,7 +206,7 @@ func nanRevisionIsInvalid(e *env) {
 	if !accepts(e, `INSERT INTO {s} VALUES (1, 'NaN')`, `INSERT INTO {s} VALUES (1, nan())`) {
 		e.Skip("the engine cannot store a NaN")
 	}
-	e.fails(m, incremental.ErrData, `(id=1) the revision "rev" is not a number`)
+	e.fails(m, incremental.ErrData, `the revision "rev" is not a number`)
 }
 
 func fullRefreshStartsAnew(e *env) {

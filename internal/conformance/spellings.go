@@ -15,6 +15,7 @@ func timeSpellingTests() []test {
 		{"RevisionsCompareAsInstants", inTextTimes(revisionsCompareAsInstants)},
 		{"KeysCompareAsInstants", inTextTimes(keysCompareAsInstants, "TIMESTAMP")},
 		{"TimesBoundByTheDriverAreRead", inTextTimes(timesBoundByTheDriverAreRead)},
+		{"OffsetsAreRefusedBesideALocation", inTextTimes(offsetsAreRefusedBesideALocation)},
 		{"UnreadableCursorsAreNamed", inTextTimes(unreadableCursorsAreNamed)},
 		{"UnreadableRevisionsAreNamed", inTextTimes(unreadableRevisionsAreNamed)},
 		{"UnreadableKeysAreNamed", inTextTimes(unreadableKeysAreNamed, "TIMESTAMP")},
@@ -110,6 +111,16 @@ func timesBoundByTheDriverAreRead(e *env, kind string) {
 		_, err := e.db.ExecContext(e.Context(), e.sql(`INSERT INTO {s} VALUES (?, ?)`), i, at.In(zone))
 		e.check(err)
 		equal(e, "the mark", e.loads(m, counts{Inserted: 1, Unchanged: int64(min(i, 1))}).Mark, watermark.Time(at))
+	}
+}
+
+func offsetsAreRefusedBesideALocation(e *env, kind string) {
+	m := byCursor(e, kind, watermark.HighWater{}, row{1, "2026-01-01 09:00:00.5"})
+	m.Location = time.FixedZone("JST", 9*3600)
+	wantMark(e, e.load(m), "2026-01-01T00:00:00.5Z")
+	for _, spelling := range []string{"2026-01-02T09:00:00Z", "2026-01-02 09:00:00 -0500 EST"} {
+		e.replace("s", row{2, spelling})
+		e.fails(m, incremental.ErrData, spelling+"', which has an offset")
 	}
 }
 
