@@ -175,10 +175,11 @@ func (l *load) aggregates(m measure) (aggregates []string, where string) {
 	return append([]string{"MAX(" + value + ")"}, counts...), where
 }
 
+// parseCounts reads aggregates, of which a NULL is zero.
 func parseCounts(texts []sql.NullString) (counts []int64, err error) {
 	counts = make([]int64, len(texts))
 	for i, text := range texts {
-		if counts[i], err = strconv.ParseInt(text.String, 10, 64); err != nil {
+		if counts[i], err = strconv.ParseInt(cmp.Or(text.String, "0"), 10, 64); err != nil {
 			return nil, err
 		}
 	}

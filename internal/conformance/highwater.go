@@ -26,7 +26,7 @@ func highWaterTests() []test {
 		{"StartBoundsEveryRunButAWindow", thorough(startBoundsEveryRunButAWindow)},
 		{"MarkCanComeFromTheTarget", thorough(markCanComeFromTheTarget)},
 		{"WindowIsHalfOpenAndLeavesTheMark", windowIsHalfOpenAndLeavesTheMark},
-		{"CommitSafeWaitsForASlowWriter", commitSafeWaitsForASlowWriter},
+		{"CommitSafeHoldsTheMarkBack", commitSafeHoldsTheMarkBack},
 	}
 }
 
@@ -247,7 +247,7 @@ func windowIsHalfOpenAndLeavesTheMark(e *env) {
 	e.want("t", "id", "1", "3", "4")
 }
 
-func commitSafeWaitsForASlowWriter(e *env) {
+func commitSafeHoldsTheMarkBack(e *env) {
 	m := byCursor(e, "int", watermark.HighWater{CommitSafe: true})
 	if e.q.Writers() == "" {
 		e.fails(m, incremental.ErrUnsupported, "HighWater.CommitSafe")

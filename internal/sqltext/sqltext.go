@@ -7,7 +7,7 @@ import (
 )
 
 // token matches a comment, which it captures, or a quoted run, or one character.
-var token = regexp.MustCompile(`(?s)(--[^\n]*|/\*.*?\*/|[\s;]+)|'[^']*'|"[^"]*"|` + "`[^`]*`" + `|[^-/'"\s;` + "`" + `]+|.`)
+var token = regexp.MustCompile(`(?s)(--[^\n]*|/\*.*?\*/|[\s;]+)|\$\$.*?\$\$|'[^']*'|"[^"]*"|` + "`[^`]*`" + `|[^-/$'"\s;` + "`" + `]+|.`)
 
 // Trim removes the semicolons that end a query, and the comments after them.
 // Nothing is removed unless it lies outside all quotes.
@@ -19,7 +19,7 @@ func Trim(query string) string {
 		}
 	}
 	if !strings.HasPrefix(strings.TrimSpace(token.ReplaceAllStringFunc(query[end:], dropComment)), ";") {
-		// A backslash or a dollar quote can hide a quote from the scan, but not a last semicolon.
+		// A backslash or a tagged dollar quote can hide a quote from the scan, but not a last semicolon.
 		return strings.TrimRight(query, "; \t\r\n")
 	}
 	return query[:end]
