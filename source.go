@@ -90,6 +90,9 @@ func (s sqlSource) render(data templateData) (string, error) {
 	if err := s.template.Execute(&b, data); err != nil {
 		return "", fault.New(ErrModel, "Source: %w", err)
 	}
+	if sqltext.Normalize(b.String()) == "" {
+		return "", fault.New(ErrModel, "Source: the template gives an empty query")
+	}
 	return sqltext.Trim(b.String()), nil
 }
 

@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"cmp"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -16,8 +17,8 @@ import (
 // change is a row of a random history. Its revision has two parts.
 type change = revision.Change[int, [2]int, string]
 
-// scenario is a random model with the batches that it is given.
-type scenario struct {
+// changeLog is a random model with the batches that it is given.
+type changeLog struct {
 	parts     int // of the revision; with none, the source wins
 	tie       revision.Tie
 	soft      bool
@@ -25,9 +26,9 @@ type scenario struct {
 	batches   [][]change
 }
 
-// drawScenario makes a scenario of the numbers that draw gives, each from 0 to n-1.
-func drawScenario(draw func(n int) int) scenario {
-	s := scenario{parts: []int{1, 2, 1, 2, 0}[draw(5)], tie: revision.Tie(draw(3)), soft: draw(2) == 1, conflicts: draw(2) == 1}
+// drawChangeLog makes one of the numbers that draw gives, each from 0 to n-1.
+func drawChangeLog(draw func(n int) int) changeLog {
+	s := changeLog{parts: []int{1, 2, 1, 2, 0}[draw(5)], tie: revision.Tie(draw(3)), soft: draw(2) == 1, conflicts: draw(2) == 1}
 	s.batches = make([][]change, 1+draw(4))
 	var history []change
 	for range 1 + draw(30) {
@@ -47,7 +48,7 @@ func drawScenario(draw func(n int) int) scenario {
 	return s
 }
 
-func (s scenario) merge() strategy.Merge {
+func (s changeLog) merge() strategy.Merge {
 	m := strategy.Merge{Key: []string{"id"}, Tombstone: revision.Tombstone{Column: "op", Value: "D"}}
 	if s.parts > 0 {
 		m.Revision = revision.Greatest([]string{"major", "minor"}[:s.parts]...)
@@ -58,7 +59,7 @@ func (s scenario) merge() strategy.Merge {
 	return m
 }
 
-func (s scenario) resolver() *revision.Resolver[int, [2]int, string] {
+func (s changeLog) resolver() *revision.Resolver[int, [2]int, string] {
 	r := &revision.Resolver[int, [2]int, string]{OnTie: s.tie, Soft: s.soft}
 	if s.parts > 0 {
 		r.Compare = func(a, b [2]int) int { return slices.Compare(a[:], b[:]) }
@@ -69,7 +70,7 @@ func (s scenario) resolver() *revision.Resolver[int, [2]int, string] {
 // resolve applies a batch in memory, and counts its verdicts. Within a batch a
 // resolver settles a tie by position and SQL by value, so the value that SQL
 // prefers is put first and, to be taken as the incoming one, again last.
-func (s scenario) resolve(r *revision.Resolver[int, [2]int, string], batch []change, nullsHigh bool) counts {
+func (s changeLog) resolve(r *revision.Resolver[int, [2]int, string], batch []change, nullsHigh bool) counts {
 	rank := func(c change) int {
 		switch {
 		case c.Deleted:
@@ -97,7 +98,7 @@ func (s scenario) resolve(r *revision.Resolver[int, [2]int, string], batch []cha
 }
 
 // table returns a resolver's rows as env.rows would.
-func (s scenario) table(r *revision.Resolver[int, [2]int, string]) (rows []string) {
+func (s changeLog) table(r *revision.Resolver[int, [2]int, string]) (rows []string) {
 	for c := range r.Rows() {
 		text := fmt.Sprint(c.Key, " ", c.Revision[0], " ", c.Revision[1], " ", c.Value)
 		if s.soft {
@@ -111,7 +112,7 @@ func (s scenario) table(r *revision.Resolver[int, [2]int, string]) (rows []strin
 
 // check loads the batches one by one and then all in one rebuild. After each run
 // the counts and the rows must be the resolver's.
-func (s scenario) check(e *env, target string) error {
+func (s changeLog) check(e *env, target string) error {
 	var rows []row
 	for i, batch := range s.batches {
 		for _, c := range batch {
@@ -174,7 +175,7 @@ func convergence(e *env) func(draw func(n int) int) error {
 	trial := 0
 	return func(draw func(n int) int) error {
 		trial++
-		s := drawScenario(draw)
+		s := drawChangeLog(draw)
 		if err := s.check(e, fmt.Sprint("t", trial)); err != nil {
 			return fmt.Errorf("%w\nin %+v", err, s)
 		}
@@ -195,5 +196,23 @@ func randomChangesConverge(e *env) {
 		if err := check(rand.New(rand.NewPCG(seed, 0)).IntN); err != nil { //nolint:gosec // it must be repeatable
 			e.Fatalf("seed %d: %v", seed, err)
 		}
+	}
+}
+
+// SeedRapid makes the rapid tests that t runs repeatable and, unless exhaustive
+// tests were asked for, quick. Flags that were given keep their values.
+func SeedRapid(t *testing.T) {
+	defaults := map[string]string{"rapid.seed": "1", "rapid.checks": "40"}
+	if full() {
+		defaults["rapid.checks"] = "500"
+	}
+	flag.Visit(func(f *flag.Flag) { delete(defaults, f.Name) })
+	for name, value := range defaults {
+		setting := flag.Lookup(name).Value
+		old := setting.String()
+		if err := setting.Set(value); err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = setting.Set(old) })
 	}
 }
