@@ -16,7 +16,7 @@ import (
 
 // Inputs are the facts that a run would read from the database.
 type Inputs struct {
-	// Columns are the source's, with the types that they have in the target.
+	// Columns are the source's, in the target's order and with its types.
 	Columns []dialect.Column
 
 	// Mode is ModeInitial to create the target. If empty, it is ModeIncremental.

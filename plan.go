@@ -27,7 +27,8 @@ type Plan struct {
 	Warnings []Warning      `json:"warnings,omitempty"`
 
 	// Steps suit any batch. A run leaves out those that its verdicts make
-	// needless, and adds its own bookkeeping.
+	// needless, and adds its own bookkeeping. Those of Runner.Plan are for
+	// reading, since they count on a run's locks; Compile's are for running.
 	Steps []Step `json:"steps"`
 }
 
@@ -139,6 +140,13 @@ func (l *load) plan(ctx context.Context) (Plan, error) {
 		add(PhaseDefine, slices.Concat(reshape, index, l.swap())...)
 		writes = slices.Concat(l.clear(), l.writes.Steps, l.besides, after)
 	}
+	if l.q.Traits.Commit == dialect.InScript && len(writes) > 1 {
+		statements := make([]string, len(writes))
+		for i, step := range writes {
+			statements[i] = step.SQL
+		}
+		writes = strategy.Steps("write", l.q.Script(statements))
+	}
 	add(PhaseWrite, writes...)
 	add(PhaseCleanUp, cleanUp...)
 	return p, nil
@@ -161,7 +169,7 @@ func (l *load) assertions() (before, after []strategy.Step) {
 		assert(&before, g.Query, g.Message)
 	}
 	clears := l.fresh || l.strategy.Absence || l.strategy.Unit == strategy.WholeTable || l.batch.Selection.Declared
-	if l.writes.Removed+l.writes.Closed != "" && clears && l.mustNotBeEmpty() {
+	if l.exists() && l.writes.Removed+l.writes.Closed != "" && clears && l.mustNotBeEmpty() {
 		stored := dialect.Where(l.batch.Scope.And(l.storage.Current.Rows).On("t"))
 		assert(&before, fmt.Sprintf("SELECT n FROM (SELECT %s AS n FROM %s AS s) AS s\nWHERE n = 0 AND EXISTS (SELECT 1 FROM %s AS t%s)",
 			countIf("NOT ("+strategy.Is(revision.Rejected)+")"), l.summary.Verdicts, l.q.Table(l.target.Table), stored), emptySource+"; "+allowEmpty)

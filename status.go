@@ -22,7 +22,8 @@ type Status struct {
 	Gaps watermark.Ranges `json:"gaps,omitempty"`
 
 	// Unfilled gives, for each column that was added later, the values of the
-	// selector's column that a backfill has yet to cover.
+	// selector's column that a backfill has yet to cover. With no ranges, only
+	// rows with a NULL cursor lack it.
 	Unfilled map[string]watermark.Ranges `json:"unfilled,omitempty"`
 
 	// Redefined is when the source's query last changed with no refresh since.
@@ -45,6 +46,7 @@ func (s Status) String() string {
 		line("gap", true, "%v", gap)
 	}
 	for _, column := range slices.Sorted(maps.Keys(s.Unfilled)) {
+		line("unfilled", len(s.Unfilled[column]) == 0, "%s where the cursor is NULL", column)
 		for _, r := range s.Unfilled[column] {
 			line("unfilled", true, "%s in %v", column, r)
 		}
