@@ -17,6 +17,10 @@ func mysqlColumns(q SQL, t Table, work bool) string {
 	literal := func(expr string) string {
 		return fmt.Sprintf("IF(@@sql_mode LIKE '%%NO_BACKSLASH_ESCAPES%%', CONCAT('''', REPLACE(%[1]s, '''', ''''''), ''''), QUOTE(%[1]s))", expr)
 	}
+	// Only MariaDB keeps a CHECK with its column. The names are in hexadecimal, so
+	// that none can end the comment.
+	check := fmt.Sprintf(`/*M! , (SELECT CONCAT('CHECK (', check_clause, ')') FROM information_schema.check_constraints
+    WHERE constraint_schema = _utf8mb4 X'%x' AND table_name = _utf8mb4 X'%x' AND level = 'Column' AND constraint_name = column_name) */`, t.Schema, t.Name)
 	return fmt.Sprintf(`SELECT column_name, column_type, collation_name AS %[3]s, generation_expression <> '' AS %[4]s,
   CASE
     WHEN column_default IS NULL OR FALSE /*M! OR TRUE */ THEN column_default
@@ -26,11 +30,11 @@ func mysqlColumns(q SQL, t Table, work bool) string {
     ELSE CONCAT('(', REPLACE(REPLACE(column_default, CONCAT(%[7]s, ''''), ''''), REPEAT(%[7]s, 2), %[7]s), ')')
   END AS default_value,
   CONCAT_WS(' ', TRIM(REPLACE(REPLACE(extra, 'DEFAULT_GENERATED', ''), ',', '')), IF(is_nullable = 'NO', 'NOT NULL', 'NULL'),
-    IF(column_comment = '', NULL, CONCAT('COMMENT ', %[6]s))) AS attributes
+    IF(column_comment = '', NULL, CONCAT('COMMENT ', %[6]s)) %[8]s) AS attributes
 FROM information_schema.columns
 WHERE table_schema = %[1]s AND table_name = %[2]s
 ORDER BY ordinal_position`,
-		q.String(t.Schema), q.String(t.Name), q.Quote("collation"), q.Quote("generated"), literal("column_default"), literal("column_comment"), backslash)
+		q.String(t.Schema), q.String(t.Name), q.Quote("collation"), q.Quote("generated"), literal("column_default"), literal("column_comment"), backslash, check)
 }
 
 var mysqlNow = regexp.MustCompile(`(?i)^(on update )?current_timestamp(\(\d?\))?`)

@@ -10,6 +10,7 @@ import (
 func backfillTests() []test {
 	return []test{
 		{"BackfillFillsANewColumnAtEqualRevisions", backfillFillsANewColumnAtEqualRevisions},
+		{"PendingWindowsFillEveryStrategy", pendingWindowsFillEveryStrategy},
 		{"BackfillNeedNotGoBeforeTheStart", backfillNeedNotGoBeforeTheStart},
 		{"BackfillOwesRowsWithANullCursor", backfillOwesRowsWithANullCursor},
 		{"ColumnThatNoUpdateWritesNeedsARefresh", columnThatNoUpdateWritesNeedsARefresh},
@@ -38,6 +39,30 @@ func backfillFillsANewColumnAtEqualRevisions(e *env) {
 	e.wantUnfilled(report)
 	e.want("t", "id doubled", "1 2", "2 4", "3 6")
 	equal(e, "the mark", report.Mark, watermark.Int(30))
+}
+
+func pendingWindowsFillEveryStrategy(e *env) {
+	e.unlessSlow()
+	id, ts := []string{"id"}, []string{"ts"}
+	for name, s := range map[string]strategy.Strategy{
+		"Append":          strategy.Append{Key: id},
+		"DeleteInsert":    strategy.DeleteInsert{Key: id},
+		"InsertOverwrite": strategy.InsertOverwrite{Partition: ts, Grain: watermark.Day},
+		"TimeInterval":    strategy.TimeInterval{Column: "ts"},
+		"SCD2":            strategy.SCD2{Key: id, Time: "ts"},
+	} {
+		e.sub(name, func(e *env) {
+			m, _ := dailyLedger(e, row{1, inMarch(1, 9)}, row{2, inMarch(2, 9)}, row{3, inMarch(3, 9)})
+			m.Select, m.Strategy, e.now = watermark.HighWater{Column: "ts"}, s, march(9, 0)
+			e.load(m)
+			addDouble(e, &m)
+			e.wantUnfilled(e.load(m), "doubled")
+			for _, r := range e.statusOf(m).Unfilled["doubled"] {
+				e.wantUnfilled(e.load(m, windowOf(r)))
+			}
+			e.want("t", "id doubled", "1 2", "2 4", "3 6")
+		})
+	}
 }
 
 func backfillNeedNotGoBeforeTheStart(e *env) {

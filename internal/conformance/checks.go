@@ -84,14 +84,12 @@ func targetCheckGuardsARebuild(e *env) {
 }
 
 func maxRemovedLimitsTheShrinkage(e *env) {
+	e.unlessSlow()
 	for name, s := range map[string]strategy.Strategy{
 		"Merge":          strategy.Merge{Key: []string{"id"}, DeleteMissing: true},
 		"TruncateInsert": strategy.TruncateInsert{},
 		"SCD2":           strategy.SCD2{Key: []string{"id"}, CloseMissing: true},
 	} {
-		if e.slow() && name != "Merge" && !full() {
-			continue // the share is worked out from counts, alike on every engine
-		}
 		e.sub(name, func(e *env) {
 			m := sequenced(e, row{1, 1, "a"}, row{2, 1, "b"}, row{3, 1, "c"}, row{4, 1, "d"})
 			m.Select, m.Strategy, m.Checks = nil, s, []incremental.Check{incremental.MaxRemoved(0.25)}

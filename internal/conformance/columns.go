@@ -14,6 +14,7 @@ func columnTests() []test {
 		{"EachSchemaPolicyDoesWhatItSays", eachSchemaPolicyDoesWhatItSays},
 		{"TypesWidenAndNeverNarrow", typesWidenAndNeverNarrow},
 		{"WideningKeepsAColumnsDeclaration", wideningKeepsAColumnsDeclaration},
+		{"WideningKeepsAColumnsCheck", wideningKeepsAColumnsCheck},
 		{"UnrelatedTypeNeedsARefresh", unrelatedTypeNeedsARefresh},
 		{"RetypingNeverDropsDependants", retypingNeverDropsDependants},
 		{"LostColumnKeepsItsValuesAndDefault", lostColumnKeepsItsValuesAndDefault},
@@ -123,8 +124,31 @@ func wideningKeepsAColumnsDeclaration(e *env) {
 	}
 }
 
+func wideningKeepsAColumnsCheck(e *env) {
+	if !e.createFirst("id BIGINT, qty INTEGER CHECK (qty > 0)") {
+		e.Skip("the engine has no CHECK constraints")
+	}
+	e.create("s", []string{"id int", "qty int"}, row{1, 1})
+	m := mergeByID(e)
+	m.OnSchemaChange = incremental.AppendNewColumns
+	if _, err := e.runner.Run(e.Context(), m); err != nil && !strings.Contains(err.Error(), "CHECK constraint") {
+		e.Fatal(explain(err))
+	}
+	if _, err := e.db.ExecContext(e.Context(), e.sql("INSERT INTO {t} VALUES (2, -1)")); err == nil {
+		e.Fatal("qty is no longer checked")
+	}
+}
+
 func unrelatedTypeNeedsARefresh(e *env) {
-	e.create("s", []string{"id int", "code int"}, row{1, 7})
+	// With this many rows, an engine may delete in bulk before it alters.
+	rows := make([]row, 3000)
+	for i := range rows {
+		rows[i] = row{i, 7}
+	}
+	if e.slow() {
+		rows = rows[:1]
+	}
+	e.create("s", []string{"id int", "code int"}, rows...)
 	m := mergeByID(e)
 	e.load(m)
 	e.recreate("s", []string{"id text", "code text"}, row{"k", "007"})
@@ -146,6 +170,7 @@ func retypingNeverDropsDependants(e *env) {
 	m := mergeByID(e)
 	e.load(m)
 	addDependants(e, "code")
+	e.exec("CREATE VIEW {w} AS SELECT * FROM {v}")
 	indexes := e.indexNames("t")
 	e.recreate("s", []string{"id int", "code text"}, row{1, "007"})
 
@@ -156,7 +181,7 @@ func retypingNeverDropsDependants(e *env) {
 			e.Fatal(explain(err))
 		}
 	}
-	equal(e, "the view", e.texts(e.sql("SELECT * FROM {v}")), [][]string{{"1", want}})
+	equal(e, "the view", e.texts(e.sql("SELECT * FROM {w}")), [][]string{{"1", want}})
 	equal(e, "the indexes", e.indexNames("t"), indexes)
 }
 

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -18,6 +19,10 @@ func driftTests() []test {
 		{"ReconcileFindsWhatTheMarkMissed", reconcileFindsWhatTheMarkMissed},
 		{"ReconcileFindsBadKeysInTheTarget", reconcileFindsBadKeysInTheTarget},
 		{"ReconcileComparesPartitions", reconcileComparesPartitions},
+		{"ReconcileRespectsDeletes", reconcileRespectsDeletes},
+		{"ReconcileComparesCurrentVersions", reconcileComparesCurrentVersions},
+		{"ReconcileComparesIntervals", reconcileComparesIntervals},
+		{"RepairStaysInItsScope", repairStaysInItsScope},
 		{"ReconcileRepairsWhatALookbackLosesOfRetailOrders", reconcileRepairsRetailOrders},
 	}
 }
@@ -72,6 +77,64 @@ func reconcileComparesPartitions(e *env) {
 	e.drifts(m, []string{"differing batch=1", "extra batch=3", "missing batch=4"}, incremental.Repair())
 	equal(e, "the repaired rows", e.rows("t"), e.rows("s"))
 	e.drifts(m, nil)
+}
+
+func reconcileRespectsDeletes(e *env) {
+	e.unlessSlow()
+	m, merge := changes(e, row{1, 1, "a", nil}, row{2, 2, "b", nil}, row{2, 3, nil, "D"}, row{3, 9, "c", nil})
+	merge.Tombstone.Flag = "gone"
+	m.Select, m.Strategy = watermark.HighWater{Column: "rev"}, merge
+	e.load(m)
+	e.drifts(m, nil)
+
+	e.insert("s", row{1, 4, nil, "D"}, row{2, 5, "back", nil})
+	e.drifts(m, []string{"extra id=1", "missing id=2"}, incremental.Repair())
+	e.drifts(m, nil)
+	e.want("t", "id value gone", "1 a 1", "2 back 0", "3 c 0")
+	e.check(e.runner.ResetMark(e.Context(), m))
+	e.load(m)
+	e.want("t", "id value gone", "1 a 1", "2 back 0", "3 c 0")
+}
+
+func reconcileComparesCurrentVersions(e *env) {
+	e.unlessSlow()
+	e.create("s", []string{"id int", "ts time", "value text"}, row{1, inMarch(1, 0), "a"}, row{2, inMarch(5, 0), "b"})
+	m := incremental.Model{Target: e.table("t"), Source: e.from("s"), Select: watermark.HighWater{Column: "ts"}, Strategy: strategy.SCD2{Key: []string{"id"}, Time: "ts"}}
+	e.now = march(9, 0)
+	e.load(m)
+	e.insert("s", row{1, inMarch(2, 0), "late"}, row{2, inMarch(6, 0), "b"})
+	e.drifts(m, []string{"differing id=1"}, incremental.Repair())
+	e.drifts(m, nil)
+	e.want("t", "id value _is_current", "1 a 0", "1 late 1", "2 b 1")
+}
+
+func reconcileComparesIntervals(e *env) {
+	e.unlessSlow()
+	m, _ := dailyLedger(e, row{0, "2026-02-01 00:00:00"}, row{1, inMarch(1, 9)}, row{2, inMarch(2, 9)})
+	e.now = march(3, 12)
+	e.load(m)
+	e.drifts(m, nil)
+
+	e.insert("s", row{3, inMarch(1, 10)}, row{4, inMarch(2, 9)})
+	d, err := e.runner.Reconcile(e.Context(), m, windowOf(marchDays(2, 3)), incremental.Repair())
+	e.check(err)
+	equal(e, "the times missing and differing", []int64{d.Missing.Count, d.Differing.Count}, []int64{0, 1})
+	e.want("t", "id", "1", "2", "4")
+}
+
+func repairStaysInItsScope(e *env) {
+	e.unlessSlow()
+	columns := []string{"shop int", "id int"}
+	e.create("t", columns, row{1, 1}, row{2, 1}, row{2, 2})
+	e.create("s", columns)
+	m := mergeByID(e)
+	m.Scope = map[string]watermark.Value{"shop": watermark.Int(1)}
+	if _, err := e.runner.Reconcile(e.Context(), m, incremental.Repair()); !errors.Is(err, incremental.ErrData) {
+		e.Fatalf("a repair from an empty source gave the error %v", err)
+	}
+	e.insert("s", row{1, 2})
+	e.drifts(m, []string{"extra id=1", "missing id=2"}, incremental.Repair())
+	e.want("t", "", "1 2", "2 1", "2 2")
 }
 
 func reconcileRepairsRetailOrders(e *env) {

@@ -15,6 +15,7 @@ func modeTests() []test {
 		{"AdoptedTableSeedsTheLedger", adoptedTableSeedsTheLedger},
 		{"DroppedOrEmptiedTargetLoadsAnew", droppedOrEmptiedTargetLoadsAnew},
 		{"RefreshKeepsViewsGrantsAndIndexes", refreshKeepsViewsGrantsAndIndexes},
+		{"RefreshOfALedgerIsOneCommit", refreshOfALedgerIsOneCommit},
 		{"ProtectedModelRefusesARefresh", protectedModelRefusesARefresh},
 		{"ChangedQueryIsReported", changedQueryIsReported},
 		{"ChangedKeyOrCursorNeedsARefresh", changedKeyOrCursorNeedsARefresh},
@@ -99,6 +100,24 @@ func refreshKeepsViewsGrantsAndIndexes(e *env) {
 	equal(e, "the view", e.texts(e.sql("SELECT * FROM {v}")), [][]string{{"2", "3"}})
 	equal(e, "the indexes", e.indexNames("t"), indexes)
 	equal(e, "the grants", grants(), granted)
+}
+
+func refreshOfALedgerIsOneCommit(e *env) {
+	e.unlessSlow()
+	m, _ := dailyLedger(e, row{1, inMarch(1, 9)}, row{2, inMarch(2, 9)})
+	e.now = march(3, 12)
+	e.load(m)
+	e.replace("s")
+	e.fails(m, incremental.ErrData, "AllowEmpty", incremental.FullRefresh())
+	e.insert("s", row{3, inMarch(2, 9)})
+	equal(e, "the commits", e.loads(m, counts{Inserted: 1, Removed: 2}, incremental.FullRefresh()).Commits, 1)
+	equal(e, "the gaps", e.statusOf(m).Gaps, nil)
+
+	// The first day is empty, which must not look like another emptying.
+	e.exec("DELETE FROM {t}")
+	report := e.loads(m, counts{Inserted: 1})
+	e.wantMode(report, incremental.ModeInitial, "emptied")
+	equal(e, "the commits of a new start", report.Commits, 3)
 }
 
 func protectedModelRefusesARefresh(e *env) {
