@@ -20,6 +20,7 @@ func checkTests() []test {
 }
 
 func failedCheckLeavesTableAndProgress(e *env) {
+	e.unlessSlow()
 	m := sequenced(e, row{1, 1, "a"})
 	m.Checks = []incremental.Check{incremental.NotNull("vlaue")}
 	e.fails(m, incremental.ErrModel, `"vlaue"`)

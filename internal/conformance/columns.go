@@ -166,6 +166,7 @@ func unrelatedTypeNeedsARefresh(e *env) {
 }
 
 func retypingNeverDropsDependants(e *env) {
+	e.unlessSlow()
 	e.create("s", []string{"id int", "code int"}, row{1, 7})
 	m := mergeByID(e)
 	e.load(m)

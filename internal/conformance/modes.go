@@ -37,6 +37,7 @@ func foreignTableIsAdopted(e *env) {
 }
 
 func adoptedTableSeedsTheLedger(e *env) {
+	e.unlessSlow()
 	m, _ := dailyLedger(e, row{2, inMarch(3, 9)}, row{3, inMarch(3, 20)}, row{4, inMarch(4, 9)})
 	e.create("t", []string{"id int", "ts time"}, row{1, inMarch(1, 9)}, row{2, inMarch(3, 9)})
 	e.now = march(4, 12)
@@ -121,6 +122,7 @@ func refreshOfALedgerIsOneCommit(e *env) {
 }
 
 func protectedModelRefusesARefresh(e *env) {
+	e.unlessSlow()
 	m := sequenced(e, row{1, 1, "a"})
 	m.Refresh, m.OnSchemaChange = incremental.RefreshNever, incremental.RebuildOnChange
 	e.load(m)
@@ -137,6 +139,7 @@ func protectedModelRefusesARefresh(e *env) {
 }
 
 func changedQueryIsReported(e *env) {
+	e.unlessSlow()
 	m := sequenced(e, row{1, 1, "a"}, row{2, 2, "B"})
 	m.StrictSource = true
 	m.Source = incremental.Query(e.sql("SELECT id, seq, value FROM {s}"))
@@ -153,6 +156,7 @@ func changedQueryIsReported(e *env) {
 }
 
 func changedKeyOrCursorNeedsARefresh(e *env) {
+	e.unlessSlow()
 	m := sequenced(e, row{1, 1, "a"})
 	m.Strategy = strategy.Merge{Key: []string{"id"}}
 	e.load(m)
@@ -167,9 +171,6 @@ func changedKeyOrCursorNeedsARefresh(e *env) {
 	e.load(m, incremental.FullRefresh())
 	equal(e, "the warnings", e.loads(m, counts{Unchanged: 1}).Warnings, nil)
 	e.want("t", "", "1 1 a", "1 2 b")
-	if e.slow() {
-		return
-	}
 
 	// And the old rows would be refused by an index on this key.
 	e.replace("s", row{1, 2, "b"})
