@@ -1,0 +1,144 @@
+package main
+
+import (
+	"fmt"
+	"log"
+
+	"github.com/incremental/incremental"
+	"github.com/incremental/incremental/strategy"
+	"github.com/incremental/incremental/watermark"
+)
+
+func (b *bench) merge() {
+	x := b.postgres()
+	defer x.close()
+	o := x.orders("changes", 200*b.unit, b.unit).create(true)
+	o.targets("ours", "merged", "upserted", "rewritten")
+
+	back := o.model("ours")
+	back.Select = watermark.HighWater{Column: "seq", Lookback: watermark.Units(int64(20*b.unit - 1))}
+	o.mark = o.rows - 20*b.unit - 1
+	t := b.race(nil, x.load(back), o.bareMerge("rewritten"))
+	if c := x.last.Counts; c.Unchanged != c.Candidates || c.Unchanged != int64(20*b.unit) {
+		log.Fatalf("the lookback gave %v", c)
+	}
+	x.same("ours", "rewritten")
+	report(fmt.Sprintf("A lookback of %d unchanged rows", 20*b.unit), "`MERGE`", t[0], t[1], 0.5)
+	x.exec("DROP TABLE rewritten")
+
+	t = b.race(o.next, x.load(o.model("ours")), o.bareMerge("merged"), o.bareUpsert("upserted"))
+	x.same("ours", "merged", "upserted")
+	work := fmt.Sprintf("Merge %d changes into %d rows", 2*b.unit, o.rows)
+	report(work, "`MERGE`", t[0], t[1], 0.6)
+	report("The same", "`INSERT … ON CONFLICT`", t[0], t[2], 1.5)
+
+	x.exec("CREATE TABLE counter AS SELECT 0 AS n")
+	t = b.race(nil, x.load(o.model("ours")), func() { x.transact("UPDATE counter SET n = n + 1") })
+	x.same("ours", "upserted")
+	report("A run with nothing new", "update one row and commit", t[0], t[1], 10)
+}
+
+func (b *bench) scale() {
+	x := b.postgres()
+	defer x.close()
+	var sides []func()
+	var all []*orders
+	for i, size := range [][2]int{{20, 1}, {200, 1}, {2000, 1}, {200, 10}} {
+		o := x.orders(fmt.Sprint("changes", i), size[0]*b.unit, size[1]*b.unit).create(false)
+		o.targets(fmt.Sprint("ours", i))
+		all, sides = append(all, o), append(sides, x.load(o.model(fmt.Sprint("ours", i))))
+	}
+	t := b.race(func(round int) {
+		for _, o := range all {
+			o.next(round)
+		}
+	}, sides...)
+	for i, o := range all {
+		// There is no baseline's table here: each target must hold the newest batch, and every insert.
+		lacking := x.count("SELECT COUNT(*) FROM (%s) AS s WHERE NOT EXISTS (SELECT FROM ours%d AS t WHERE t.id = s.id AND t.seq = s.seq)", o.batch(), i)
+		if rows := x.count("SELECT COUNT(*) FROM ours%d", i); lacking > 0 || rows != o.rows+o.batches*o.updates {
+			log.Fatalf("ours%d has %d rows, and lacks %d changes", i, rows, lacking)
+		}
+	}
+	for i := 1; i <= 2; i++ {
+		report(fmt.Sprintf("The standard batch into %d rows", all[i].rows), fmt.Sprintf("into %d", all[i-1].rows), t[i], t[i-1], 1.5)
+	}
+	report("Ten times the batch", "the standard batch", t[3], t[1], 11)
+}
+
+func (b *bench) firstLoad() {
+	x := b.postgres()
+	defer x.close()
+	o := x.orders("changes", 200*b.unit, b.unit).create(true)
+	x.settle()
+	t := b.race(func(int) { x.exec("DROP TABLE IF EXISTS ours, theirs") }, x.load(o.model("ours")), func() {
+		x.transact("CREATE TABLE theirs AS SELECT * FROM changes", "CREATE UNIQUE INDEX ON theirs (id)")
+	})
+	x.same("ours", "theirs")
+	report(fmt.Sprintf("First load of %d rows", o.rows), "`CREATE TABLE AS` and the index", t[0], t[1], 2)
+}
+
+func (b *bench) replace() {
+	x := b.postgres()
+	defer x.close()
+	o := x.orders("changes", 200*b.unit, b.unit).create(true)
+	o.targets("ours", "theirs")
+	m := o.model("ours")
+	m.Strategy = strategy.DeleteInsert{Key: o.key}
+	t := b.race(o.next, x.load(m), func() {
+		x.transact("DELETE FROM theirs WHERE id IN (SELECT id FROM ("+o.batch()+") AS s)", "INSERT INTO theirs "+o.batch())
+	})
+	x.same("ours", "theirs")
+	report("Delete and insert by key", "`DELETE` and `INSERT`", t[0], t[1], 1.3)
+	x.exec("DROP TABLE ours, theirs, changes")
+
+	// A hundred days, of which one is restated in each round.
+	days := x.orders("days", 200*b.unit, b.unit)
+	days.columns = []extra{{"day", "DATE", fmt.Sprintf("DATE '2026-01-01' + CAST(id / %d AS int)", 2*b.unit)}}
+	days.create(true)
+	x.exec("CREATE INDEX ON days (day)")
+	for _, table := range []string{"overwritten", "windowed", "theirs"} {
+		x.exec("CREATE TABLE %s AS SELECT * FROM days", table)
+		x.exec("CREATE INDEX ON %s (day)", table)
+	}
+	x.settle()
+	var day watermark.Value
+	var window incremental.Option
+	side := func(target string, s strategy.Strategy) func() {
+		return func() {
+			x.load(incremental.Model{Target: incremental.Table{Name: target}, Source: incremental.Query("SELECT * FROM days"), Strategy: s}, window)()
+		}
+	}
+	t = b.race(func(round int) {
+		day = watermark.Date(2026, 1, 1+round)
+		window = incremental.Window(day, watermark.Date(2026, 1, 2+round))
+		x.exec("UPDATE days SET status = 'restated' WHERE day = '%v'", day)
+		x.count("SELECT COUNT(status) FROM days WHERE day = '%v'", day) // the first reader sets the hint bits
+	}, side("overwritten", strategy.InsertOverwrite{Partition: []string{"day"}}), side("windowed", strategy.TimeInterval{Column: "day"}), func() {
+		x.transact(fmt.Sprintf("DELETE FROM theirs WHERE day = '%v'", day), fmt.Sprintf("INSERT INTO theirs SELECT * FROM days WHERE day = '%v'", day))
+	})
+	x.same("theirs", "overwritten", "windowed")
+	report("Overwrite a partition", "`DELETE` and `INSERT`", t[0], t[2], 1.3)
+	report("Replace a time interval", "`DELETE` and `INSERT`", t[1], t[2], 1.3)
+}
+
+func (b *bench) scd2() {
+	x := b.postgres()
+	defer x.close()
+	o := x.orders("changes", 200*b.unit, b.unit).create(true)
+	for _, table := range []string{"ours", "theirs"} {
+		x.exec("CREATE TABLE %s AS SELECT *, updated_at AS _valid_from, CAST(NULL AS timestamp) AS _valid_until, TRUE AS _is_current FROM changes", table)
+		x.exec("CREATE UNIQUE INDEX ON %s (id, _valid_from)", table)
+	}
+	x.settle()
+	m := o.model("ours")
+	m.Strategy = strategy.SCD2{Key: o.key, Time: "updated_at"}
+	t := b.race(o.next, x.load(m), func() {
+		x.transact(fmt.Sprintf("UPDATE theirs AS t SET _valid_until = s.updated_at, _is_current = FALSE FROM (%s) AS s "+
+			"WHERE t.id = s.id AND t._is_current AND (t.customer, t.status, t.total, t.seq) IS DISTINCT FROM (s.customer, s.status, s.total, s.seq)", o.batch()),
+			fmt.Sprintf("INSERT INTO theirs SELECT s.*, s.updated_at, NULL, TRUE FROM (%s) AS s "+
+				"WHERE NOT EXISTS (SELECT FROM theirs AS t WHERE t.id = s.id AND t._is_current)", o.batch()))
+	})
+	x.same("ours", "theirs")
+	report(fmt.Sprintf("SCD2 into %d versions", o.rows), "close and insert", t[0], t[1], 1.3)
+}

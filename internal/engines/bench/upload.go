@@ -1,0 +1,158 @@
+package main
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"iter"
+	"log"
+	"runtime"
+	"runtime/metrics"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/jmoiron/sqlx"
+
+	"github.com/incremental/incremental"
+	"github.com/incremental/incremental/strategy"
+	"github.com/incremental/incremental/watermark"
+)
+
+type order struct {
+	ID        int64     `db:"id"`
+	Customer  int64     `db:"customer"`
+	Status    string    `db:"status"`
+	Total     float64   `db:"total"`
+	UpdatedAt time.Time `db:"updated_at"`
+	Seq       int64     `db:"seq"`
+}
+
+func newOrder(id, seq int) order {
+	return order{int64(id), int64(id % 50000), "shipped", float64(seq%100000) / 4, time.Unix(1_750_000_000+int64(seq), 0).UTC(), int64(seq)}
+}
+
+func withPgx(conn *sql.Conn, use func(*pgx.Conn) error) error {
+	return conn.Raw(func(driverConn any) error { return use(driverConn.(*stdlib.Conn).Conn()) })
+}
+
+func copyIn(ctx context.Context, conn *sql.Conn, table incremental.Table, columns []string, rows iter.Seq2[[]any, error]) error {
+	return withPgx(conn, func(c *pgx.Conn) error {
+		next, stop := iter.Pull2(rows)
+		defer stop()
+		_, err := c.CopyFrom(ctx, pgx.Identifier{table.Schema, table.Name}, columns, pgx.CopyFromFunc(func() ([]any, error) {
+			row, err, _ := next()
+			return row, err
+		}))
+		return err
+	})
+}
+
+// upload merges structs, half of which update a row, into a table of half as many.
+func (b *bench) upload() {
+	x := b.postgres()
+	defer x.close()
+	n := 100 * b.unit
+	o := x.orders("", n/2, 0)
+	rows := make([]order, n)
+	for i := range rows {
+		rows[i] = newOrder(i, n+i)
+	}
+	tables := []string{"bulk", "copied", "plain", "named"}
+	side := func(target string) func() {
+		m := o.model(target)
+		m.Source, m.Select = incremental.Slice(rows), nil
+		return x.load(m)
+	}
+	plain := side("plain")
+	x.config.Bulk = copyIn
+	t := b.race(func(int) {
+		x.exec("DROP TABLE IF EXISTS bulk, copied, plain, named")
+		o.targets(tables...)
+	}, side("bulk"), func() { o.copyAndUpsert(rows) }, plain, func() { o.namedUpserts(rows) })
+	x.same(tables...)
+	report(fmt.Sprintf("Merge %d structs, with a bulk hook", n), "`CopyFrom` and upsert", t[0], t[1], 1.5)
+	report("The same through `database/sql`", "batched `NamedExec` upserts", t[2], t[3], 0.5)
+}
+
+func (o *orders) copyAndUpsert(rows []order) {
+	conn, err := o.db.Conn(o.ctx)
+	must(err)
+	defer conn.Close()
+	must(withPgx(conn, func(c *pgx.Conn) error {
+		return pgx.BeginFunc(o.ctx, c, func(tx pgx.Tx) error {
+			_, err := tx.Exec(o.ctx, "CREATE TEMPORARY TABLE incoming (LIKE copied) ON COMMIT DROP")
+			must(err)
+			_, err = tx.CopyFrom(o.ctx, pgx.Identifier{"incoming"}, o.names(), pgx.CopyFromSlice(len(rows), func(i int) ([]any, error) {
+				r := &rows[i]
+				return []any{r.ID, r.Customer, r.Status, r.Total, r.UpdatedAt, r.Seq}, nil
+			}))
+			must(err)
+			_, err = tx.Exec(o.ctx, "INSERT INTO copied SELECT * FROM incoming "+o.onConflict())
+			return err
+		})
+	}))
+}
+
+func (o *orders) namedUpserts(rows []order) {
+	tx, err := sqlx.NewDb(o.db, "pgx").BeginTxx(o.ctx, nil)
+	must(err)
+	statement := fmt.Sprintf("INSERT INTO named (%s) VALUES (%s) %s", list("%s", ", ", o.names()), list(":%s", ", ", o.names()), o.onConflict())
+	for chunk := range slices.Chunk(rows, 1000) {
+		_, err := tx.NamedExecContext(o.ctx, statement, chunk)
+		must(err)
+	}
+	must(tx.Commit())
+}
+
+// heap compares the peak of the Go heap, garbage included, in two loads.
+func (b *bench) heap() {
+	x := b.postgres()
+	defer x.close()
+	peak := func(n int) float64 {
+		table := fmt.Sprint("ours", n)
+		load := x.load(incremental.Model{
+			Target: incremental.Table{Name: table}, Strategy: strategy.Merge{Key: []string{"id"}},
+			Source: incremental.Rows(func(context.Context, watermark.Range) iter.Seq2[order, error] {
+				return func(yield func(order, error) bool) {
+					for i := 0; i < n && yield(newOrder(i, i), nil); i++ {
+					}
+				}
+			}),
+		})
+		mebibytes := peakHeap(load)
+		if rows := x.count("SELECT COUNT(*) FROM %s", table); rows != n {
+			log.Fatalf("%s has %d rows", table, rows)
+		}
+		return mebibytes
+	}
+	small, large := peak(100*b.unit), peak(1000*b.unit)
+	size := func(mebibytes float64) string { return fmt.Sprintf("%.1f MiB", mebibytes) }
+	row(fmt.Sprintf("Go heap for %d rows", 1000*b.unit), fmt.Sprintf("for %d", 100*b.unit), size(large), size(small), large/small, 1.2)
+	row("The same", "64 MiB", size(large), size(64), large/64, 1)
+}
+
+func peakHeap(work func()) (mebibytes float64) {
+	runtime.GC()
+	runtime.GC() // the second empties the pools that earlier workloads filled
+	done := make(chan struct{})
+	var sampling sync.WaitGroup
+	sampling.Go(func() {
+		sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+		for tick := time.Tick(5 * time.Millisecond); ; {
+			metrics.Read(sample)
+			mebibytes = max(mebibytes, float64(sample[0].Value.Uint64())/(1<<20))
+			select {
+			case <-tick:
+			case <-done:
+				return
+			}
+		}
+	})
+	work()
+	close(done)
+	sampling.Wait()
+	return mebibytes
+}
