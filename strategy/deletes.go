@@ -82,37 +82,29 @@ func (k keyed) writeDeletes(s Summary) []Step {
 	return steps
 }
 
-// findLatePayloads keeps the newest losing row of each key. A soft-deleted row
-// shows its latest payload, and that may arrive with the delete or after it.
-func (k keyed) findLatePayloads() Step {
-	_, newestFirst := k.newestFirst()
-	numbered := layer("SELECT * FROM "+k.verdicts()+" AS s WHERE "+isLate,
-		"ROW_NUMBER() "+over(k.SQL.Keys("s", k.key), newestFirst...)+" AS _inc_place")
-	step, _ := k.Stash("late", fmt.Sprintf("SELECT %s\nFROM %s AS s\nWHERE s._inc_place = 1", k.SQL.List("s", k.Stored), dialect.Subquery(numbered)))
-	return step
-}
-
-// writeLatePayloads runs once the tombstones are written, and reads them.
+// writeLatePayloads gives each soft-deleted row the latest payload from before its
+// delete, which may arrive with the delete or after it. It runs once the
+// tombstones are written, and reads them.
 func (k keyed) writeLatePayloads(s Summary) []Step {
 	q, kept := k.SQL, k.kept()
 	noRow := q.Ref("g", kept[0]) + " IS NULL"
 	newer := dialect.Or(noRow, k.below(q.Refs("g", kept), q.Refs("s", k.order)))
-	late := func(command string, columns dialect.Columns) string {
-		items := append(q.Refs("s", columns), bit(noRow)+" AS _inc_first")
-		for i, c := range k.order {
-			items = append(items, q.Ref("g", c), q.Ref("s", c)+" AS "+q.Ref("", kept[i]))
-		}
-		return dialect.Subquery(fmt.Sprintf("%s %s\nFROM %s AS s\nJOIN %s AS g ON %s%s", command, commas(items...),
-			q.Table(k.work("late")), q.Table(k.Sides[Tombstones].Table), k.joins(s)("g"), dialect.Where(k.older("g"), newer)))
+	_, newestFirst := k.newestFirst()
+	items := append(q.Refs("s", k.Stored.Without(k.order, k.flag)),
+		bit(noRow)+" AS _inc_first", "ROW_NUMBER() "+over(q.Keys("s", k.key), newestFirst...)+" AS _inc_place")
+	for i, c := range k.order {
+		items = append(items, q.Ref("g", c), q.Ref("s", c)+" AS "+q.Ref("", kept[i]))
 	}
+	late := dialect.Subquery(fmt.Sprintf("SELECT %s\nFROM %s AS s\nJOIN %s AS g ON %s%s", commas(items...),
+		k.verdicts(), q.Table(k.Sides[Tombstones].Table), k.joins(s)("g"), dialect.Where(isLate, k.older("g"), newer)))
+	const latest = "s._inc_place = 1"
 	return Steps("late", slices.Concat(
 		q.Merge(dialect.Merge{
-			Into: k.Target, From: late("SELECT", k.Stored.Without(k.order, k.flag)), On: k.joins(s),
-			Update: "s._inc_first = 0", Set: q.Assign(k.compared),
-			Insert: "s._inc_first = 1", Values: append(q.Assign(k.Stored.Without(k.flag)), k.setFlag("TRUE")...),
+			Into: k.Target, From: late, On: k.joins(s),
+			Update: dialect.And(latest, "s._inc_first = 0"), Set: q.Assign(k.compared),
+			Insert: dialect.And(latest, "s._inc_first = 1"), Values: append(q.Assign(k.Stored.Without(k.flag)), k.setFlag("TRUE")...),
 		}),
-		// DISTINCT has the rows copied out before the table that they came from is written.
-		q.Merge(dialect.Merge{Into: k.Sides[Tombstones], From: late("SELECT DISTINCT", k.key), On: k.joins(s), Update: "TRUE", Set: q.Assign(kept)}),
+		q.Merge(dialect.Merge{Into: k.Sides[Tombstones], From: late, On: k.joins(s), Update: latest, Set: q.Assign(kept)}),
 	)...)
 }
 

@@ -159,9 +159,6 @@ func (m Merge) Classify(l Load) (Classification, error) {
 		return Classification{}, err
 	}
 	c := k.classify(k.actions()...)
-	if k.soft() && k.remembers() {
-		c.Steps = append(c.Steps, k.findLatePayloads())
-	}
 	if m.DeleteMissing && !l.Fresh {
 		missing, err := k.findMissing()
 		c.Steps = append(c.Steps, missing)

@@ -1,7 +1,9 @@
 package conformance
 
 import (
+	"errors"
 	"slices"
+	"sync"
 
 	"github.com/incremental/incremental"
 	"github.com/incremental/incremental/revision"
@@ -22,6 +24,7 @@ func mergeTests() []test {
 		{"LaterRevisionColumnsBreakTies", thorough(laterRevisionColumnsBreakTies)},
 		{"NaNRevisionIsInvalid", thorough(nanRevisionIsInvalid)},
 		{"FullRefreshStartsAnew", thorough(fullRefreshStartsAnew)},
+		{"OverlappingFirstRunsLoadEachKeyOnce", thorough(overlappingFirstRunsLoadEachKeyOnce)},
 		{"RandomChangesConverge", randomChangesConverge},
 		{"RetailOrdersEndAtTheirLastDelivery", retailOrdersEndAtTheirLastDelivery},
 	}, mergeDeleteTests(), mergeUpdateTests(), appendTests(), highWaterTests(), timeSpellingTests(), invalidRowTests(), querySourceTests(), wrongModelTests())
@@ -207,6 +210,23 @@ func nanRevisionIsInvalid(e *env) {
 		e.Skip("the engine cannot store a NaN")
 	}
 	e.fails(m, incremental.ErrData, `the revision "rev" is not a number`)
+}
+
+func overlappingFirstRunsLoadEachKeyOnce(e *env) {
+	m, _ := changes(e, row{1, 1, "a", nil}, row{2, 1, "b", nil})
+	var runs sync.WaitGroup
+	inserted, errs := make([]int64, 3), make([]error, 3)
+	for i := range inserted {
+		runs.Go(func() {
+			report, err := e.runner.Run(e.Context(), m)
+			inserted[i], errs[i] = report.Counts.Inserted, err
+		})
+	}
+	runs.Wait()
+	e.check(errors.Join(errs...))
+	slices.Sort(inserted)
+	equal(e, "the rows that each run inserted", inserted, []int64{0, 0, 2})
+	e.want("t", "", "1 1 a", "2 1 b")
 }
 
 func fullRefreshStartsAnew(e *env) {

@@ -12,6 +12,7 @@ func mergeDeleteTests() []test {
 		{"DeletesFollowRevisionOrder", deletesFollowRevisionOrder},
 		{"DeleteOfAnUnseenKeyIsRemembered", thorough(deleteOfAnUnseenKeyIsRemembered)},
 		{"SoftDeletesFlagTheRow", softDeletesFlagTheRow},
+		{"SoftDeleteKeepsThePayloadFromBeforeIt", thorough(softDeleteKeepsThePayloadFromBeforeIt)},
 		{"TombstonesMatchTheirValue", thorough(tombstonesMatchTheirValue)},
 		{"PrunedTombstonesHoldNothingBack", thorough(prunedTombstonesHoldNothingBack)},
 		{"DeleteMissingReadsTheWholeSource", deleteMissingReadsTheWholeSource},
@@ -61,6 +62,14 @@ func softDeletesFlagTheRow(e *env) {
 	e.want("t", "id rev value gone", "1 5 late 1", "2 6 back 0", "3 5 late 1")
 }
 
+func softDeleteKeepsThePayloadFromBeforeIt(e *env) {
+	m, merge := changes(e, row{1, 5, nil, "D"}, row{1, 5, "tied", nil}, row{1, 4, "before", nil}, row{1, 3, "older", nil})
+	merge.Tombstone.Flag, merge.Revision = "gone", merge.Revision.OnTie(revision.TakeIncoming)
+	m.Strategy = merge
+	e.loads(m, counts{Unchanged: 1, Superseded: 3})
+	e.want("t", "id rev value gone", "1 5 before 1")
+}
+
 func tombstonesMatchTheirValue(e *env) {
 	for _, c := range []struct {
 		name, kind    string
@@ -69,9 +78,9 @@ func tombstonesMatchTheirValue(e *env) {
 	}{
 		{"Text", "text", "D", []any{"D", "d", " D "}, []any{"U", "DD", "", nil}},
 		{"AnyText", "text", nil, []any{"yes", "1"}, []any{"", "0", "false", "No", nil}},
-		{"True", "bool", true, []any{true}, []any{false, nil}},
-		{"False", "bool", false, []any{false}, []any{true, nil}},
-		{"AnyBool", "bool", nil, []any{true}, []any{false, nil}},
+		{"True", "bool", true, []any{1}, []any{0, nil}},
+		{"False", "bool", false, []any{0}, []any{1, nil}},
+		{"AnyBool", "bool", nil, []any{1}, []any{0, nil}},
 		{"Integer", "int", 3, []any{3}, []any{0, 1, nil}},
 		{"AnyTime", "time", nil, []any{"2026-01-01 09:00:00"}, []any{nil}},
 	} {
