@@ -1,6 +1,7 @@
 package strategy
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/incremental/incremental/dialect"
@@ -35,7 +36,12 @@ func (l Load) classifySelected() (Classification, error) {
 
 func (l Load) replaceSelected(s Summary) (Writes, error) {
 	read, err := l.selected()
-	return l.replace(dialect.Replace{Where: read}, s), err
+	w := l.replace(dialect.Replace{Where: read}, s)
+	if r := l.Selection.Ranges; err == nil && len(r) > 0 && cmp.Or(r[0].From, r[0].To).Kind().Comparable(watermark.KindTime) {
+		c, _ := l.Stored.Find(l.Selection.Columns[0])
+		w.Guards = l.unreadableTimes(c, read, s)
+	}
+	return w, err
 }
 
 // grouped is a strategy that replaces whole groups of rows.
@@ -97,7 +103,7 @@ func (g grouped) write(s Summary) (Writes, error) {
 	}
 	w := g.replace(part, s)
 	if g.grain != 0 {
-		w.Guards = g.unreadableTimes(s)
+		w.Guards = g.unreadableTimes(g.by[0], part.Where, s)
 	}
 	return w, nil
 }
@@ -120,17 +126,24 @@ func (g grouped) name(groups []watermark.Partition) (watermark.Selection, bool) 
 	return named, len(g.by) == 1
 }
 
-// unreadableTimes guards against times that belong to no partition.
-func (g grouped) unreadableTimes(s Summary) []Guard {
-	if !g.SQL.Traits.Dynamic {
+// unreadableTimes guards against times, kept as text, that lie in no range. Such
+// rows would be inserted by every run, and deleted by any.
+func (l Load) unreadableTimes(c dialect.Column, replaced dialect.Filter, s Summary) []Guard {
+	if !l.SQL.Traits.Dynamic {
 		return nil
 	}
-	ref := g.SQL.Ref("s", g.by[0])
-	return []Guard{{
-		Key:     g.by[:1],
-		Query:   fmt.Sprintf("SELECT %s FROM %s AS s WHERE %s", ref, s.Verdicts, g.SQL.Invalid(ref, dialect.Column{Type: "timestamp"})),
-		Message: "the partition column is not a time in ISO 8601; convert it in the source",
-	}}
+	ref := l.SQL.Ref("s", c)
+	guard := func(from string, within dialect.Filter, message string) Guard {
+		return Guard{
+			Key: dialect.Columns{c}, Message: message,
+			Query: fmt.Sprintf("SELECT %s FROM %s AS s%s", ref, from, dialect.Where(within.On("s"), l.SQL.Invalid(ref, dialect.Column{Type: "timestamp"}))),
+		}
+	}
+	guards := []Guard{guard(s.Rows(revision.Inserted), nil, "the value is not a time in ISO 8601; convert it in the source")}
+	if !l.Fresh {
+		guards = append(guards, guard(l.SQL.Table(l.Target.Table), replaced, "the stored value is not a time in ISO 8601; convert it in the target, or run a FullRefresh"))
+	}
+	return guards
 }
 
 func first(names []string) string {

@@ -252,7 +252,11 @@ func (s SCD2) Write(l Load, summary Summary) (Writes, error) {
 		end[0].Value = "COALESCE(s._inc_next, " + h.openEnd + ")"
 	}
 	for _, c := range h.current {
-		end = append(end, dialect.Assignment{Column: c, Value: "(s._inc_next IS NULL)"})
+		current := "(s._inc_next IS NULL)"
+		if q.Type(c).Class != dialect.Bool { // an adopted table may flag with a number
+			current = bit(current)
+		}
+		end = append(end, dialect.Assignment{Column: c, Value: current})
 	}
 	w := Writes{Steps: Steps("write", q.Merge(dialect.Merge{
 		Into: l.Target, From: timeline, On: joins(h.from),

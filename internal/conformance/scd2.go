@@ -88,7 +88,7 @@ func scd2RunsTogetherLeaveOneCurrentRow(e *env) {
 
 func scd2NeverEndsBeforeItStarts(e *env) {
 	e.create("t", []string{"id int", "value text", "_valid_from time", "_valid_until time", "_is_current bool"},
-		row{1, "a", "2025-01-01 14:00:00", nil, true})
+		row{1, "a", "2025-01-01 14:00:00", nil, 1})
 	e.create("s", []string{"id int", "value text"}, row{2, "b"})
 	m := tableModel(e, strategy.SCD2{Key: []string{"id"}, CloseMissing: true})
 	e.now = january(1).Time().Add(12 * time.Hour)
@@ -188,7 +188,7 @@ func scd2ContinuesABruinTable(e *env) {
 	at := func(day int) watermark.Value { return watermark.Time(january(day).Time()) }
 	end := watermark.Time(farFuture.Time())
 	e.create("t", []string{"id int", "value text", "_valid_from time", "_valid_until time", "_is_current bool"},
-		row{1, "a", at(1), at(2), false}, row{1, "b", at(2), end, true}, row{2, "x", at(1), end, true}, row{3, "m", at(1), end, true})
+		row{1, "a", at(1), at(2), 0}, row{1, "b", at(2), end, 1}, row{2, "x", at(1), end, 1}, row{3, "m", at(1), end, 1})
 	e.create("s", []string{"id int", "value text"}, row{1, "c"}, row{2, "x"})
 	s := strategy.SCD2{Key: []string{"id"}, CloseMissing: true}
 	e.now = at(5).Time()

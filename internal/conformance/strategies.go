@@ -13,7 +13,8 @@ import (
 )
 
 func strategyTests() []test {
-	return slices.Concat(replaceTests(), affectedTests(), rebuildTests(), scd2Tests(), scd2ModelTests(), validityTests(), pairingTests(), layoutTests())
+	return slices.Concat(replaceTests(), wholeTableTests(), affectedTests(), rebuildTests(), scd2Tests(), scd2ModelTests(),
+		validityTests(), pairingTests(), layoutTests(), revenueTests())
 }
 
 // farFuture is the open end that other tools write.

@@ -28,12 +28,12 @@ func (e *env) validity(v incremental.Validity) incremental.ValidityReport {
 func validityListsEachKindOfFlaw(e *env) {
 	d, open := january, watermark.Value{}
 	e.create("w", []string{"id int", "since date", "till date", "live bool"},
-		row{1, nil, d(2), false}, row{1, d(2), d(3), false}, row{1, d(3), d(3), false}, row{1, d(3), farFuture, true}, // sound
-		row{2, d(1), d(9), false}, row{2, d(2), d(3), false}, row{2, d(5), d(12), false}, // one spans the others
-		row{3, d(1), d(2), false}, row{3, d(4), nil, true},
-		row{4, d(1), d(3), false}, row{4, d(5), d(3), false}, row{4, d(5), nil, true}, // an inverted window fills no gap
-		row{5, d(1), nil, true}, row{5, d(2), farFuture, true},
-		row{6, d(1), d(2), true}, row{6, d(2), nil, true}, // only the flag is wrong
+		row{1, nil, d(2), 0}, row{1, d(2), d(3), 0}, row{1, d(3), d(3), 0}, row{1, d(3), farFuture, 1}, // sound
+		row{2, d(1), d(9), 0}, row{2, d(2), d(3), 0}, row{2, d(5), d(12), 0}, // one spans the others
+		row{3, d(1), d(2), 0}, row{3, d(4), nil, 1},
+		row{4, d(1), d(3), 0}, row{4, d(5), d(3), 0}, row{4, d(5), nil, 1}, // an inverted window fills no gap
+		row{5, d(1), nil, 1}, row{5, d(2), farFuture, 1},
+		row{6, d(1), d(2), 1}, row{6, d(2), nil, 1}, // only the flag is wrong
 	)
 	v := incremental.Validity{Table: e.table("w"), Key: []string{"id"}, From: "since", Until: "till", OpenEnd: farFuture, Current: "live"}
 	want := incremental.ValidityReport{Overlaps: 3, Gaps: 2, Inverted: 1, SeveralCurrent: 2, Flaws: []incremental.Flaw{
