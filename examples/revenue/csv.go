@@ -50,7 +50,8 @@ func (f file) read(folder fs.FS) ([][]any, error) {
 	if !utf8.Valid(content) || bytes.ContainsRune(content, 0) {
 		return nil, fmt.Errorf("%s is not UTF-8; save it as CSV in UTF-8", name)
 	}
-	rows, err := f.parse(csv.NewReader(bytes.NewReader(bytes.TrimPrefix(content, []byte("\ufeff")))))
+	lines := strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(string(content))
+	rows, err := f.parse(csv.NewReader(strings.NewReader(lines)))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}

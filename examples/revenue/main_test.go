@@ -59,6 +59,7 @@ func TestFilesAreReadRightOrRefused(t *testing.T) {
 	for _, test := range []struct{ name, old, new, want string }{
 		{"as they are", "", "", right},
 		{"Windows line ends", "\n", "\r\n", right},
+		{"old Mac line ends", "\n", "\r", right},
 		{"byte order mark", "order_id,o", "\ufefforder_id,o", right},
 		{"padding and capitals", "order_status", " Order_Status ", right},
 		{"empty rows", "\n2,2025", "\n,,,\n \n2,2025", right},
