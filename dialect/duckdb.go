@@ -43,6 +43,7 @@ func duckdb() Definition {
 
 // The catalog shows collations and generated columns only in a table's DDL.
 func duckdbColumns(q SQL, t Table, work bool) string {
+	const declared = `'(?:\(|, )"?' || regexp_escape(replace(c.column_name, '"', '""')) || '"? ' || regexp_escape(c.data_type)`
 	catalog := "current_database()"
 	if work && q.Traits.Temporary {
 		t.Catalog, t.Schema = "temp", "main"
@@ -51,9 +52,9 @@ func duckdbColumns(q SQL, t Table, work bool) string {
 		catalog = q.String(t.Catalog)
 	}
 	return fmt.Sprintf(`SELECT c.column_name, c.data_type,
-  regexp_extract(t.sql, '[( ]"?' || regexp_escape(replace(c.column_name, '"', '""')) || '"? VARCHAR[^,]*? COLLATE ([\w.]+)', 1) AS "collation",
-  CAST(contains(t.sql, c.data_type || ' GENERATED ALWAYS AS(' || c.column_default || ')') AS INTEGER) AS "generated"
+  CASE WHEN contains(t.sql, ' COLLATE ') THEN regexp_extract(t.sql, %[4]s || '[^,]*? COLLATE ([\w.]+)', 1) END AS "collation",
+  CASE WHEN contains(t.sql, ' GENERATED ') AND regexp_matches(t.sql, %[4]s || '( COLLATE [\w.]+)? GENERATED ALWAYS AS\(') THEN 1 END AS "generated"
 FROM duckdb_columns() AS c JOIN duckdb_tables() AS t USING (table_oid)
-WHERE lower(t.database_name) = lower(%s) AND lower(t.schema_name) = lower(%s) AND lower(t.table_name) = lower(%s)
-ORDER BY c.column_index`, catalog, q.String(t.Schema), q.String(t.Name))
+WHERE lower(t.database_name) = lower(%[1]s) AND lower(t.schema_name) = lower(%[2]s) AND lower(t.table_name) = lower(%[3]s)
+ORDER BY c.column_index`, catalog, q.String(t.Schema), q.String(t.Name), declared)
 }

@@ -14,6 +14,10 @@ import (
 // later, with InnoDB tables. A Table's Schema is the database.
 func MySQL() Dialect { return builtin(mysql) }
 
+// mysqlCharset is for text that has no collation of its own. The database's
+// default would take keys that differ by case for one.
+const mysqlCharset = " DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin"
+
 func mysql() Definition {
 	const (
 		// Sorts look at the first kilobyte only, so a longer value is hashed.
@@ -66,11 +70,12 @@ func mysql() Definition {
 			Delete: func(q SQL, t Target, from string, on Filter) string {
 				return fmt.Sprintf("DELETE t FROM %s AS t\nJOIN %s AS s ON %s", q.Table(t.Table), from, on("t"))
 			},
-			DropWork:  "DROP TEMPORARY TABLE IF EXISTS %s",
-			DropIndex: "DROP INDEX %[2]s ON %[1]s",
-			AddIndex:  mysqlAddIndex,
-			Restate:   mysqlRestate,
-			Retype:    "ALTER TABLE %s MODIFY COLUMN %s %s",
+			CreateWork: "CREATE TEMPORARY TABLE %s %s" + mysqlCharset + " %s",
+			DropWork:   "DROP TEMPORARY TABLE IF EXISTS %s",
+			DropIndex:  "DROP INDEX %[2]s ON %[1]s",
+			AddIndex:   mysqlAddIndex,
+			Restate:    mysqlRestate,
+			Retype:     "ALTER TABLE %s MODIFY COLUMN %s %s",
 		},
 	}
 }
@@ -131,25 +136,13 @@ func mysqlAssert(q SQL, offenders, message string) string {
 	return fmt.Sprintf("SELECT (SELECT %s UNION ALL SELECT '' FROM %s AS offenders)", q.String(message), Subquery(offenders))
 }
 
-// Indexes are part of the one statement, because each would commit alone. An
-// index holds 3,072 bytes, so long text is indexed by a prefix, never uniquely.
+// Indexes are part of the one statement, because each would commit alone.
 func mysqlCreate(q SQL, c Create) []string {
 	var items []string
 	for _, index := range c.Indexes {
-		parts, unique := q.Refs("", index.Columns), index.Unique
-		prefix := 3072/4/len(parts) - 8
-		for i, column := range index.Columns {
-			if t := q.Type(column); (t.Class == Text || t.Class == Bytes) && (t.Size == 0 || t.Size > prefix || !strings.Contains(column.Type, "(")) {
-				parts[i], unique = fmt.Sprintf("%s(%d)", parts[i], min(prefix, 191)), false
-			}
-		}
-		item := fmt.Sprintf("INDEX %s (%s)", q.Quote(index.Name), strings.Join(parts, ", "))
-		if unique {
-			item = "UNIQUE " + item
-		}
-		items = append(items, item)
+		items = append(items, mysqlIndex(q, index))
 	}
-	statement := q.createTable(c, items...) + " DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin"
+	statement := q.createTable(c, items...) + mysqlCharset
 	if len(c.Layout.Partition) > 0 {
 		statement += fmt.Sprintf("\nPARTITION BY KEY (%s) PARTITIONS %d", q.quoteAll(c.Layout.Partition), c.Layout.buckets())
 	}
