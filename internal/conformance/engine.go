@@ -20,6 +20,7 @@ func engineTests() []test {
 		{"ExpiredRunWritesNothingStale", expiredRunWritesNothingStale},
 		{"ExpiryAmidWritesLoadsNoRowTwice", expiryAmidWritesLoadsNoRowTwice},
 		{"TakeoverFinishesTheWrites", takeoverFinishesTheWrites},
+		{"TakeoverForgetsADroppedTarget", takeoverForgetsADroppedTarget},
 
 		{"AwkwardNamesAndValuesStayText", awkwardNamesAndValuesStayText},
 		{"OrdinaryTypesSurvive", ordinaryTypesSurvive},

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/incremental/incremental/internal/interrupt"
 	"github.com/incremental/incremental/internal/session"
 	"github.com/incremental/incremental/strategy"
+	"github.com/incremental/incremental/watermark"
 )
 
 // leaseClock moves only when a test moves it, so no test races against a lease.
@@ -102,18 +104,19 @@ func expiryAmidWritesLoadsNoRowTwice(e *env) {
 	e.want("t", "", "1 a")
 }
 
-// The source no longer has the batch, so only the recorded intent can finish it.
-func takeoverFinishesTheWrites(e *env) {
+// crashAmidWrites leaves a load half done. It returns the model, and the tables
+// and the mark that the load would have given.
+func crashAmidWrites(e *env) (m incremental.Model, want map[string][]string, mark watermark.Value) {
 	needsIntents(e)
 	d := drills()[0]
-	m := d.start(e)
+	m = d.start(e)
 	e.load(m)
 	d.advance(e)
 	restore := e.checkpoint()
 	db, runner := e.interruptible()
 	undisturbed, err := runner.Run(e.Context(), m)
 	e.check(err)
-	want := e.contents()
+	want = e.contents()
 
 	restore()
 	write := slices.IndexFunc(db.Statements(), func(s interrupt.Statement) bool { return s.Step == "write" })
@@ -121,11 +124,33 @@ func takeoverFinishesTheWrites(e *env) {
 	if _, err := runner.Run(e.Context(), m); !errors.Is(err, incremental.ErrUnknownCommit) {
 		e.Fatalf("got the error %s\nwant ErrUnknownCommit", explain(err))
 	}
+	return m, want, undisturbed.Mark
+}
+
+// The source no longer has the batch, so only the recorded intent can finish it.
+func takeoverFinishesTheWrites(e *env) {
+	m, want, mark := crashAmidWrites(e)
 	e.replace("s")
 	e.busy(e.runner, m)
+
+	// A takeover that fails must leave the intent for the next.
+	e.exec(`ALTER TABLE {t} RENAME COLUMN "n" TO "hidden"`)
+	if _, err := e.afterLease().Run(e.Context(), m); err == nil || !strings.Contains(err.Error(), session.LeaseTable) {
+		e.Fatalf("got the error %s\nwant one that names the way out", explain(err))
+	}
+	e.exec(`ALTER TABLE {t} RENAME COLUMN "hidden" TO "n"`)
 
 	e.runner = e.afterLease()
 	report := e.loads(m, counts{})
 	equal(e, "the tables after the takeover", e.contents(), want)
-	equal(e, "the mark", report.Mark, undisturbed.Mark)
+	equal(e, "the mark", report.Mark, mark)
+}
+
+func takeoverForgetsADroppedTarget(e *env) {
+	m, _, _ := crashAmidWrites(e)
+	e.exec("DROP TABLE {t}")
+	e.runner = e.afterLease()
+	equal(e, "the mode", e.load(m).Mode, incremental.ModeInitial)
+	e.want("t", "id n", "1 11", "3 30", "5 50", "6 60")
+	equal(e, "the work tables", e.tables("_incremental_work"), nil)
 }

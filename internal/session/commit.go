@@ -194,19 +194,27 @@ func (s *Session) commitByStatement(ctx context.Context, c Commit) error {
 	}
 	if len(c.Writes) > 0 {
 		s.keepWork = true
-		if err := s.lease.record(ctx, s.Token, &in); err != nil {
-			s.keepWork = s.lease.record(context.WithoutCancel(ctx), s.Token, nil) != nil
+		if err := s.lease.record(ctx, &in); err != nil {
+			// If the intent is stored after all, the next run will carry it out.
+			cleanup, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
+			defer cancel()
+			if s.keepWork = s.lease.record(cleanup, nil) != nil; s.keepWork {
+				return unknown(err)
+			}
 			return err
 		}
 	}
-	settled, err := s.fulfil(ctx, s.Token, in)
-	s.keepWork = s.keepWork && !settled
-	switch {
-	case err != nil && (!settled || len(c.Writes) == 0):
-		return unknown(err)
-	case err != nil:
-		return err
+	done, err := s.fulfil(ctx, in)
+	if err != nil && done == 0 && len(c.Writes) > 0 && ctx.Err() == nil && s.lease.check() == nil {
+		// The engine refuses the first write, so nothing has changed.
+		if s.keepWork = s.lease.record(ctx, nil) != nil; !s.keepWork {
+			return err
+		}
 	}
+	if err != nil {
+		return unknown(err)
+	}
+	s.keepWork = false
 	for _, step := range c.Record() {
 		if err := s.retry(ctx, step.Name, step.SQL); err != nil {
 			return unknown(err)
@@ -215,21 +223,20 @@ func (s *Session) commitByStatement(ctx context.Context, c Commit) error {
 	return nil
 }
 
-// fulfil runs an intent, and reports whether it is settled: done, or given up
-// because the engine refuses its first write, which then changed nothing.
-func (s *Session) fulfil(ctx context.Context, owner string, in intent) (settled bool, err error) {
+// fulfil runs an intent, and returns the number of its steps that are done.
+func (s *Session) fulfil(ctx context.Context, in intent) (done int, err error) {
 	for i, statement := range in.Steps {
 		if err := s.lease.check(); err != nil {
-			return false, err
+			return i, err
 		}
 		err := s.retry(ctx, "write", statement)
-		if err != nil && ctx.Err() == nil {
+		if err != nil && ctx.Err() == nil && s.lease.check() == nil {
 			// Every step is repeatable, and a second failure is no lost reply.
 			err = s.retry(ctx, "write", statement)
 		}
 		if err != nil {
-			return i == 0 && ctx.Err() == nil && s.lease.record(ctx, owner, nil) == nil, err
+			return i, err
 		}
 	}
-	return true, nil
+	return len(in.Steps), nil
 }

@@ -88,7 +88,8 @@ func (s *Session) takeLease(ctx context.Context) error {
 	l.keepAlive(ctx)
 	for _, rival := range rivals {
 		if err := s.takeOver(ctx, rival); err != nil {
-			return fmt.Errorf("finishing the interrupted run %s of %s: %w", rival.Owner, LeaseTable, err)
+			return fmt.Errorf("finishing an interrupted run: %w; if that can never succeed, delete the row of %s whose owner is %s, and run a FullRefresh",
+				err, LeaseTable, rival.Owner)
 		}
 	}
 	return nil
@@ -108,10 +109,10 @@ func (l *lease) rivals(ctx context.Context, columns dialect.Columns) ([]claim, e
 	return slices.DeleteFunc(claims, func(c claim) bool { return c.Owner == l.s.Token }), err
 }
 
-func (l *lease) set(ctx context.Context, owner, column, value string) error {
+func (l *lease) set(ctx context.Context, column, value string) error {
 	l.writing.Lock()
 	defer l.writing.Unlock()
-	return l.s.retry(ctx, "lock", fmt.Sprintf("UPDATE %s SET %s = %s WHERE %s", l.table, l.s.SQL.Quote(column), value, l.owned(owner)))
+	return l.s.retry(ctx, "lock", fmt.Sprintf("UPDATE %s SET %s = %s WHERE %s", l.table, l.s.SQL.Quote(column), value, l.owned(l.s.Token)))
 }
 
 func (l *lease) remove(ctx context.Context, owner string) error {
@@ -120,15 +121,15 @@ func (l *lease) remove(ctx context.Context, owner string) error {
 	return l.s.retry(ctx, "lock", "DELETE FROM "+l.table+" WHERE "+l.owned(owner))
 }
 
-// record stores an owner's intent, or clears it if in is nil.
-func (l *lease) record(ctx context.Context, owner string, in *intent) (err error) {
+// record stores the run's intent, or clears it if in is nil.
+func (l *lease) record(ctx context.Context, in *intent) (err error) {
 	var text []byte
 	if in != nil {
 		if text, err = json.Marshal(in); err != nil {
 			return err
 		}
 	}
-	return l.set(ctx, owner, "intent", l.s.SQL.String(string(text)))
+	return l.set(ctx, "intent", l.s.SQL.String(string(text)))
 }
 
 // check fails once the lease has run out. A nil lease never does.
@@ -155,7 +156,7 @@ func (l *lease) keepAlive(ctx context.Context) {
 			case <-ticker.C:
 			}
 			next := l.deadline()
-			if next > l.expires.Load() && l.set(ctx, l.s.Token, "expires", fmt.Sprint(next)) == nil && l.check() == nil {
+			if next > l.expires.Load() && l.set(ctx, "expires", fmt.Sprint(next)) == nil && l.check() == nil {
 				l.expires.Store(next)
 			}
 		}
@@ -169,23 +170,13 @@ func (l *lease) release(ctx context.Context, clean bool) error {
 	if clean && l.remove(ctx, l.s.Token) == nil {
 		return nil
 	}
-	return l.set(ctx, l.s.Token, "expires", "0")
+	return l.set(ctx, "expires", "0")
 }
 
 // takeOver finishes what an expired claim intended, and drops its work tables.
 func (s *Session) takeOver(ctx context.Context, c claim) error {
-	if c.Intent != "" {
-		var in intent
-		if err := json.Unmarshal([]byte(c.Intent), &in); err != nil {
-			return fault.New(fault.Format, "the intent in %s cannot be read: %w", LeaseTable, err)
-		}
-		won, err := s.Exists(ctx, "lock", in.Won)
-		if err == nil && !won {
-			_, err = s.fulfil(ctx, c.Owner, in)
-		}
-		if err != nil {
-			return err
-		}
+	if err := s.replay(ctx, c); err != nil {
+		return err
 	}
 	if work := Work(s.SQL, s.Target, c.Owner); !s.SQL.Traits.Temporary {
 		names, err := Select[string](ctx, s, "lock", s.SQL.Tables(work))
@@ -199,4 +190,24 @@ func (s *Session) takeOver(ctx context.Context, c claim) error {
 		}
 	}
 	return s.lease.remove(ctx, c.Owner)
+}
+
+// replay runs a claim's intent, unless it was finished or its target is gone. It
+// never gives one up, because any of its writes may have been made.
+func (s *Session) replay(ctx context.Context, c claim) error {
+	if c.Intent == "" {
+		return nil
+	}
+	var in intent
+	if err := json.Unmarshal([]byte(c.Intent), &in); err != nil {
+		return fault.New(fault.Format, "its intent cannot be read: %w", err)
+	}
+	if _, columns, err := s.Texts(ctx, "lock", s.SQL.Columns(s.Target, false)); err != nil || len(columns) == 0 {
+		return err
+	}
+	if won, err := s.Exists(ctx, "lock", in.Won); err != nil || won {
+		return err
+	}
+	_, err := s.fulfil(ctx, in)
+	return err
 }
