@@ -145,6 +145,9 @@ type Spelling struct {
 	Order   Forms
 	Invalid Forms
 
+	// Flatten is Exact for a Nested value, where that depends on its parts' types.
+	Flatten func(q SQL, expr string, c Column) string
+
 	// Same is true if %[1]s and %[2]s are equal or both NULL, in a way that a
 	// join can use. Differ is its negation, and need not suit a join.
 	Same, Differ string

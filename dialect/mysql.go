@@ -131,9 +131,9 @@ WHERE table_schema = %s AND table_name = %s AND index_type IN ('BTREE', 'HASH')
 ORDER BY index_name, seq_in_index`, q.String(t.Schema), q.String(t.Name))
 }
 
-// A scalar subquery fails when it has a second row.
+// An overflow is an error in any sql_mode, and it quotes its expression.
 func mysqlAssert(q SQL, offenders, message string) string {
-	return fmt.Sprintf("SELECT (SELECT %s UNION ALL SELECT '' FROM %s AS offenders)", q.String(message), Subquery(offenders))
+	return fmt.Sprintf("SELECT ~0 + IF(COUNT(*) > 0, LENGTH(%s), 0)\nFROM %s AS offenders", q.String(message), Subquery(offenders))
 }
 
 // Indexes are part of the one statement, because each would commit alone.

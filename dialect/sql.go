@@ -96,7 +96,12 @@ func (q SQL) form(forms Forms, fallback, expr string, c Column) string {
 
 // Exact returns expr, of c's type, in a form that can be compared, grouped and
 // sorted, and in which any change at all shows, even of letter case.
-func (q SQL) Exact(expr string, c Column) string { return q.form(q.spelling.Exact, "%[1]s", expr, c) }
+func (q SQL) Exact(expr string, c Column) string {
+	if q.spelling.Flatten != nil && q.Type(c).Class == Nested {
+		return q.spelling.Flatten(q, expr, c)
+	}
+	return q.form(q.spelling.Exact, "%[1]s", expr, c)
+}
 
 // Order returns expr in a form that sorts by what it means. That is expr itself
 // unless the engine keeps times as text.

@@ -29,7 +29,7 @@ func trino() Definition {
 				Instant: "with_timezone(CAST(%[1]s AS TIMESTAMP(6)), 'UTC')",
 			},
 			Text:       Forms{Instant: "CAST(CAST(%[1]s AT TIME ZONE 'UTC' AS TIMESTAMP(6)) AS VARCHAR)", Bytes: "to_hex(%[1]s)"},
-			Exact:      Forms{Nested: "json_format(CAST(%[1]s AS JSON))"},
+			Flatten:    trinoNested,
 			Invalid:    Forms{Float: "is_nan(%[1]s)"},
 			Contention: []string{"Failed to commit", "ICEBERG_COMMIT_ERROR", "Found conflicting", "Found new conflicting"},
 			Create: func(q SQL, c Create) []string {

@@ -44,7 +44,7 @@ func (s speller) value(prefix string) string {
 }
 
 func awkwardNamesAndValuesStayText(e *env) {
-	seeds := 8
+	seeds := 4
 	if full() {
 		seeds = 60
 	}

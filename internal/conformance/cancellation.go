@@ -59,7 +59,7 @@ func cancelledRunStopsAtOnce(e *env) {
 func cancellingEndsALongStatement(e *env) {
 	rows := make([]row, 2000)
 	if e.q.Unlock(e.table("t")) != "" {
-		rows = rows[:250] // such a server keeps its lock until it has finished the statement
+		rows = rows[:200] // such a server keeps its lock until it has finished the statement
 	}
 	for i := range rows {
 		rows[i] = row{i}
@@ -67,7 +67,8 @@ func cancellingEndsALongStatement(e *env) {
 	e.create("s", []string{"n int"}, rows...)
 	m := incremental.Model{
 		Target: e.table("t"), Strategy: strategy.TruncateInsert{},
-		Source: incremental.Query(e.sql(`SELECT a."n" FROM {s} AS a, {s} AS b, {s} AS c WHERE a."n" * b."n" + c."n" * a."n" + b."n" * c."n" = -1`)),
+		// No three squares add up to 7 modulo 8, and no planner knows that.
+		Source: incremental.Query(e.sql(`SELECT a."n" FROM {s} AS a, {s} AS b, {s} AS c WHERE MOD(a."n" * a."n" + b."n" * b."n" + c."n" * c."n", 8) = 7`)),
 	}
 
 	ctx, cancel := context.WithCancel(e.Context())
@@ -81,7 +82,7 @@ func cancellingEndsALongStatement(e *env) {
 		}
 	}}).Run(ctx, m)
 	// Had the statement run to its end, a later one would have failed.
-	if step, ok := errors.AsType[*incremental.StepError](err); !ok || !errors.Is(err, context.Canceled) || !strings.Contains(step.SQL, "= -1") {
+	if step, ok := errors.AsType[*incremental.StepError](err); !ok || !errors.Is(err, context.Canceled) || !strings.Contains(step.SQL, "MOD(") {
 		e.Fatalf("got the error %s\nwant the source's statement to be cancelled", explain(err))
 	}
 

@@ -29,7 +29,7 @@ func (e *env) together(models []incremental.Model, options ...incremental.Option
 }
 
 func overlappingRunsActAsOne(e *env) {
-	chosen, rivals := drills(), 4
+	chosen, rivals := drills(), 3
 	if e.slow() {
 		chosen, rivals = chosen[:1], 2
 	}

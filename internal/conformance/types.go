@@ -60,9 +60,8 @@ func specimens() []specimen {
 		{"JSONB", `'{"k": ["a", 1]}'`, `'{"k": ["A", 1]}'`},
 		{"TEXT[]", "ARRAY['a', NULL]", "ARRAY['A', NULL]"},
 		{"ARRAY(VARCHAR)", "ARRAY['a', NULL]", "ARRAY['A', NULL]"},
-		{"ARRAY(DATE)", "ARRAY[DATE '2026-01-01']", "ARRAY[DATE '2026-01-02']"},
-		{"ARRAY(VARBINARY)", "ARRAY[X'00']", "ARRAY[X'01']"},
-		{"MAP(VARCHAR, INTEGER)", "MAP(ARRAY['a'], ARRAY[1])", "MAP(ARRAY['A'], ARRAY[1])"},
+		{"ARRAY(ROW(d DATE, b VARBINARY))", "ARRAY[ROW(DATE '2026-01-01', X'00'), NULL]", "ARRAY[ROW(DATE '2026-01-01', X'01'), NULL]"},
+		{"MAP(VARCHAR, DECIMAL(9,2))", "MAP(ARRAY['a'], ARRAY[1.5])", "MAP(ARRAY['A'], ARRAY[1.5])"},
 		{"ROW(x VARCHAR, y DOUBLE)", "ROW('a', NULL)", "ROW('A', NULL)"},
 		{"ENUM('Low', 'High')", "'Low'", "'High'"},
 		{"SET('a', 'b')", "'a'", "'a,b'"},
@@ -123,7 +122,7 @@ func ordinaryTypesSurvive(e *env) {
 			found, definitions, names = append(found, s), append(definitions, name+" "+s.kind), append(names, e.q.Quote(name))
 		}
 	}
-	e.Logf("the columns are %q", definitions)
+	e.Logf("the columns are %s", strings.Join(definitions, ", "))
 	e.create("s", definitions)
 
 	// There is a row for each type, in which only that type changes, and one of NULLs.
