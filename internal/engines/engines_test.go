@@ -169,6 +169,30 @@ func TestMariaDBStandardQuoting(t *testing.T) {
 	incrementaltest.Conformance(t, dialect.MySQL(), subset(mysql(t, "INCREMENTAL_MARIADB_DSN", standardQuoting), basics, escaping))
 }
 
+// A time limit ends GET_LOCK's wait with no error.
+func TestMariaDBLockThatIsNotGrantedFails(t *testing.T) {
+	table := dialect.Table{Schema: rand.Text(), Name: "loans"}
+	lock := func(options string) error {
+		db, err := sql.Open("mysql", withOptions(dsn(t, "INCREMENTAL_MARIADB_DSN"), options))
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { db.Close() })
+		for _, statement := range dialect.For(dialect.MySQL()).Lock(table) {
+			if _, err := db.ExecContext(t.Context(), statement); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	if err := lock(""); err != nil {
+		t.Fatal(err)
+	}
+	if err := lock("max_statement_time=0.5"); err == nil || !strings.Contains(err.Error(), "not granted") {
+		t.Errorf("the second lock gave the error %v", err)
+	}
+}
+
 func TestTrino(t *testing.T) {
 	open := inNewSchema("trino", dsn(t, "INCREMENTAL_TRINO_DSN"), " CASCADE")
 	slow := func(t *testing.T) incrementaltest.Database {

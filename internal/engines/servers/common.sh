@@ -17,6 +17,7 @@ PIDS=()
 STOP_SIGNALS=()
 DATA_DIRS=()
 DSN_NAMES=()
+STARTED_DSNS=() # Those that die with our servers.
 
 log() {
 	printf 'engines: %s\n' "$*" >&2
@@ -104,6 +105,7 @@ start_server() {
 }
 
 export_dsn() {
+	[[ -n ${!1:-} ]] || STARTED_DSNS+=("$1")
 	export "$1=$2"
 	DSN_NAMES+=("$1")
 }
@@ -130,7 +132,8 @@ tear_down() {
 		stop "${PIDS[i]}" "${STOP_SIGNALS[i]}"
 	done
 	rm -rf -- "${DATA_DIRS[@]}"
-	PIDS=() STOP_SIGNALS=() DATA_DIRS=()
+	unset "${STARTED_DSNS[@]}"
+	PIDS=() STOP_SIGNALS=() DATA_DIRS=() STARTED_DSNS=()
 }
 
 print_logs() {
