@@ -1,5 +1,60 @@
 package conformance
 
-import "slices"
+import (
+	"context"
+	"slices"
+	"strings"
 
-func embeddingTests() []test { return slices.Concat(rowTests(), pageTests(), remoteTests()) }
+	"github.com/incremental/incremental"
+	"github.com/incremental/incremental/watermark"
+)
+
+func embeddingTests() []test {
+	return slices.Concat(
+		[]test{{"EveryStrategyWorksWithEverySource", everyStrategyWorksWithEverySource}},
+		rowTests(), pageTests(), remoteTests(), scopeTests(), transactionTests(), runIDTests(),
+	)
+}
+
+// inGo returns the rows of a table whose values have no spaces, as text.
+func (e *env) inGo(table string) (rows [][]any) {
+	for _, text := range e.rows(table) {
+		var r []any
+		for value := range strings.FieldsSeq(text) {
+			if r = append(r, value); value == "NULL" {
+				r[len(r)-1] = nil
+			}
+		}
+		rows = append(rows, r)
+	}
+	return rows
+}
+
+func everyStrategyWorksWithEverySource(e *env) {
+	e.eachDrill(1, func(e *env, d drill) {
+		m := d.start(e)
+		columns, remote := e.columns("s"), e.connect()
+		loadAll := func() {
+			rows := e.inGo("s")
+			for name, source := range map[string]incremental.Source{
+				"slice":  incremental.Slice(rows, columns...),
+				"remote": incremental.Remote(remote, e.dialect, e.from("s")),
+				"pages": incremental.Pages(func(_ context.Context, _ watermark.Range, token string) ([][]any, string, error) {
+					if token == "" {
+						return rows[:2], "rest", nil
+					}
+					return rows[2:], "", nil
+				}, columns...),
+			} {
+				m.Target, m.Source = e.table(name), source
+				e.load(m)
+			}
+		}
+		loadAll()
+		d.advance(e)
+		loadAll()
+		for _, name := range []string{"slice", "remote", "pages"} {
+			e.want(name, "id n", d.want...)
+		}
+	})
+}

@@ -19,7 +19,7 @@ func remoteTests() []test {
 
 func remoteValuesArriveExact(e *env) {
 	e.create("s", []string{"id int", "price money", "day date", "wall time", "at instant", "open bool", "note text", "ratio float"},
-		row{9007199254740993, "9999999999.99", "2026-03-08", "2026-03-08 02:30:00.000001", "2026-03-08 07:30:00.999999", true, `o'n\é`, "0.5"},
+		row{9007199254740993, "9999999999.99", "2026-03-08", "2026-03-08 02:30:00.000001", "2026-03-08 07:30:00.999999", 1, `o'n\é`, "0.5"},
 		row{2, nil, nil, nil, nil, nil, nil, nil})
 	m := mergeFrom(e, incremental.Remote(e.connect(), e.dialect, e.from("s")))
 	m.Location = time.FixedZone("", -5*3600)
