@@ -18,6 +18,7 @@ func pageTests() []test {
 		{"PagesResumeAtTheNextPage", pagesResumeAtTheNextPage},
 		{"MissingRowsGoOnlyAfterTheLastPage", missingRowsGoOnlyAfterTheLastPage},
 		{"AnOverlappingRunDoublesNoPage", anOverlappingRunDoublesNoPage},
+		{"InterruptedPagesAreMadeGood", interruptedPagesAreMadeGood},
 		{"ASpoolOfBadRowsCanBeDiscarded", aSpoolOfBadRowsCanBeDiscarded},
 		{"AnUnfinishedRefreshResumes", anUnfinishedRefreshResumes},
 		{"AReadOfAnotherRangeTakesTheSpool", aReadOfAnotherRangeTakesTheSpool},
@@ -123,6 +124,12 @@ func anOverlappingRunDoublesNoPage(e *env) {
 	e.loads(m, counts{Inserted: 3})
 	api.wantFetched(e, 0, 1, 1, 2, 2)
 	e.want("t", "id", "1", "2", "3")
+}
+
+func interruptedPagesAreMadeGood(e *env) {
+	api := &pagedAPI[goRow]{pages: [][]goRow{{{1, 1, "a"}}, {{2, 1, "b"}}}}
+	m := incremental.Model{Target: e.table("t"), Source: api.source(), Strategy: strategy.Append{}}
+	e.interruptEach(m, e.dropLoaded, false, incremental.RunID("once"))
 }
 
 func aSpoolOfBadRowsCanBeDiscarded(e *env) {

@@ -48,11 +48,10 @@ func aRunIDMakesALostReplyHarmless(e *env) {
 	m := appending(e)
 	e.load(m)
 	db, runner := e.interruptible()
-	_, err := runner.Run(e.Context(), m)
+	_, err := runner.Run(e.Context(), m, incremental.RunID("undisturbed"))
 	e.check(err)
-	// The run is durable after its commit or, where there is none, its progress.
-	statements, last := db.Statements(), 0
-	for i, s := range statements {
+	last := 0
+	for i, s := range db.Statements() {
 		if s.Step == "commit" || s.Step == "history" || s.SQL == "COMMIT" {
 			last = i + 1
 		}
