@@ -31,7 +31,7 @@ func (e *env) inGo(table string) (rows [][]any) {
 }
 
 func everyStrategyWorksWithEverySource(e *env) {
-	e.eachDrill(1, func(e *env, d drill) {
+	e.eachDrill(func(e *env, d drill) {
 		m := d.start(e)
 		columns, remote := e.columns("s"), e.connect()
 		loadAll := func() {

@@ -21,7 +21,7 @@ func runIDTests() []test {
 }
 
 func aRepeatedRunIDLoadsNothing(e *env) {
-	e.eachDrill(1, func(e *env, d drill) {
+	e.eachDrill(func(e *env, d drill) {
 		m, id := d.start(e), incremental.RunID(`job '1' \`)
 		first := e.load(m, id)
 		repeat := func() {

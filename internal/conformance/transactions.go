@@ -68,7 +68,7 @@ func (e *env) failsIn(tx *sql.Tx, m incremental.Model, kind error, mention strin
 }
 
 func runTxEndsWithTheCallersTransaction(e *env) {
-	e.eachDrill(1, func(e *env, d drill) {
+	e.eachDrill(func(e *env, d drill) {
 		m := d.start(e)
 		e.load(m)
 		d.advance(e)
