@@ -174,7 +174,7 @@ func (l *load) spoolPage(ctx context.Context, u *unread, rows upload.Rows, next 
 			return err
 		}
 	}
-	page := l.batch.Work.Named(l.batch.Work.Name + "_page")
+	page := l.nextUpload()
 	l.source = u.columns
 	if err := l.upload(ctx, page, rows); err != nil {
 		return err

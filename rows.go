@@ -104,8 +104,7 @@ func (l *load) uploadOnce(ctx context.Context, s watermark.Selection, rows uploa
 	if l.everyRow != "" {
 		return l.everyRow, nil
 	}
-	l.uploads++
-	table := l.batch.Work.Named(fmt.Sprint(l.batch.Work.Name, "_rows", l.uploads))
+	table := l.nextUpload()
 	query = l.selectFrom(table)
 	if probe := s.Declared && len(s.Columns) == 0; l.planning && !probe {
 		return query, nil
@@ -119,6 +118,19 @@ func (l *load) uploadOnce(ctx context.Context, s watermark.Selection, rows uploa
 	return query, err
 }
 
+func (l *load) bulk() bool { return l.config.Bulk != nil && l.session.Conn() != nil }
+
+// nextUpload names a work table to upload to.
+func (l *load) nextUpload() Table {
+	l.uploads++
+	name := fmt.Sprint(l.batch.Work.Name, "_rows", l.uploads)
+	if l.bulk() && l.q.Traits.Temporary {
+		// A driver may remember the types of an earlier table of the name, as pgx does.
+		name += "_" + l.session.Token
+	}
+	return l.batch.Work.Named(name)
+}
+
 func (l *load) selectFrom(t Table) string {
 	return "SELECT " + l.q.List("", l.source) + " FROM " + l.q.Table(t)
 }
@@ -128,7 +140,7 @@ func (l *load) upload(ctx context.Context, t Table, rows upload.Rows) error {
 	if err := l.session.Run(ctx, strategy.Step{Name: upload.Step, SQL: l.q.CreateWork(t, l.source), Creates: t}); err != nil {
 		return err
 	}
-	if l.config.Bulk != nil && l.session.Conn() != nil {
+	if l.bulk() {
 		return upload.Copy(ctx, l.session, t, l.source, rows, l.config.Bulk)
 	}
 	return upload.Insert(ctx, l.session, t, l.source, rows)

@@ -1,0 +1,8 @@
+# shellcheck shell=bash disable=SC2034
+# Loads from one engine into another, which need MySQL and PostgreSQL at once.
+
+bring_up mysql
+bring_up postgres
+
+unset DSN_VARIABLE
+TEST_NAME=TestRemote
