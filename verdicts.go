@@ -258,7 +258,7 @@ func (l *load) quarantineLoad() strategy.Load {
 	return strategy.Load{
 		Target: dialect.Target{Table: table, Columns: columns}, Columns: columns, Stored: columns, Unfilled: notes,
 		Batch: dialect.Subquery(fmt.Sprintf("SELECT %s, s.%s AS %s, %s AS %s\nFROM %s AS s", l.q.List("s", l.batch.Columns),
-			strategy.ReasonColumn, l.q.Ref("", notes[0]), l.q.String(l.report.RunID), l.q.Ref("", notes[1]), l.summary.Rows(revision.Rejected))),
+			strategy.ReasonColumn, l.q.Ref("", notes[0]), l.q.Constant(l.report.RunID), l.q.Ref("", notes[1]), l.summary.Rows(revision.Rejected))),
 	}
 }
 

@@ -25,7 +25,7 @@ func bigquery() Definition {
 	return Definition{
 		Name: "BigQuery",
 		Traits: Traits{
-			Commit: InScript, DDL: DDLAlwaysCommits,
+			Commit: InScript, DDL: DDLAlwaysCommits, TypedParams: true,
 			Merge: true, Prunes: true, Clusters: true, Partitions: ValuePartitions,
 			MaxName: 300, MaxColumns: 10_000, MaxParams: 10_000, MaxStatement: 1_000_000, MaxPrecision: 76,
 		},
@@ -42,8 +42,11 @@ func bigquery() Definition {
 				"timestamp": {Class: Instant, Scale: 6}, "geography": {Class: Spatial},
 			},
 			Literal: Forms{Timestamp: "DATETIME %[1]s", Instant: "TIMESTAMP %[3]s"},
-			Bind:    Forms{Decimal: cast, Date: cast, Timestamp: cast, Instant: "TIMESTAMP(%[1]s, 'UTC')"},
-			Text:    Forms{Other: asText, Instant: "CAST(DATETIME(%[1]s, 'UTC') AS STRING)", Bytes: "TO_HEX(%[1]s)"},
+			Bind: Forms{
+				Other: cast, Bool: cast, Integer: cast, Decimal: cast, Float: cast, Date: cast, Timestamp: cast,
+				Instant: "TIMESTAMP(%[1]s, 'UTC')", JSON: "PARSE_JSON(%[1]s)",
+			},
+			Text: Forms{Other: asText, Instant: "CAST(DATETIME(%[1]s, 'UTC') AS STRING)", Bytes: "TO_HEX(%[1]s)"},
 			// A window cannot be partitioned by a float.
 			Exact:   Forms{Text: "CAST(%[1]s AS BYTES)", Float: asText, JSON: asJSON, Nested: asJSON, Spatial: "ST_ASBINARY(%[1]s)"},
 			Invalid: Forms{Float: "IS_NAN(%[1]s)"},

@@ -104,6 +104,10 @@ type Traits struct {
 	// WidensInClass says that a stored column keeps its class and its scale.
 	WidensInClass bool
 
+	// TypedParams says that a parameter takes its type from its value, and so
+	// cannot be NULL.
+	TypedParams bool
+
 	// The engine's limits. Zero means that there is none.
 	MaxName      int // bytes in a name
 	MaxColumns   int // columns in a table

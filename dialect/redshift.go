@@ -32,6 +32,8 @@ func redshift() Definition {
 				"varbyte": {Class: Bytes}, "binary varying": {Class: Bytes}, "super": {Class: JSON},
 				"geography": {Class: Spatial}, "geometry": {Class: Spatial},
 			},
+			Literal: Forms{Text: "CAST(%s AS %s)"}, // a bare one is of no type, and cannot be compared
+			Bind:    Forms{JSON: "JSON_PARSE(%[1]s)"},
 			Text: Forms{
 				Other:     "CAST(%[1]s AS " + text + ")",
 				Bytes:     "TO_HEX(%[1]s)",

@@ -135,14 +135,15 @@ var plainName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
 
 // Fold returns t as the catalog spells it.
 func (q SQL) Fold(t Table) Table {
-	if q.Traits.Fold == FoldUpper {
-		for _, part := range []*string{&t.Catalog, &t.Schema, &t.Name} {
-			if plainName.MatchString(*part) {
-				*part = strings.ToUpper(*part)
-			}
-		}
+	return Table{q.FoldName(t.Catalog), q.FoldName(t.Schema), q.FoldName(t.Name)}
+}
+
+// FoldName returns a name that was chosen in Go as the engine would spell it.
+func (q SQL) FoldName(name string) string {
+	if q.Traits.Fold == FoldUpper && plainName.MatchString(name) {
+		return strings.ToUpper(name)
 	}
-	return t
+	return name
 }
 
 // CheckName reports why the engine cannot take name as it is, if it cannot.

@@ -82,6 +82,11 @@ func (q SQL) Literal(v watermark.Value, c Column) (string, error) {
 	}
 }
 
+// Constant returns text as a literal that keeps its type as a subquery's column.
+func (q SQL) Constant(text string) string {
+	return q.form(q.spelling.Literal, "%[1]s", q.String(text), q.Column("", Type{Class: Text}))
+}
+
 // wall returns what a column of the given class shows for v, as a time in UTC.
 func (q SQL) wall(v watermark.Value, class Class) time.Time {
 	switch isDate := v.Kind() == watermark.KindDate; {
@@ -162,6 +167,9 @@ func (q SQL) Param(n int, c Column) string {
 	param := "?"
 	if q.spelling.Param != "" {
 		param = fmt.Sprintf(q.spelling.Param, n)
+	}
+	if t := q.Type(c); t.Class == Decimal && q.spelling.Decimal != nil {
+		c = q.Column(c.Name, t) // the column's own type may be one that CAST refuses
 	}
 	return q.form(q.spelling.Bind, "%[1]s", param, c)
 }

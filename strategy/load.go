@@ -73,9 +73,9 @@ func Steps(name string, statements ...string) []Step {
 func (l Load) InsertAll() Classification { return l.insertAll(l.rules()) }
 
 func (l Load) insertAll(invalid rules) Classification {
-	verdict := name(revision.Inserted)
+	verdict := l.SQL.Constant(revision.Inserted.String())
 	if len(invalid) > 0 {
-		verdict = fmt.Sprintf("CASE WHEN %s > 0 THEN %s ELSE %s END", invalid.fault(), name(revision.Rejected), verdict)
+		verdict = fmt.Sprintf("CASE WHEN %s > 0 THEN %s ELSE %s END", invalid.fault(), name(revision.Rejected), name(revision.Inserted))
 	}
 	return Classification{
 		Verdicts: dialect.Subquery(fmt.Sprintf("SELECT %s, %s AS %s, %s AS %s\nFROM %s AS s",
@@ -110,7 +110,7 @@ func (l Load) own(c dialect.Column) dialect.Column {
 	if existing, ok := l.Target.Columns.Find(c.Name); ok {
 		return existing
 	}
-	return c
+	return c.Named(l.SQL.FoldName(c.Name))
 }
 
 // selected returns the filter for the target's rows that the run has read the

@@ -96,7 +96,7 @@ func (rs rules) fault() string {
 // reason returns the text for a fault, or otherwise for a row with none.
 func (rs rules) reason(q dialect.SQL, fault, otherwise string) string {
 	if len(rs) == 0 {
-		return q.String(otherwise)
+		return q.Constant(otherwise)
 	}
 	var b strings.Builder
 	for i, r := range rs {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/incremental/incremental/dialect"
@@ -111,6 +112,9 @@ func (in *inserter) send(ctx context.Context, args []any) (err error) {
 	if len(args) == 0 {
 		return nil
 	}
+	if in.s.SQL.Traits.TypedParams {
+		return in.sendWithoutNulls(ctx, args)
+	}
 	if len(args) != in.params {
 		if err := in.close(); err != nil {
 			return err
@@ -128,6 +132,23 @@ func (in *inserter) send(ctx context.Context, args []any) (err error) {
 		_, err := in.stmt.ExecContext(ctx, args...)
 		return err
 	})
+}
+
+// sendWithoutNulls writes each NULL into the statement, and binds the rest.
+func (in *inserter) sendWithoutNulls(ctx context.Context, values []any) error {
+	var tuples []string
+	var args []any
+	for row := range slices.Chunk(values, len(in.columns)) {
+		items := make([]string, len(row))
+		for i, value := range row {
+			if items[i] = "NULL"; value != nil {
+				args = append(args, value)
+				items[i] = in.s.SQL.Param(len(args), in.columns[i])
+			}
+		}
+		tuples = append(tuples, "("+strings.Join(items, ", ")+")")
+	}
+	return in.s.Exec(ctx, Step, in.head+strings.Join(tuples, ", "), args...)
 }
 
 func (in *inserter) close() error {

@@ -171,7 +171,7 @@ func (fs Fields) Columns(q dialect.SQL, target dialect.Columns) (dialect.Columns
 				"the type of %q shows only in its values; declare it as a dialect.Column, or create the target", f.Name)
 		}
 		c.Collation = cmp.Or(f.Declared.Collation, c.Collation)
-		columns[i] = c.Named(f.Name)
+		columns[i] = c.Named(q.FoldName(f.Name))
 	}
 	return columns, problems.Err()
 }
