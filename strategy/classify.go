@@ -70,7 +70,7 @@ func (k keyed) classify(tally ...string) Classification {
 		again, _ := k.Stash("verdicts", "SELECT * FROM "+rankedTable)
 		steps = []Step{first, ranked, {Name: "ranked", SQL: k.SQL.DropWork(first.Creates)}, again}
 		for i := range steps[1:] {
-			steps[1+i].When = fmt.Sprintf("SELECT 1 FROM %s AS s GROUP BY %s HAVING COUNT(*) > 1", table, commas(k.SQL.Keys("s", k.key)...))
+			steps[1+i].When = k.repeats(table)
 		}
 	} else {
 		first, _ = k.Stash("verdicts", k.rank(judged, extras))
@@ -88,6 +88,16 @@ func (k keyed) classify(tally ...string) Classification {
 		c.Tally = append(c.Tally, k.anyNull(k.key))
 	}
 	return c
+}
+
+// repeats returns a query that has a row if a key may be in a table twice.
+func (k keyed) repeats(table string) string {
+	key := k.SQL.Keys("s", k.key)
+	if len(key) > 1 {
+		return fmt.Sprintf("SELECT 1 FROM %s AS s GROUP BY %s HAVING COUNT(*) > 1", table, commas(key...))
+	}
+	// Counting is cheaper than grouping, which spills to disk. A NULL counts as a repeat.
+	return fmt.Sprintf("SELECT 1 FROM (SELECT COUNT(*) - COUNT(DISTINCT %s) AS repeats FROM %s AS s) AS s WHERE repeats > 0", key[0], table)
 }
 
 // verdicts returns the name of the table that classify fills.
