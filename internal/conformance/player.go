@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/incremental/incremental"
+	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/interrupt"
 	"github.com/incremental/incremental/internal/simulation"
 	"github.com/incremental/incremental/watermark"
@@ -35,6 +36,7 @@ type player struct {
 	tally  struct{ Loads, Runs, Overlapping, Cancelled, Faulted, CountsChecked int }
 
 	world   *simulation.World
+	source  dialect.Columns
 	written int // changes that the source has
 }
 
@@ -50,6 +52,7 @@ func (p *player) play(story []simulation.Event) error {
 	for _, name := range []string{"log", "latest"} {
 		p.create(name, []string{"id int", "rev int", "n int", "seq int", "day date", "at time", "op text", "x int"})
 	}
+	p.source = p.columns("log")
 	p.world, p.written, p.now = simulation.NewWorld(p.rules), 0, storyDay(0)
 	for _, event := range story {
 		switch event := event.(type) {
@@ -99,9 +102,10 @@ func (p *player) writeSource() {
 		return rows
 	}
 	if news := p.world.Log[p.written:]; len(news) > 0 {
-		p.insert("log", asRows(news)...)
+		p.insertInto("log", p.source, asRows(news))
 		if p.written += len(news); p.rules.Snapshot {
-			p.replace("latest", asRows(p.world.Source())...)
+			p.execRaw(p.q.Delete(p.table("latest"), nil))
+			p.insertInto("latest", p.source, asRows(p.world.Source()))
 		}
 	}
 }

@@ -45,6 +45,8 @@ func (i Incident) String() string { return string(i) }
 // Window is a half-open range of arrivals, revisions or days.
 type Window struct{ From, To int }
 
+func (w *Window) String() string { return fmt.Sprintf("[%d, %d)", w.From, w.To) }
+
 func (w *Window) has(n int) bool { return w.From <= n && n < w.To }
 
 // Load runs the model. At most one of Rivals, CancelAt and Fault is set.
@@ -65,7 +67,7 @@ func (l Load) String() string {
 		}
 	}
 	add(l.Refresh, "as a full refresh")
-	add(l.Window != nil, "in the window %+v", l.Window)
+	add(l.Window != nil, "in the window %v", l.Window)
 	add(l.Rivals > 0, "with %d more at once", l.Rivals)
 	add(l.CancelAt > 0, "cancelled at step %d", l.CancelAt)
 	add(l.Fault.At > 0, "with %v", l.Fault)
