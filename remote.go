@@ -44,7 +44,7 @@ func (s remoteSource) describe() (sourceSpec, error) {
 func (s remoteSource) columns(ctx context.Context, l *load) (_ dialect.Columns, err error) {
 	q, inner := dialect.For(s.dialect), s.inner.source.(sqlSource)
 	q.Location = l.q.Location
-	query, err := inner.render(templateData{This: q.Table(l.model.Target), q: q})
+	query, err := inner.render(templateData{This: q.Table(l.model.Target), q: q, arity: len(l.selector.Columns)})
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,7 @@ import (
 func embeddingTests() []test {
 	return slices.Concat(
 		[]test{{"EveryStrategyWorksWithEverySource", everyStrategyWorksWithEverySource}},
-		rowTests(), pageTests(), remoteTests(), scopeTests(), transactionTests(), runIDTests(),
+		rowTests(), uploadTests(), pageTests(), remoteTests(), scopeTests(), transactionTests(), runIDTests(),
 	)
 }
 

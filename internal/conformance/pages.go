@@ -23,6 +23,7 @@ func pageTests() []test {
 		{"AnUnfinishedRefreshResumes", anUnfinishedRefreshResumes},
 		{"AReadOfAnotherRangeTakesTheSpool", aReadOfAnotherRangeTakesTheSpool},
 		{"AnIntervalPagedBeforeItEndedIsReadAgain", anIntervalPagedBeforeItEndedIsReadAgain},
+		{"ReconcileReadsEveryPageAndKeepsTheSpool", reconcileReadsEveryPageAndKeepsTheSpool},
 		{"APageThatRepeatsItsTokenIsRefused", aPageThatRepeatsItsTokenIsRefused},
 	}
 }
@@ -198,6 +199,19 @@ func anIntervalPagedBeforeItEndedIsReadAgain(e *env) {
 	e.want("t", "id", "1")
 	e.load(m)
 	e.want("t", "id", "1", "2")
+}
+
+func reconcileReadsEveryPageAndKeepsTheSpool(e *env) {
+	e.create("t", []string{"id int", "rev int", "value text"}, row{1, 1, "a"})
+	api := &pagedAPI[goRow]{pages: [][]goRow{{{1, 1, "a"}}, {{2, 1, "b"}}}}
+	m := mergeFrom(e, api.source())
+	api.failAt(1)
+	e.fails(m, errOutage, "")
+	drift, err := e.runner.Reconcile(e.Context(), m)
+	e.check(err)
+	equal(e, "the missing keys", drift.Missing.Keys, []string{"id=2"})
+	e.loads(m, counts{Inserted: 1, Unchanged: 1})
+	api.wantFetched(e, 0, 1, 0, 1, 1)
 }
 
 func aPageThatRepeatsItsTokenIsRefused(e *env) {

@@ -15,7 +15,6 @@ import (
 
 	"github.com/incremental/incremental"
 	"github.com/incremental/incremental/dialect"
-	"github.com/incremental/incremental/revision"
 	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
 )
@@ -31,9 +30,6 @@ func rowTests() []test {
 		{"AnErrorPartWayRecordsNothing", anErrorPartWayRecordsNothing},
 		{"RowsAreReadOnceAndPlanReadsOnlyForAProbe", rowsAreReadOnceAndPlanReadsOnlyForAProbe},
 		{"BadRowsAreNamed", badRowsAreNamed},
-		{"AThousandColumnsUpload", aThousandColumnsUpload},
-		{"MegabyteValuesUpload", megabyteValuesUpload},
-		{"BulkHookFillsTheWorkTable", bulkHookFillsTheWorkTable},
 	}
 }
 
@@ -251,89 +247,4 @@ func badRowsAreNamed(e *env) {
 	} {
 		e.fails(mergeFrom(e, c.source), c.kind, c.mention)
 	}
-}
-
-func aThousandColumnsUpload(e *env) {
-	columns, rows := dialect.Columns{e.column("id int")}, make([][]any, 70) // more values than any engine binds at once
-	if e.slow() {
-		rows = rows[:3]
-	}
-	for i := 1; i < 1000; i++ {
-		columns = append(columns, e.q.Column(fmt.Sprint("c", i), dialect.Type{Class: dialect.Decimal, Size: 9}))
-	}
-	var want []string
-	for i := range rows {
-		for j := range columns {
-			rows[i] = append(rows[i], i+j)
-		}
-		want = append(want, fmt.Sprint(i, i+500, i+999))
-	}
-	m := incremental.Model{Target: e.table("t"), Source: incremental.Slice(rows, columns...), Strategy: strategy.Append{}}
-	if limit := e.q.Traits.MaxParams; limit > 0 && limit < len(columns) {
-		e.fails(m, incremental.ErrUnsupported, "binds")
-		return
-	}
-	e.loads(m, counts{Inserted: int64(len(rows))})
-	e.want("t", "id c500 c999", want...)
-}
-
-func megabyteValuesUpload(e *env) {
-	type document struct {
-		ID   int
-		Text string
-		Blob []byte
-	}
-	// Together the rows are more than a statement can hold, where that is feasible.
-	limit, size := e.q.Traits.MaxStatement, 3<<20
-	if limit > 0 {
-		size = min(size, limit/8)
-	}
-	rows, texts, blobs := make([]document, 5), make([]string, 5), make([]string, 5)
-	for i := range rows {
-		texts[i], blobs[i] = strings.Repeat("é'"+fmt.Sprint(i), size/4), strings.Repeat(string([]byte{0xff, byte(i)}), size/2)
-		rows[i] = document{i, texts[i], []byte(blobs[i])}
-	}
-	m := mergeFrom(e, incremental.Slice(rows))
-	e.loads(m, counts{Inserted: 5})
-	equal(e, "whether the values are whole", fmt.Sprint(e.blobs("t", "text"), e.blobs("t", "blob")) == fmt.Sprint(texts, blobs), true)
-
-	if limit > 0 && limit <= 64<<20 {
-		m.Target, m.Source = e.table("u"), incremental.Slice([]document{{Text: strings.Repeat("x", limit)}})
-		e.fails(m, incremental.ErrData, "row 1 takes")
-	}
-}
-
-func bulkHookFillsTheWorkTable(e *env) {
-	calls, drop := 0, false
-	e.runner = e.newRunner(e.db, incremental.Config{
-		Bulk: func(ctx context.Context, conn *sql.Conn, t incremental.Table, columns []string, rows iter.Seq2[[]any, error]) error {
-			calls++
-			equal(e, "the columns", columns, []string{"id", "rev", "value"})
-			for r, err := range rows {
-				if err != nil {
-					break // and says nothing of it
-				}
-				if !drop {
-					_, err = conn.ExecContext(ctx, fmt.Sprintf("INSERT INTO %s VALUES (%d, %d, '%s by hook')", e.q.Table(t), r[0], r[1], r[2]))
-					e.check(err)
-				}
-			}
-			return nil
-		},
-	})
-	broken := error(nil)
-	m := mergeFrom(e, incremental.Rows(func(context.Context, watermark.Range) iter.Seq2[goRow, error] {
-		return yieldAll([]goRow{{1, 1, "a"}}, broken)
-	}))
-	m.Strategy = strategy.Merge{Key: []string{"id"}, Revision: revision.Greatest("rev")}
-	e.loads(m, counts{Inserted: 1})
-	if t := e.q.Traits; t.Commit != dialect.InTransaction && !t.Temporary {
-		equal(e, "the calls on an engine with no sessions", calls, 0)
-		return
-	}
-	e.want("t", "", "1 1 a by hook")
-	drop = true
-	e.fails(m, incremental.ErrModel, "given 1 rows and stored 0")
-	broken = errors.New("the feed broke")
-	e.fails(m, broken, "the feed broke")
 }

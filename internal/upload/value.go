@@ -140,9 +140,9 @@ func classOf(t reflect.Type) dialect.Class {
 	switch zero := reflect.Zero(t); {
 	case t.Kind() == reflect.Pointer:
 		return classOf(t.Elem())
-	case nullable(t) && classOf(t.Field(0).Type) != dialect.JSON:
+	case nullable(t) && (t.PkgPath() == "database/sql" || classOf(t.Field(0).Type) != dialect.JSON):
 		return classOf(t.Field(0).Type)
-	case t.PkgPath() != "database/sql" && implements(t, valuerType):
+	case implements(t, valuerType):
 		return valuerClass(t)
 	case t == timeType:
 		return dialect.Instant
