@@ -125,7 +125,7 @@ func byStatement(d dialect.Dialect) dialect.Definition {
 	def := d.Definition()
 	t, s := &def.Traits, &def.Spelling
 	t.Commit, t.DDL, t.Merge = dialect.ByStatement, dialect.DDLAlwaysCommits, true
-	t.Temporary, t.TempSchema, t.Savepoints = false, "", false
+	t.Temporary, t.TempSchema, t.Savepoints, t.Partitions = false, "", false, dialect.NoPartitions
 	t.Indexes, s.Indexes = false, nil // a unique one would be checked in the midst of a MERGE
 	s.Lock, s.Unlock, s.Freeze, s.Writers = nil, nil, "", ""
 	return def
