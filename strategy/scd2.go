@@ -258,8 +258,14 @@ func (s SCD2) Write(l Load, summary Summary) (Writes, error) {
 		}
 		end = append(end, dialect.Assignment{Column: c, Value: current})
 	}
+	from, on := timeline, joins(h.from)
+	if h.probes() && l.Target.Address != "" {
+		starts := func(t string) string { return h.at(q.Ref(t, h.from)) + " = s._inc_at" }
+		from = dialect.Subquery("SELECT s.*, t._inc_address\nFROM " + timeline + " AS s\n" + h.probe(l.Target, "t", starts))
+		on = func(t string) string { return t + "." + l.Target.Address + " = s._inc_address" }
+	}
 	w := Writes{Steps: Steps("write", q.Merge(dialect.Merge{
-		Into: l.Target, From: timeline, On: joins(h.from),
+		Into: l.Target, From: from, On: on,
 		Delete: summary.needed(toCollapse),
 		Update: summary.needed(h.toAmend()), Set: slices.Concat(end, q.Assign(l.Unfilled)),
 		Insert: summary.needed(toStart), Values: slices.Concat(q.Assign(l.Stored), []dialect.Assignment{{Column: h.from, Value: "s._inc_time"}}, end),

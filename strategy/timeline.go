@@ -129,16 +129,30 @@ func (h history) gatherEvents() []Step {
 	return steps
 }
 
+// probes reports whether to search an index for each key of the batch. Left to
+// itself, a planner that has no figures for the batch scans the whole table.
+func (h history) probes() bool {
+	return h.Probe && h.Target.Indexed && h.SQL.Traits.Lateral && !h.Fresh && !h.config.CloseMissing
+}
+
+// probe returns the join of a table, by an alias, to the key of s. The filter may
+// refer to the tables joined before.
+func (h history) probe(table dialect.Target, alias string, where dialect.Filter) string {
+	return h.SQL.Lookup(dialect.Lookup{In: table, Alias: alias, Key: h.key, NullSafe: h.config.NullSafe, Where: h.Scope.And(where), Probe: true})
+}
+
 // touched joins a table, by an alias, to the batch's keys and earliest times,
 // s._inc_since. Under CloseMissing every key is touched.
-func (h history) touched(table dialect.Table, alias string) string {
+func (h history) touched(table dialect.Target, alias string) string {
 	q := h.SQL
 	since := "MIN(" + h.at(h.batchTime()) + ") AS _inc_since"
-	join := fmt.Sprintf("%s AS %s", q.Table(table), alias)
+	join := fmt.Sprintf("%s AS %s", q.Table(table.Table), alias)
+	keys := fmt.Sprintf("(SELECT %[1]s, %[2]s FROM %[3]s AS s GROUP BY %[1]s) AS s\n", q.List("s", h.key), since, h.Batch)
 	switch {
+	case h.probes():
+		return keys + h.probe(table, alias, nil)
 	case !h.config.CloseMissing:
-		return fmt.Sprintf("(SELECT %[1]s, %[2]s FROM %[3]s AS s GROUP BY %[1]s) AS s\nJOIN %[4]s ON %[5]s",
-			q.List("s", h.key), since, h.Batch, join, q.Match(alias, "s", h.key, h.config.NullSafe))
+		return keys + "JOIN " + join + " ON " + q.Match(alias, "s", h.key, h.config.NullSafe)
 	case len(h.time) == 0:
 		return fmt.Sprintf("(SELECT %s AS _inc_since) AS s\nCROSS JOIN %s", h.at(h.clock), join)
 	default:
@@ -157,12 +171,16 @@ func (h history) versions() event {
 		origins += fmt.Sprint(" UNION ALL SELECT ", fromSnapshot)
 		time += " ELSE " + h.clock
 	}
+	var found string
+	if h.probes() {
+		found = "t._inc_found = 1"
+	}
 	return event{
 		columns: h.take("t", h.Stored), time: time + " END", origin: "o.origin", fault: "0",
 		until: fmt.Sprintf("CASE WHEN o.origin = %d AND NOT (%s) THEN %s END", fromVersion, open, until),
 		gone:  bit(fmt.Sprint("o.origin <> ", fromVersion)),
-		from: h.touched(h.Target.Table, "t") + "\nCROSS JOIN (" + origins + ") AS o" + dialect.Where(
-			h.Scope.And(h.Near).On("t"),
+		from: h.touched(h.Target, "t") + "\nCROSS JOIN (" + origins + ") AS o" + dialect.Where(
+			h.Scope.And(h.Near).On("t"), found,
 			dialect.Or(open, h.at(until)+" >= s._inc_since"),
 			dialect.Or(fmt.Sprint("o.origin <> ", fromEnd), "NOT ("+open+")")),
 	}
@@ -173,15 +191,21 @@ func (h history) versions() event {
 func (h history) observations() event {
 	q := h.SQL
 	time := q.Ref("o", h.moment())
+	covers := func(t string) string {
+		return dialect.And(h.at(q.Ref(t, h.from))+" <= "+h.at(time), dialect.Or(h.open(t), h.at(q.Ref(t, h.until))+" > "+h.at(time)))
+	}
+	version := fmt.Sprintf("LEFT JOIN %s AS t ON %s", q.Table(h.Target.Table),
+		dialect.And(q.Match("t", "o", h.key, h.config.NullSafe), h.Scope.On("t"), covers("t")))
+	if h.probes() {
+		version = h.probe(h.Target, "t", covers)
+	}
 	return event{
 		columns: slices.Concat(h.take("o", slices.Concat(h.key, h.carried)), h.take("t", h.compared)),
 		time:    time, gone: q.Ref("o", dialect.Column{Name: "_inc_gone"}), origin: fmt.Sprint(fromObservation), fault: "0",
-		from: fmt.Sprintf("%s\nLEFT JOIN %s AS t ON %s%s", h.touched(h.Sides[observations].Table, "o"), q.Table(h.Target.Table),
-			dialect.And(q.Match("t", "o", h.key, h.config.NullSafe), h.Scope.On("t"), h.at(q.Ref("t", h.from))+" <= "+h.at(time),
-				dialect.Or(h.open("t"), h.at(q.Ref("t", h.until))+" > "+h.at(time))),
-			dialect.Where(h.Scope.On("o"), h.at(time)+" >= s._inc_since",
-				// History that was deleted from the target by hand stays deleted.
-				dialect.Or("o._inc_gone = 1", q.Ref("t", h.from)+" IS NOT NULL"))),
+		from: h.touched(h.Sides[observations], "o") + "\n" + version + dialect.Where(
+			h.Scope.On("o"), h.at(time)+" >= s._inc_since",
+			// History that was deleted from the target by hand stays deleted.
+			dialect.Or("o._inc_gone = 1", q.Ref("t", h.from)+" IS NOT NULL")),
 	}
 }
 
@@ -192,7 +216,7 @@ func (h history) snapshotEnds() []Step {
 	all := fmt.Sprintf("SELECT s._inc_time, %s AS _inc_snapshot FROM %s AS s WHERE s._inc_fault = 0",
 		bit(fmt.Sprint("s._inc_origin = ", fromBatch)), events)
 	if !h.Fresh {
-		all += "\nUNION ALL\nSELECT o._inc_time, 1 FROM " + h.touched(h.Sides[snapshots].Table, "o") +
+		all += "\nUNION ALL\nSELECT o._inc_time, 1 FROM " + h.touched(h.Sides[snapshots], "o") +
 			dialect.Where(h.Scope.On("o"), h.at("o._inc_time")+" >= s._inc_since")
 	}
 	distinct := fmt.Sprintf("SELECT %[1]s AS _inc_at, MIN(s._inc_time) AS _inc_time, MAX(s._inc_snapshot) AS _inc_snapshot\nFROM %[2]s AS s\nGROUP BY %[1]s",

@@ -5,6 +5,7 @@ import (
 	_ "time/tzdata" // for days that are not 24 hours long
 
 	"github.com/incremental/incremental"
+	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/revision"
 	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
@@ -146,7 +147,7 @@ func timeIntervalWindowsAreHalfOpen(e *env) {
 	e.loads(m, counts{Inserted: 2}, januaryDays(1, 2))
 	// A time with no zone is in the same day whatever the session's zone is.
 	e.db.SetMaxOpenConns(1)
-	if !e.slow() && !e.q.Traits.Dynamic {
+	if e.q.Traits.Commit == dialect.InTransaction && !e.q.Traits.Dynamic {
 		e.setSessionZone()
 	}
 	e.loads(m, counts{Inserted: 2}, januaryDays(2, 3))
