@@ -42,7 +42,6 @@ func backfillFillsANewColumnAtEqualRevisions(e *env) {
 }
 
 func pendingWindowsFillEveryStrategy(e *env) {
-	e.unlessSlow()
 	id, ts := []string{"id"}, []string{"ts"}
 	for name, s := range map[string]strategy.Strategy{
 		"Append":          strategy.Append{Key: id},
@@ -66,7 +65,6 @@ func pendingWindowsFillEveryStrategy(e *env) {
 }
 
 func backfillNeedNotGoBeforeTheStart(e *env) {
-	e.unlessSlow()
 	m := sequenced(e, row{1, 1, "before"}, row{2, 20, "b"}, row{3, 30, "c"})
 	// Without the cursor, the target cannot say where its history starts.
 	m.Select, m.Strategy, m.Omit = watermark.HighWater{Column: "seq", Start: watermark.Int(10)}, strategy.Merge{Key: []string{"id"}}, []string{"seq"}
@@ -93,7 +91,6 @@ func backfillOwesRowsWithANullCursor(e *env) {
 }
 
 func columnThatNoUpdateWritesNeedsARefresh(e *env) {
-	e.unlessSlow()
 	m := sequenced(e, row{1, 1, "a"})
 	m.Select, m.Strategy = nil, strategy.Merge{Key: []string{"id"}, Revision: revision.Greatest("seq"), Update: []string{"value"}}
 	e.load(m)

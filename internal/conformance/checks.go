@@ -20,7 +20,6 @@ func checkTests() []test {
 }
 
 func failedCheckLeavesTableAndProgress(e *env) {
-	e.unlessSlow()
 	m := sequenced(e, row{1, 1, "a"})
 	m.Checks = []incremental.Check{incremental.NotNull("vlaue")}
 	e.fails(m, incremental.ErrModel, `"vlaue"`)
@@ -85,7 +84,6 @@ func targetCheckGuardsARebuild(e *env) {
 }
 
 func maxRemovedLimitsTheShrinkage(e *env) {
-	e.unlessSlow()
 	for name, s := range map[string]strategy.Strategy{
 		"Merge":          strategy.Merge{Key: []string{"id"}, DeleteMissing: true},
 		"TruncateInsert": strategy.TruncateInsert{},

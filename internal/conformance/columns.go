@@ -166,7 +166,6 @@ func unrelatedTypeNeedsARefresh(e *env) {
 }
 
 func retypingNeverDropsDependants(e *env) {
-	e.unlessSlow()
 	e.create("s", []string{"id int", "code int"}, row{1, 7})
 	m := mergeByID(e)
 	e.load(m)

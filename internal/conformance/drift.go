@@ -80,7 +80,6 @@ func reconcileComparesPartitions(e *env) {
 }
 
 func reconcileRespectsDeletes(e *env) {
-	e.unlessSlow()
 	m, merge := changes(e, row{1, 1, "a", nil}, row{2, 2, "b", nil}, row{2, 3, nil, "D"}, row{3, 9, "c", nil})
 	merge.Tombstone.Flag = "gone"
 	m.Select, m.Strategy = watermark.HighWater{Column: "rev"}, merge
@@ -97,7 +96,6 @@ func reconcileRespectsDeletes(e *env) {
 }
 
 func reconcileComparesCurrentVersions(e *env) {
-	e.unlessSlow()
 	e.create("s", []string{"id int", "ts time", "value text"}, row{1, inMarch(1, 0), "a"}, row{2, inMarch(5, 0), "b"})
 	m := incremental.Model{Target: e.table("t"), Source: e.from("s"), Select: watermark.HighWater{Column: "ts"}, Strategy: strategy.SCD2{Key: []string{"id"}, Time: "ts"}}
 	e.now = march(9, 0)
@@ -109,7 +107,6 @@ func reconcileComparesCurrentVersions(e *env) {
 }
 
 func reconcileComparesIntervals(e *env) {
-	e.unlessSlow()
 	m, _ := dailyLedger(e, row{0, "2026-02-01 00:00:00"}, row{1, inMarch(1, 9)}, row{2, inMarch(2, 9)})
 	e.now = march(3, 12)
 	e.load(m)
@@ -123,7 +120,6 @@ func reconcileComparesIntervals(e *env) {
 }
 
 func repairStaysInItsScope(e *env) {
-	e.unlessSlow()
 	columns := []string{"shop int", "id int"}
 	e.create("t", columns, row{1, 1}, row{2, 1}, row{2, 2})
 	e.create("s", columns)

@@ -68,7 +68,6 @@ func intervalsResumeWhereTheyFailed(e *env) {
 }
 
 func intervalsAreRestatedByLookbackOrWindow(e *env) {
-	e.unlessSlow()
 	m, days := dailyLedger(e, row{1, inMarch(1, 9)}, row{2, inMarch(2, 9)}, row{3, inMarch(3, 9)})
 	days.Batch, days.Lookback = 10, watermark.Units(1)
 	m.Select, e.now = days, march(4, 12)
@@ -100,7 +99,6 @@ func intervalsFollowTheirZone(e *env) {
 }
 
 func ledgerStaysSmallAfterYearsOfHours(e *env) {
-	e.unlessSlow()
 	m, hours := dailyLedger(e, row{1, "2024-02-29 05:30:00"}, row{2, inMarch(1, 0)})
 	hours.Grain, hours.Begin, hours.Batch = watermark.Hour, march(1, 0).AddDate(-3, 0, 0), 1000
 	if e.slow() {
@@ -131,7 +129,6 @@ func partitionsLoadInAnyOrder(e *env) {
 }
 
 func changedPartitionsLoadAgain(e *env) {
-	e.unlessSlow()
 	batch := []string{"batch"}
 	for name, c := range map[string]struct {
 		selector watermark.Partitions

@@ -37,7 +37,6 @@ func foreignTableIsAdopted(e *env) {
 }
 
 func adoptedTableSeedsTheLedger(e *env) {
-	e.unlessSlow()
 	m, _ := dailyLedger(e, row{2, inMarch(3, 9)}, row{3, inMarch(3, 20)}, row{4, inMarch(4, 9)})
 	e.create("t", []string{"id int", "ts time"}, row{1, inMarch(1, 9)}, row{2, inMarch(3, 9)})
 	e.now = march(4, 12)
@@ -104,7 +103,6 @@ func refreshKeepsViewsGrantsAndIndexes(e *env) {
 }
 
 func refreshOfALedgerIsOneCommit(e *env) {
-	e.unlessSlow()
 	m, _ := dailyLedger(e, row{1, inMarch(1, 9)}, row{2, inMarch(2, 9)})
 	e.now = march(3, 12)
 	e.load(m)
@@ -122,7 +120,6 @@ func refreshOfALedgerIsOneCommit(e *env) {
 }
 
 func protectedModelRefusesARefresh(e *env) {
-	e.unlessSlow()
 	m := sequenced(e, row{1, 1, "a"})
 	m.Refresh, m.OnSchemaChange = incremental.RefreshNever, incremental.RebuildOnChange
 	e.load(m)
@@ -139,7 +136,6 @@ func protectedModelRefusesARefresh(e *env) {
 }
 
 func changedQueryIsReported(e *env) {
-	e.unlessSlow()
 	m := sequenced(e, row{1, 1, "a"}, row{2, 2, "B"})
 	m.StrictSource = true
 	m.Source = incremental.Query(e.sql("SELECT id, seq, value FROM {s}"))
@@ -156,7 +152,6 @@ func changedQueryIsReported(e *env) {
 }
 
 func changedKeyOrCursorNeedsARefresh(e *env) {
-	e.unlessSlow()
 	m := sequenced(e, row{1, 1, "a"})
 	m.Strategy = strategy.Merge{Key: []string{"id"}}
 	e.load(m)

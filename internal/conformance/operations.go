@@ -16,13 +16,6 @@ func operationTests() []test {
 	return slices.Concat(ledgerTests(), slowWriterTests(), modeTests(), checkTests(), columnTests(), backfillTests(), watchTests(), driftTests())
 }
 
-// unlessSlow leaves to a full run a test whose SQL others cover, if loads are slow.
-func (e *env) unlessSlow() {
-	if e.slow() && !full() {
-		e.Skip("each load is slow on this engine; set INCREMENTAL_FULL=1")
-	}
-}
-
 // march returns an hour of a day in March 2026.
 func march(day, hour int) time.Time { return time.Date(2026, time.March, day, hour, 0, 0, 0, time.UTC) }
 

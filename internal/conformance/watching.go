@@ -100,7 +100,6 @@ func markCanBeReadSetAndReset(e *env) {
 }
 
 func statusGivesGapsAndPendingBackfills(e *env) {
-	e.unlessSlow()
 	m, days := dailyLedger(e, row{1, inMarch(1, 9)}, row{2, inMarch(2, 9)}, row{3, inMarch(3, 9)})
 	days.Batch = 10
 	m.Select, e.now = days, march(5, 12)
@@ -161,7 +160,6 @@ func historyIsBounded(e *env) {
 }
 
 func unusualRunCarriesAWarning(e *env) {
-	e.unlessSlow()
 	m := sequenced(e, row{0, 0, "a"})
 	for range 4 {
 		equal(e, "the warning of a usual run", warningOf(e.load(m), incremental.WarnUnusual), "")
