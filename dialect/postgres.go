@@ -65,13 +65,16 @@ func postgresSchema(q SQL, t Table) string {
 }
 
 // A domain stands for its base type. A ctid is unique only within one table, so
-// a table with partitions or children has no row address.
+// a table with partitions or children has no row address. Nor has one whose
+// triggers or references to itself let one write move the rows of the next.
 func postgresColumns(q SQL, t Table, _ bool) string {
 	return fmt.Sprintf(`SELECT a.attname,
   CASE WHEN y.typtype = 'd' THEN format_type(y.typbasetype, y.typtypmod) ELSE format_type(a.atttypid, a.atttypmod) END,
   CASE WHEN a.attcollation <> y.typcollation THEN a.attcollation::regcollation::text END AS collation,
   (a.attgenerated <> '')::int AS generated,
-  (SELECT 'ctid' FROM pg_catalog.pg_class WHERE oid = a.attrelid AND relkind = 'r' AND NOT relhassubclass) AS address
+  (SELECT 'ctid' FROM pg_catalog.pg_class WHERE oid = a.attrelid AND relkind = 'r' AND NOT relhassubclass AND NOT (relhastriggers AND EXISTS (
+    SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = a.attrelid AND (NOT tgisinternal OR tgconstrrelid = tgrelid)
+  ))) AS address
 FROM pg_catalog.pg_attribute AS a
 CROSS JOIN LATERAL (SELECT * FROM pg_catalog.pg_type WHERE oid = a.atttypid OFFSET 0) AS y
 WHERE a.attrelid = to_regclass(%s) AND a.attnum > 0 AND NOT a.attisdropped
