@@ -32,6 +32,7 @@ func Run(t *testing.T, d dialect.Dialect, open func(*testing.T) Database) {
 		{"Strategies", strategyTests()},
 		{"Operations", operationTests()},
 		{"Embedding", embeddingTests()},
+		{"Compile", compileTests()},
 		{"Simulation", simulationTests()},
 	} {
 		t.Run(group.name, func(t *testing.T) {
