@@ -230,7 +230,7 @@ func (s SCD2) Classify(l Load) (Classification, error) {
 		Steps:    append(h.gatherEvents(), timeline),
 		Verdicts: h.rules().explain(l.SQL, table, "the key has different rows at the same time; make Time finer, or remove the duplicates"),
 		Deletes:  "s._inc_gone = 1",
-		Tally:    []string{toStart, h.toAmend(), toCollapse, toRemember, isClosed, h.misfit()},
+		Tally:    []string{toStart, h.toAmend(), toCollapse, toRemember, toRefill, isClosed, h.misfit()},
 	}
 	return c, nil
 }
@@ -272,9 +272,12 @@ func (s SCD2) Write(l Load, summary Summary) (Writes, error) {
 	})...)}
 	if side, ok := l.Sides[observations]; ok {
 		remembered := l.ScopeColumns.With(slices.Concat(h.key, h.carried, dialect.Columns{h.moment(), {Name: "_inc_gone"}})...)
-		w.Steps = append(w.Steps, Steps(observations, q.Merge(dialect.Merge{
-			Into: side, From: timeline, On: joins(h.moment()), Insert: summary.needed(toRemember), Values: q.Assign(remembered),
-		})...)...)
+		m := dialect.Merge{Into: side, From: timeline, On: joins(h.moment()), Insert: summary.needed(toRemember), Values: q.Assign(remembered)}
+		if unfilled := l.Unfilled.Without(h.compared); len(unfilled) > 0 {
+			// A late row may yet make a version of an observation.
+			m.Update, m.Set = summary.needed(toRefill), q.Assign(unfilled)
+		}
+		w.Steps = append(w.Steps, Steps(observations, q.Merge(m)...)...)
 	}
 	if side, ok := l.Sides[snapshots]; ok {
 		w.Steps = append(w.Steps, Step{Name: snapshots, SQL: h.rememberSnapshots(side.Table, timeline)})

@@ -31,6 +31,7 @@ const (
 	toStart    = isStart + " AND s._inc_stored = 0"
 	toCollapse = "s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_edge = 0"
 	toRemember = "s._inc_wins = 1 AND s._inc_origin <= 3 AND s._inc_known = 0 AND NOT (" + isStart + ")"
+	toRefill   = "s._inc_wins = 1 AND s._inc_origin = 3 AND s._inc_known = 1"
 	isClosed   = isStart + " AND s._inc_stored = 1 AND s._inc_was_until IS NULL AND s._inc_next_deletes = 0"
 )
 
@@ -274,7 +275,7 @@ func (h history) timeline() string {
 	// A rejected row wins over nothing but a provisional end: its key is not missing.
 	precedence := []string{fmt.Sprintf("CASE WHEN %s THEN 3 WHEN s._inc_rejected = 1 THEN 2 WHEN %s THEN 1 ELSE 0 END", origin(fromSnapshot), origin(fromEnd))}
 	for _, c := range h.Unfilled {
-		precedence = append(precedence, bit(h.SQL.Ref("s", c)+" IS NULL"))
+		precedence = append(precedence, bit("s._inc_gone = 0 AND "+h.SQL.Ref("s", c)+" IS NULL"))
 	}
 	precedence = slices.Concat(precedence, []string{"s._inc_origin"}, h.exact(h.carried, ""))
 	query = layer(query, "ROW_NUMBER() "+over(with("s._inc_at"), precedence...)+" AS _inc_place")

@@ -22,6 +22,7 @@ func scd2Tests() []test {
 		{"SCD2ComparesJSONAsText", scd2ComparesJSONAsText},
 		{"SCD2RejectsRivalsAtOneTime", scd2RejectsRivalsAtOneTime},
 		{"SCD2CutsTheClockToADate", scd2CutsTheClockToADate},
+		{"SCD2BackfillsWhatItRemembers", scd2BackfillsWhatItRemembers},
 		{"SCD2KeepsScopesApart", scd2KeepsScopesApart},
 		{"SCD2ContinuesADbtSnapshot", scd2ContinuesADbtSnapshot},
 		{"SCD2ContinuesABruinTable", scd2ContinuesABruinTable},
@@ -145,6 +146,21 @@ func scd2CutsTheClockToADate(e *env) {
 	if e.q.Traits.Dynamic {
 		equal(e, "the stored text", e.texts(e.sql(`SELECT "_valid_from" || ' ' || "_valid_until" FROM {t} WHERE "value" = 'b'`)), [][]string{{"2025-01-02 9999-12-31"}})
 	}
+}
+
+func scd2BackfillsWhatItRemembers(e *env) {
+	s := observed(e, row{1, "a", january(1)}, row{1, "a", january(3)}, row{2, "a", january(1)}, row{2, "gone", january(2)})
+	s.Compare, s.Tombstone = []string{"value"}, revision.Tombstone{Column: "value", Value: "gone"}
+	m := tableModel(e, s)
+	e.load(m)
+
+	e.create("wider", []string{"id int", "value text", "day date", "note int"},
+		row{1, "a", january(1), 10}, row{1, "a", january(3), 30}, row{2, "gone", january(2), 99})
+	m.Source, m.OnSchemaChange = e.from("wider"), incremental.AppendNewColumns
+	e.loads(m, counts{Updated: 1, Unchanged: 2})
+	e.replace("wider", row{1, "b", january(2), 20})
+	e.load(m)
+	e.want("t", "id value note", "1 a 10", "1 b 20", "1 a 30", "2 a NULL")
 }
 
 func scd2KeepsScopesApart(e *env) {
