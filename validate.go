@@ -59,6 +59,8 @@ func (j *job) validate() error {
 	problems.If(m.Refresh < RefreshIfSafe || m.Refresh > RefreshNever, "Refresh", "%d is not a RefreshPolicy", m.Refresh)
 	problems.If(j.rows < 0, "CollectRows", "the limit cannot be negative")
 	problems.If(m.Layout.Buckets < 0 || m.Layout.Buckets > 1024, "Layout.Buckets", "must be from 0 to 1,024")
+	problems.If(len(m.Layout.Partition) == 0 && (m.Layout.Grain != 0 || m.Layout.Buckets != 0),
+		"Layout.Partition", "name the columns that Grain or Buckets applies to")
 	problems.If(m.Layout.Grain < 0 || m.Layout.Grain > watermark.Year, "Layout.Grain", "choose Hour, Day, Week, Month or Year")
 	if err := problems.Err(); err != nil {
 		return err

@@ -95,10 +95,20 @@ func (k keyed) writeLatePayloads(s Summary) []Step {
 	for i, c := range k.order {
 		items = append(items, q.Ref("g", c), q.Ref("s", c)+" AS "+q.Ref("", kept[i]))
 	}
-	late := dialect.Subquery(fmt.Sprintf("SELECT %s\nFROM %s AS s\nJOIN %s AS g ON %s%s", commas(items...),
-		k.verdicts(), q.Table(k.Sides[Tombstones].Table), k.joins(s)("g"), dialect.Where(isLate, k.older("g"), newer)))
+	lateWhere := func(condition string) string {
+		return dialect.Subquery(fmt.Sprintf("SELECT %s\nFROM %s AS s\nJOIN %s AS g ON %s%s", commas(items...),
+			k.verdicts(), q.Table(k.Sides[Tombstones].Table), k.joins(s)("g"), dialect.Where(isLate, k.older("g"), condition)))
+	}
 	const latest = "s._inc_place = 1"
+	var fill []string
+	if unfilled := k.compared.Without(k.compared.Without(k.Unfilled)); len(unfilled) > 0 {
+		// The payload that a row already has, read again, brings its new columns.
+		same := "NOT (" + dialect.Or(newer, k.below(q.Refs("s", k.order), q.Refs("g", kept))) + ")"
+		fill = q.Merge(dialect.Merge{Into: k.Target, From: lateWhere(same), On: k.joins(s), Update: latest, Set: q.Assign(unfilled)})
+	}
+	late := lateWhere(newer)
 	return Steps("late", slices.Concat(
+		fill,
 		q.Merge(dialect.Merge{
 			Into: k.Target, From: late, On: k.joins(s),
 			Update: dialect.And(latest, "s._inc_first = 0"), Set: q.Assign(k.compared),

@@ -13,6 +13,7 @@ func mergeDeleteTests() []test {
 		{"DeleteOfAnUnseenKeyIsRemembered", thorough(deleteOfAnUnseenKeyIsRemembered)},
 		{"SoftDeletesFlagTheRow", softDeletesFlagTheRow},
 		{"SoftDeleteKeepsThePayloadFromBeforeIt", thorough(softDeleteKeepsThePayloadFromBeforeIt)},
+		{"SoftDeletedRowsGetNewColumns", thorough(softDeletedRowsGetNewColumns)},
 		{"TombstonesMatchTheirValue", thorough(tombstonesMatchTheirValue)},
 		{"PrunedTombstonesHoldNothingBack", thorough(prunedTombstonesHoldNothingBack)},
 		{"DeleteMissingReadsTheWholeSource", deleteMissingReadsTheWholeSource},
@@ -68,6 +69,16 @@ func softDeleteKeepsThePayloadFromBeforeIt(e *env) {
 	m.Strategy = merge
 	e.loads(m, counts{Unchanged: 1, Superseded: 3})
 	e.want("t", "id rev value gone", "1 5 before 1")
+}
+
+func softDeletedRowsGetNewColumns(e *env) {
+	m, merge := changes(e, row{1, 1, "a", nil}, row{1, 4, nil, "D"})
+	merge.Tombstone.Flag = "gone"
+	m.Strategy, m.OnSchemaChange = merge, incremental.AppendNewColumns
+	e.load(m)
+	m.Source = incremental.Query(e.sql(`SELECT s.*, 7 AS "extra" FROM {s} AS s`))
+	e.loads(m, counts{Unchanged: 1, Superseded: 1})
+	e.want("t", "id rev value extra gone", "1 4 a 7 1")
 }
 
 func tombstonesMatchTheirValue(e *env) {

@@ -66,6 +66,7 @@ func wrongModelsAreRefusedBeforeAnyStatement(e *env) {
 		{"Target.Name", func(d *draft) { d.Target.Name = "" }},
 		{"Target.Name", func(d *draft) { d.Target.Name = "_incremental_state" }},
 		{"Quarantine", func(d *draft) { d.Quarantine = d.Target }},
+		{"Layout.Partition", func(d *draft) { d.Layout.Buckets = 4 }},
 		{"Omit", func(d *draft) { d.Omit = []string{"op", "op"} }},
 		{"Merge.Key", func(d *draft) { d.merge.Key = []string{"id", "id"} }},
 		{"Merge.Revision", func(d *draft) { d.merge.Revision = revision.Greatest() }},
