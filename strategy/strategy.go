@@ -217,4 +217,3 @@ type Guard struct {
 	Key     dialect.Columns // names the offenders
 	Message string          // the cause, and the way out
 }
-

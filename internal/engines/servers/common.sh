@@ -28,10 +28,18 @@ die() {
 	exit 1
 }
 
+# Scripts that run side by side install one at a time. The lock ends with the subshell.
+hold_install_lock() {
+	mkdir -p "$ENGINES_DIR"
+	exec 9<"$ENGINES_DIR"
+	flock 9
+}
+
 # conda_install DIR NAME=VERSION installs a conda-forge package in
 # $ENGINES_DIR/DIR. The package's record is written last, so looking for it
 # catches an interrupted install as well as another version.
-conda_install() {
+conda_install() (
+	hold_install_lock
 	local prefix=$ENGINES_DIR/$1 spec=$2
 	compgen -G "$prefix/conda-meta/${spec/=/-}-*.json" >/dev/null && return
 	command -v micromamba >/dev/null ||
@@ -39,17 +47,18 @@ conda_install() {
 	log "installing $spec in $prefix"
 	micromamba create -q -y -p "$prefix" -c conda-forge "$spec" >&2 ||
 		die "could not install $spec"
-}
+)
 
 # apt_install FILE PACKAGE installs a Debian package unless FILE is there.
-apt_install() {
+apt_install() (
+	hold_install_lock
 	local file=$1 package=$2 apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
 	[[ -e $file ]] && return
 	((EUID == 0)) || apt=(sudo "${apt[@]}")
 	log "installing $package"
 	{ "${apt[@]}" update && "${apt[@]}" install -y --no-install-recommends "$package"; } >&2 ||
 		die "could not install the Debian package $package"
-}
+)
 
 benchmarking() {
 	[[ ${INCREMENTAL_BENCH:-} == 1 ]]
