@@ -202,6 +202,6 @@ func TestTrino(t *testing.T) {
 	}
 	incrementaltest.Conformance(t, dialect.Trino(), subset(slow,
 		"Merge/(StaleRevisionLoses|DeletesFollowRevisionOrder)$",
-		"Engine/(InterruptedRunIsMadeGood|OverlappingRunsActAsOne|Awkward|OrdinaryTypes)",
+		"Engine/(InterruptedRunIsMadeGood|OverlappingRunsActAsOne|Awkward)",
 	))
 }
