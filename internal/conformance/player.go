@@ -16,6 +16,7 @@ import (
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/interrupt"
 	"github.com/incremental/incremental/internal/simulation"
+	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
 )
 
@@ -177,7 +178,13 @@ func (p *player) perform(l simulation.Load) error {
 		return fmt.Errorf("the rerun: %w", err)
 	}
 	// The failed run may have done a part of the work, which the rerun does not count.
-	return p.compareCounts([]incremental.Counts{report.Counts}, l, !p.rules.Selector.Daily() && !p.slow())
+	return p.compareCounts([]incremental.Counts{report.Counts}, l, p.atomic())
+}
+
+// atomic reports whether a run's writes, progress and report are one commit.
+func (p *player) atomic() bool {
+	_, swaps := p.model.Strategy.(strategy.CreateReplace)
+	return !p.rules.Selector.Daily() && p.q.Traits.Commit != dialect.ByStatement && (!swaps || p.q.Traits.DDL == dialect.DDLRollsBack)
 }
 
 // disturb makes a run with the load's fault or cancellation, if it has one.
