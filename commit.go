@@ -79,7 +79,7 @@ func (l *load) mustNotBeEmpty() bool {
 }
 
 // commit writes the target, checks it and records the progress.
-func (l *load) commit(ctx context.Context) error {
+func (l *load) commit(ctx context.Context) (err error) {
 	next, err := l.nextState(ctx)
 	if err != nil {
 		return err
@@ -105,7 +105,15 @@ func (l *load) commit(ctx context.Context) error {
 		c.Writes = slices.Concat(l.clear(), reshape, l.writes.Steps, l.swap(), index)
 	case t.Commit != dialect.ByStatement:
 		c.Writes = slices.Concat(l.clear(), l.writes.Steps)
-		err = l.session.Define(ctx, slices.Concat(reshape, index, l.swap())...)
+		if err = l.session.Define(ctx, slices.Concat(reshape, index)...); err == nil && l.writes.Swap != "" {
+			// The swap commits by itself, so a later failure does not undo it.
+			defer func() {
+				if err != nil && !Retryable(err) && !l.q.Contended(err) {
+					err = fault.New(ErrUnknownCommit, "the target may or may not have been replaced; run the load again: %w", err)
+				}
+			}()
+			err = l.session.Define(ctx, l.swap()...)
+		}
 	case l.fresh && l.occupied:
 		// Emptying the target and filling it must be one statement.
 		if c.Writes, err = l.publishRehearsal(ctx); err == nil {
