@@ -13,16 +13,16 @@ import (
 // the database, the source or the context. Only after ErrUnknownCommit may the
 // target or its progress have changed.
 var (
-	ErrModel         = fault.Model         // the model or the options are wrong
-	ErrUnsupported   = fault.Unsupported   // the engine cannot do what is asked
-	ErrData          = fault.Data          // rows are invalid; see DataError
-	ErrSchema        = fault.Schema        // the source's columns or its meaning changed
-	ErrCheck         = fault.Check         // one of Model.Checks failed
-	ErrProtected     = fault.Protected     // the model may not be rebuilt
-	ErrFormat        = fault.Format        // the stored state is damaged or too new
-	ErrBusy          = fault.Busy          // the context ended while another run held the target
-	ErrConflict      = fault.Conflict      // concurrent writers kept getting in the way
-	ErrUnknownCommit = fault.UnknownCommit // the reply to a commit was lost
+	ErrModel         = fault.ErrModel         // the model or the options are wrong
+	ErrUnsupported   = fault.ErrUnsupported   // the engine cannot do what is asked
+	ErrData          = fault.ErrData          // rows are invalid; see DataError
+	ErrSchema        = fault.ErrSchema        // the source's columns or its meaning changed
+	ErrCheck         = fault.ErrCheck         // one of Model.Checks failed
+	ErrProtected     = fault.ErrProtected     // the model may not be rebuilt
+	ErrFormat        = fault.ErrFormat        // the stored state is damaged or too new
+	ErrBusy          = fault.ErrBusy          // the context ended while another run held the target
+	ErrConflict      = fault.ErrConflict      // concurrent writers kept getting in the way
+	ErrUnknownCommit = fault.ErrUnknownCommit // the reply to a commit was lost
 )
 
 // Retryable reports whether the same call may well succeed if it is made again.

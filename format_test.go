@@ -125,10 +125,10 @@ func TestEveryStoredFieldIsDocumented(t *testing.T) {
 	}
 	var visit func(reflect.Type)
 	visit = func(of reflect.Type) {
-		switch kind := of.Kind(); {
-		case kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map:
+		switch of.Kind() {
+		case reflect.Pointer, reflect.Slice, reflect.Map:
 			visit(of.Elem())
-		case kind == reflect.Struct:
+		case reflect.Struct:
 			for field := range of.Fields() {
 				name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 				if !field.IsExported() || name == "-" {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"log"
 
 	"github.com/incremental/incremental"
 	"github.com/incremental/incremental/dialect"
@@ -166,7 +165,8 @@ func ExampleCompile() {
 		Range:   watermark.Range{From: watermark.Int(2)},
 	})
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 	// Any client will do, if it keeps to one connection.
 	db.Exec("BEGIN")

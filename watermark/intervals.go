@@ -116,7 +116,7 @@ func (v Intervals) todo(run Run) (Ranges, error) {
 		from, fromOK := v.boundary(cmp.Or(run.Window.From, all.From))
 		to, toOK := v.boundary(cmp.Or(run.Window.To, all.To))
 		if !fromOK || !toOK {
-			return nil, fault.New(fault.Model, "Window: %v splits an interval of one %v in %v; give whole intervals", *run.Window, v.Grain, v.zone())
+			return nil, fault.New(fault.ErrModel, "Window: %v splits an interval of one %v in %v; give whole intervals", *run.Window, v.Grain, v.zone())
 		}
 		return Ranges{}.Add(Range{from, to}), nil
 	}
@@ -144,7 +144,7 @@ func (v Intervals) batches(todo Ranges) ([]Ranges, error) {
 	for _, r := range todo {
 		for from := r.From; from.Compare(r.To) < 0; {
 			if len(commits) == maxIntervals {
-				return nil, fault.New(fault.Model, "Intervals: more than %d commits are due; raise Batch, or check Begin and Grain", maxIntervals)
+				return nil, fault.New(fault.ErrModel, "Intervals: more than %d commits are due; raise Batch, or check Begin and Grain", maxIntervals)
 			}
 			to := v.shift(from, size)
 			if to.Compare(r.To) > 0 {

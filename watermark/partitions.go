@@ -62,7 +62,7 @@ func (p Partitions) Select(run Run, answers [][]Partition) ([]Selection, error) 
 	}
 	found := slices.Concat(answers...)
 	if len(found) > maxPartitions {
-		return nil, fault.New(fault.Model, "Partitions.Columns: the source has more than %d partitions; use coarser columns, HighWater or Intervals", maxPartitions)
+		return nil, fault.New(fault.ErrModel, "Partitions.Columns: the source has more than %d partitions; use coarser columns, HighWater or Intervals", maxPartitions)
 	}
 	slices.SortFunc(found, func(a, b Partition) int { return slices.CompareFunc(a.Values, b.Values, Value.Compare) })
 	if run.Rebuild {

@@ -40,7 +40,7 @@ func TestSpecNamesEveryWrongField(t *testing.T) {
 	} {
 		_, err := test.selector.Spec()
 		wantError(t, err, test.fields...)
-		if !errors.Is(err, fault.Model) {
+		if !errors.Is(err, fault.ErrModel) {
 			t.Errorf("%v is not a fault of the model", err)
 		}
 	}

@@ -334,7 +334,13 @@ func (e *env) settled(m incremental.Model, options ...incremental.Option) {
 
 // fails runs a model, which must fail and leave its target as it was. The error
 // must be of the kind, unless that is nil, and its text must mention the words.
-func (e *env) fails(m incremental.Model, kind error, mention string, options ...incremental.Option) error {
+func (e *env) fails(m incremental.Model, kind error, mention string, options ...incremental.Option) {
+	e.Helper()
+	_ = e.failure(m, kind, mention, options...)
+}
+
+// failure is like fails, and returns the error.
+func (e *env) failure(m incremental.Model, kind error, mention string, options ...incremental.Option) error {
 	e.Helper()
 	before := e.rows(m.Target.Name)
 	_, err := e.runner.Run(e.Context(), m, options...)

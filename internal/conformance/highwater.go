@@ -167,7 +167,7 @@ func nullCursorsFollowThePolicy(e *env) {
 		m.Strategy = s
 		e.load(m)
 		e.insert("s", row{2, nil})
-		err := e.fails(m, incremental.ErrData, `the cursor "c" is NULL; fill it in, or set HighWater.Nulls`)
+		err := e.failure(m, incremental.ErrData, `the cursor "c" is NULL; fill it in, or set HighWater.Nulls`)
 		equal(e, "the invalid rows", invalidRows(e, err).Rows, 1)
 
 		m.Select = watermark.HighWater{Column: "c", Nulls: watermark.SkipNulls}
@@ -193,7 +193,7 @@ func failedRunKeepsItsMark(e *env) {
 		e.create("s", []string{"id int", "qty int"}, row{11, 1}, row{12, bad})
 		m := modelOf(e, s)
 		m.Select = watermark.HighWater{Column: "id"}
-		step, ok := errors.AsType[*incremental.StepError](e.fails(m, nil, ""))
+		step, ok := errors.AsType[*incremental.StepError](e.failure(m, nil, ""))
 		if !ok || step.Step == "" || step.SQL == "" || step.Err == nil || incremental.Retryable(step) {
 			e.Fatalf("got %#v, want the step, its SQL and the driver's error", step)
 		}

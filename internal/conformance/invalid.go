@@ -34,7 +34,7 @@ func invalidRows(e *env, err error) *incremental.DataError {
 
 func invalidRowsFailTheRunWithTheirKeys(e *env) {
 	m, _ := changes(e, row{1, 1, "a", nil}, row{2, nil, "b", nil}, row{3, nil, nil, "D"})
-	err := e.fails(m, incremental.ErrData, `2 invalid rows: (id=2; id=3) the revision "rev" is NULL`)
+	err := e.failure(m, incremental.ErrData, `2 invalid rows: (id=2; id=3) the revision "rev" is NULL`)
 	const reason = `the revision "rev" is NULL; fill it in`
 	equal(e, "the error", invalidRows(e, err), &incremental.DataError{Rows: 2, Samples: []incremental.Sample{
 		{Key: "id=2", Reason: reason}, {Key: "id=3", Reason: reason},

@@ -25,7 +25,7 @@ func modeTests() []test {
 func foreignTableIsAdopted(e *env) {
 	m := sequenced(e, row{1, 1, "below the mark"}, row{2, 5, "b"}, row{3, 6, "c"})
 	e.create("t", []string{"id int", "seq int", "value text"}, row{2, 5, "b"}, row{9, 2, "only here"}, row{9, 3, "twice"}, row{nil, 3, "no key"})
-	err := e.fails(m, incremental.ErrData, "id=9")
+	err := e.failure(m, incremental.ErrData, "id=9")
 	equal(e, "whether the NULL key is named", strings.Contains(err.Error(), "id=NULL"), true)
 
 	e.exec("DELETE FROM {t} WHERE seq = 3")

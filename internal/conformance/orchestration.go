@@ -118,7 +118,7 @@ func onlyPassingFailuresAreRetryable(e *env) {
 	e.insert("s", row{nil, 2, "no key", nil})
 	badModel, badQuery := m, m
 	badModel.Strategy, badQuery.Source = strategy.Merge{Key: []string{"absent"}}, e.from("absent")
-	for _, err := range []error{e.fails(m, incremental.ErrData, "id=NULL"), e.fails(badModel, incremental.ErrModel, "absent"), e.fails(badQuery, nil, ""), nil} {
+	for _, err := range []error{e.failure(m, incremental.ErrData, "id=NULL"), e.failure(badModel, incremental.ErrModel, "absent"), e.failure(badQuery, nil, ""), nil} {
 		if incremental.Retryable(err) {
 			e.Errorf("%v is retryable", err)
 		}

@@ -150,7 +150,7 @@ func poolOfOneServesOverlappingRuns(e *env) {
 
 	// A failure is recorded in a session of its own, which needs the connection back.
 	e.insert("a", row{nil, "no key"})
-	_ = e.fails(a, incremental.ErrData, "NULL")
+	_ = e.failure(a, incremental.ErrData, "NULL")
 	equal(e, "the connections in use", e.db.Stats().InUse, 0)
 }
 

@@ -226,7 +226,7 @@ func otherUniqueIndexIsNoKey(e *env) {
 	if e.accepts(e.sql("INSERT INTO {t} VALUES (3, 'K', 'probe')")) {
 		e.Skip("the engine does not enforce unique constraints")
 	}
-	if err := e.fails(m, nil, "write"); incremental.Retryable(err) {
+	if err := e.failure(m, nil, "write"); incremental.Retryable(err) {
 		e.Fatalf("a broken constraint is taken for a passing fault: %v", err)
 	}
 
@@ -241,8 +241,8 @@ func newerStateFormatIsRefused(e *env) {
 	e.replace("s", row{1, "b"})
 	e.exec(`UPDATE {_incremental_state} SET "format" = "format" + 1`)
 	state, history := e.rows(stateTable), e.rows(historyTable)
-	_ = e.fails(m, incremental.ErrFormat, "upgrade")
-	_ = e.fails(m, incremental.ErrFormat, "upgrade", incremental.FullRefresh())
+	_ = e.failure(m, incremental.ErrFormat, "upgrade")
+	_ = e.failure(m, incremental.ErrFormat, "upgrade", incremental.FullRefresh())
 	equal(e, "the state", e.rows(stateTable), state)
 	equal(e, "the history", e.rows(historyTable), history)
 }

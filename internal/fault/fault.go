@@ -9,16 +9,16 @@ import (
 
 // The kinds of failure.
 var (
-	Model         = errors.New("invalid model")
-	Unsupported   = errors.New("not supported by the dialect")
-	Data          = errors.New("invalid data")
-	Schema        = errors.New("schema change")
-	Check         = errors.New("check failed")
-	Protected     = errors.New("protected model")
-	Format        = errors.New("unreadable state")
-	Busy          = errors.New("target is busy")
-	Conflict      = errors.New("conflict with another run")
-	UnknownCommit = errors.New("outcome of commit unknown")
+	ErrModel         = errors.New("invalid model")
+	ErrUnsupported   = errors.New("not supported by the dialect")
+	ErrData          = errors.New("invalid data")
+	ErrSchema        = errors.New("schema change")
+	ErrCheck         = errors.New("check failed")
+	ErrProtected     = errors.New("protected model")
+	ErrFormat        = errors.New("unreadable state")
+	ErrBusy          = errors.New("target is busy")
+	ErrConflict      = errors.New("conflict with another run")
+	ErrUnknownCommit = errors.New("outcome of commit unknown")
 )
 
 // New returns an error of the given kind, whose text is the message alone.
@@ -63,10 +63,10 @@ func (l *List) Names(field string, names []string) {
 	}
 }
 
-// Err returns the problems as one error of kind Model, or nil.
+// Err returns the problems as one error of kind ErrModel, or nil.
 func (l List) Err() error {
 	if len(l) == 0 {
 		return nil
 	}
-	return &kinded{Model, errors.Join(l...)}
+	return &kinded{ErrModel, errors.Join(l...)}
 }

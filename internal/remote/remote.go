@@ -113,7 +113,7 @@ func (r Reader) scan(ctx context.Context, query string, args []any, decoders []d
 				continue
 			}
 			if row[i], err = decode(row[i]); err != nil {
-				return fault.New(fault.Data, "column %q: %w", r.Columns[i].Name, err)
+				return fault.New(fault.ErrData, "column %q: %w", r.Columns[i].Name, err)
 			}
 		}
 		if !yield(row, nil) {

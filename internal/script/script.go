@@ -72,7 +72,7 @@ func (r Run) Fail(ctx context.Context, cause error) ([]Exchange, error) {
 	})
 	switch {
 	case failures > 1:
-		return nil, fmt.Errorf("a run retries after %q by itself; for a retryable failure, use incremental.ErrUnknownCommit", cause)
+		return nil, fmt.Errorf("a run retries after %q by itself; for a retryable failure, use incremental.ErrUnknownCommit", cause.Error())
 	case failures == 0:
 		return nil, fmt.Errorf("the run would end before it reads the database: %w", err)
 	}

@@ -36,7 +36,7 @@ func (s *Session) Define(ctx context.Context, steps ...strategy.Step) error {
 	switch {
 	case len(steps) == 0 || s.SQL.Traits.DDL == dialect.DDLRollsBack:
 	case s.config.Tx != nil:
-		return fault.New(fault.Unsupported,
+		return fault.New(fault.ErrUnsupported,
 			"this load must create or alter a table, which on %s would commit the caller's transaction; load once with Run", s.SQL.Name)
 	case s.tx != nil:
 		if err := s.endTransaction(ctx); err != nil {
@@ -77,7 +77,7 @@ func (s *Session) commitInTransaction(ctx context.Context, c Commit) error {
 	if lost, err := s.Exists(ctx, c.Claim.Name, c.Lost); err != nil {
 		return err
 	} else if lost {
-		return fault.New(fault.Conflict, staleRun)
+		return fault.New(fault.ErrConflict, staleRun)
 	}
 	if err := s.Run(ctx, slices.Concat(c.Writes, c.After)...); err != nil {
 		return err
@@ -140,11 +140,11 @@ func refused(err error) bool {
 // Blame gives an error in the session's work the kind that its moment implies.
 func (s *Session) Blame(err error) error {
 	switch lapsed := s.lease.check(); {
-	case err == nil || errors.Is(err, fault.UnknownCommit):
+	case err == nil || errors.Is(err, fault.ErrUnknownCommit):
 		return err
 	case s.swapped:
 		return unknown(err)
-	case lapsed != nil && !errors.Is(err, fault.Conflict):
+	case lapsed != nil && !errors.Is(err, fault.ErrConflict):
 		// A rival may have dropped the work tables, so any statement can fail.
 		return fmt.Errorf("%w: %w", lapsed, err)
 	default:
@@ -153,10 +153,10 @@ func (s *Session) Blame(err error) error {
 }
 
 func unknown(err error) error {
-	if errors.Is(err, fault.Conflict) {
+	if errors.Is(err, fault.ErrConflict) {
 		err = errors.New(err.Error()) // a conflict would say that nothing was written
 	}
-	return fault.New(fault.UnknownCommit, "the load may or may not have committed; run it again: %w", err)
+	return fault.New(fault.ErrUnknownCommit, "the load may or may not have committed; run it again: %w", err)
 }
 
 func (s *Session) commitInScript(ctx context.Context, c Commit) error {
@@ -169,7 +169,7 @@ func (s *Session) commitInScript(ctx context.Context, c Commit) error {
 	case err == nil || s.SQL.Contended(err):
 		return err
 	case strings.Contains(err.Error(), staleRun):
-		return fault.New(fault.Conflict, staleRun)
+		return fault.New(fault.ErrConflict, staleRun)
 	}
 	// A refused script and a lost reply look alike, but the state tells them apart.
 	switch won, readErr := s.Exists(ctx, "commit", c.Won); {

@@ -80,7 +80,7 @@ func (s *Session) takeLease(ctx context.Context) error {
 			}
 		}
 		if err != nil && ctx.Err() != nil {
-			return fault.New(fault.Busy, "another run holds the target: %w", err)
+			return fault.New(fault.ErrBusy, "another run holds the target: %w", err)
 		} else if err != nil {
 			return err
 		}
@@ -135,7 +135,7 @@ func (l *lease) record(ctx context.Context, in *intent) (err error) {
 // check fails once the lease has run out. A nil lease never does.
 func (l *lease) check() error {
 	if l != nil && l.now() >= l.expires.Load() {
-		return fault.New(fault.Conflict, "the lease on the target ran out; raise Config.Lease, or give the pool a second connection to renew it")
+		return fault.New(fault.ErrConflict, "the lease on the target ran out; raise Config.Lease, or give the pool a second connection to renew it")
 	}
 	return nil
 }
@@ -200,7 +200,7 @@ func (s *Session) replay(ctx context.Context, c claim) error {
 	}
 	var in intent
 	if err := json.Unmarshal([]byte(c.Intent), &in); err != nil {
-		return fault.New(fault.Format, "its intent cannot be read: %w", err)
+		return fault.New(fault.ErrFormat, "its intent cannot be read: %w", err)
 	}
 	if _, columns, err := s.Texts(ctx, "lock", s.SQL.Columns(s.Target, false)); err != nil || len(columns) == 0 {
 		return err

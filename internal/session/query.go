@@ -35,7 +35,7 @@ func (s *Session) Exec(ctx context.Context, step, statement string, args ...any)
 // Prepare prepares a statement on the session's connection. The caller closes it.
 func (s *Session) Prepare(ctx context.Context, step, statement string) (*sql.Stmt, error) {
 	ctx, done := s.observe(ctx, step, statement)
-	stmt, err := s.on.PrepareContext(ctx, statement) //nolint:sqlclosecheck // the caller closes it
+	stmt, err := s.on.PrepareContext(ctx, statement)
 	return stmt, done(err)
 }
 

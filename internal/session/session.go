@@ -65,7 +65,7 @@ type Session struct {
 }
 
 // Open starts a session. It waits for the lock until ctx ends, or fails with
-// fault.Busy on an engine that does not wait. Close it even if Open fails.
+// fault.ErrBusy on an engine that does not wait. Close it even if Open fails.
 func Open(ctx context.Context, c Config) (*Session, error) {
 	s := &Session{SQL: c.SQL, Target: c.Target, Token: NewToken(), config: c, on: c.DB}
 	leased := len(c.SQL.Lock(c.Target)) == 0
@@ -104,7 +104,7 @@ func NewToken() string { return strings.ToLower(rand.Text()[:16]) }
 func (s *Session) join(ctx context.Context, leased bool) error {
 	t := s.SQL.Traits
 	if leased || t.Commit != dialect.InTransaction || t.DDL == dialect.DDLAlwaysCommits {
-		return fault.New(fault.Unsupported, "a load on %s cannot be atomic with the caller's transaction; use Run", s.SQL.Name)
+		return fault.New(fault.ErrUnsupported, "a load on %s cannot be atomic with the caller's transaction; use Run", s.SQL.Name)
 	}
 	s.on = s.config.Tx
 	if t.Savepoints {
@@ -123,7 +123,7 @@ func (s *Session) begin(ctx context.Context) error {
 	if err == nil {
 		s.tx, s.on = tx, tx
 	} else if s.SQL.Contended(err) {
-		return fault.New(fault.Busy, "another run holds the target: %w", done(err))
+		return fault.New(fault.ErrBusy, "another run holds the target: %w", done(err))
 	}
 	s.tainted = s.tainted || err != nil
 	return done(err)
@@ -138,7 +138,7 @@ func (s *Session) findSchema(ctx context.Context) error {
 		return err
 	}
 	if len(names) == 0 || names[0].String == "" {
-		return fault.New(fault.Model, "Target.Schema: the connection has no current schema; name one")
+		return fault.New(fault.ErrModel, "Target.Schema: the connection has no current schema; name one")
 	}
 	s.Target.Schema = names[0].String
 	return nil
@@ -151,7 +151,7 @@ func (s *Session) lock(ctx context.Context) error {
 		err = s.Run(ctx, strategy.Steps("lock", s.SQL.Lock(s.Target)...)...)
 	}
 	if s.SQL.Contended(err) || s.locked && err != nil && ctx.Err() != nil {
-		return fault.New(fault.Busy, "another run holds the target: %w", err)
+		return fault.New(fault.ErrBusy, "another run holds the target: %w", err)
 	}
 	return err
 }

@@ -71,7 +71,7 @@ func load(t *testing.T, d dialect.Dialect, expect func(script)) error {
 
 func wantError(t *testing.T, err, want error, unknown bool) {
 	t.Helper()
-	if !errors.Is(err, want) || errors.Is(err, fault.UnknownCommit) != unknown {
+	if !errors.Is(err, want) || errors.Is(err, fault.ErrUnknownCommit) != unknown {
 		t.Errorf("got the error %v; want %v, with an unknown commit: %t", err, want, unknown)
 	}
 }
@@ -109,7 +109,7 @@ func TestTransactionHoldsLockStageWritesAndProgress(t *testing.T) {
 			s.exec("pg_advisory_xact_lock", "stage", "alter", "progress")
 			s.ExpectQuery("lost").WillReturnRows(sqlmock.NewRows([]string{"one"}).AddRow(1))
 			s.ExpectRollback()
-		}, fault.Conflict, false},
+		}, fault.ErrConflict, false},
 	} {
 		t.Run(name, func(t *testing.T) { wantError(t, load(t, dialect.Postgres(), test.expect), test.want, test.unknown) })
 	}

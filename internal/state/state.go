@@ -157,11 +157,11 @@ func (st *Store) Read(ctx context.Context) (State, error) {
 		return State{}, err
 	}
 	if rows[0].Format > Format {
-		return State{}, fault.New(fault.Format, "the state is in format %d, and this version of the library reads up to %d; upgrade it", rows[0].Format, Format)
+		return State{}, fault.New(fault.ErrFormat, "the state is in format %d, and this version of the library reads up to %d; upgrade it", rows[0].Format, Format)
 	}
 	s := State{Version: rows[0].Version, HasRows: rows[0].HasRows == 1}
 	if err := json.Unmarshal([]byte(rows[0].Document), &s.Document); err != nil {
-		return State{}, fault.New(fault.Format, "the row %s of %s is damaged; delete it to adopt the target anew: %w", st.ID(), stateTable, err)
+		return State{}, fault.New(fault.ErrFormat, "the row %s of %s is damaged; delete it to adopt the target anew: %w", st.ID(), stateTable, err)
 	}
 	return s, nil
 }
@@ -179,7 +179,7 @@ func (st *Store) Shared(ctx context.Context) (bool, error) {
 func (st *Store) Commit(next State) (session.Commit, error) {
 	document, err := json.Marshal(next.Document)
 	if err != nil {
-		return session.Commit{}, fault.New(fault.Data, "the progress cannot be stored: %w", err)
+		return session.Commit{}, fault.New(fault.ErrData, "the progress cannot be stored: %w", err)
 	}
 	q, hasRows := st.q, 0
 	if next.HasRows {

@@ -116,7 +116,7 @@ func bound(q dialect.SQL, columns dialect.Columns, bulk bool, rows Rows) Rows {
 			n++
 			for i := 0; i < len(row) && err == nil; i++ {
 				if row[i], err = binders[i].bind(row[i]); err != nil {
-					err = fault.New(fault.Data, "row %d: column %q: %w", n, columns[i].Name, err)
+					err = fault.New(fault.ErrData, "row %d: column %q: %w", n, columns[i].Name, err)
 				}
 			}
 			if err != nil {

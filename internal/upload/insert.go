@@ -39,7 +39,7 @@ func chunkParams(t dialect.Traits) int {
 func Insert(ctx context.Context, s *session.Session, t dialect.Table, columns dialect.Columns, rows Rows) (err error) {
 	q := s.SQL
 	if limit := q.Traits.MaxParams; limit > 0 && len(columns) > limit {
-		return fault.New(fault.Unsupported, "Source: has %d columns, and a statement on %s binds %d values", len(columns), q.Name, limit)
+		return fault.New(fault.ErrUnsupported, "Source: has %d columns, and a statement on %s binds %d values", len(columns), q.Name, limit)
 	}
 	in := inserter{s: s, columns: columns, head: fmt.Sprintf("INSERT INTO %s (%s)\nVALUES ", q.Table(t), q.List("", columns))}
 	defer func() { err = cmp.Or(err, in.close()) }()
@@ -54,7 +54,7 @@ func Insert(ctx context.Context, s *session.Session, t dialect.Table, columns di
 		}
 		need := spelled + rowBytes(row, q.Traits.Temporary)
 		if need > room {
-			return fault.New(fault.Data, "source: row %d takes %d bytes, and a statement on %s can have %d", n, need, q.Name, room)
+			return fault.New(fault.ErrData, "source: row %d takes %d bytes, and a statement on %s can have %d", n, need, q.Name, room)
 		}
 		if len(args) == full || size+need > min(room, chunkBytes) {
 			if err := in.send(ctx, args); err != nil {
@@ -171,7 +171,7 @@ func Copy(ctx context.Context, s *session.Session, t dialect.Table, columns dial
 	err := s.Do(ctx, Step, "", func(ctx context.Context) error {
 		return copier(ctx, s.Conn(), s.SQL.Fold(t), columns.Names(), func(yield func([]any, error) bool) {
 			if started {
-				failed = fault.New(fault.Model, "Config.Bulk: it read the rows twice")
+				failed = fault.New(fault.ErrModel, "Config.Bulk: it read the rows twice")
 				return
 			}
 			started = true
@@ -197,5 +197,5 @@ func Copy(ctx context.Context, s *session.Session, t dialect.Table, columns dial
 	default:
 		return nil
 	}
-	return fault.New(fault.Model, "Config.Bulk: %w", err)
+	return fault.New(fault.ErrModel, "Config.Bulk: %w", err)
 }

@@ -99,7 +99,7 @@ func (s Shape[T]) Rows(values iter.Seq2[T, error]) Rows {
 		for value, err := range values {
 			if *held, n = value, n+1; err == nil {
 				if err = s.read(held, row); err != nil {
-					err = fault.New(fault.Data, "row %d: %w", n, err)
+					err = fault.New(fault.ErrData, "row %d: %w", n, err)
 				}
 			}
 			if !yield(row, err) || err != nil {

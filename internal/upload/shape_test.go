@@ -76,7 +76,10 @@ func TestARowTakesAFewAllocations(t *testing.T) {
 	shape, _ := ShapeOf[row](nil)
 	columns, _ := shape.Fields.Columns(q, nil)
 	rows := bound(q, columns, false, shape.Rows(func(yield func(row, error) bool) {
-		for i := 0; i < n && yield(row{1 << 20, "name", time.Unix(0, 0)}, nil); i++ {
+		for range n {
+			if !yield(row{1 << 20, "name", time.Unix(0, 0)}, nil) {
+				return
+			}
 		}
 	}))
 	allocations := testing.AllocsPerRun(1, func() {

@@ -117,7 +117,10 @@ func (b *bench) heap() {
 			Target: incremental.Table{Name: table}, Strategy: strategy.Merge{Key: []string{"id"}},
 			Source: incremental.Rows(func(context.Context, watermark.Range) iter.Seq2[order, error] {
 				return func(yield func(order, error) bool) {
-					for i := 0; i < n && yield(newOrder(i, i), nil); i++ {
+					for i := range n {
+						if !yield(newOrder(i, i), nil) {
+							return
+						}
 					}
 				}
 			}),
