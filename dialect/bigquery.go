@@ -60,6 +60,9 @@ func bigquery() Definition {
 				return fmt.Sprintf("SELECT table_name FROM %s.INFORMATION_SCHEMA.TABLES WHERE table_name LIKE %s", q.Table(like.Named("")), q.String(like.Name))
 			},
 			Contention: []string{"due to concurrent update", "too many table update operations"},
+			Script: func(statements []string) string { // an error rolls it back
+				return "BEGIN TRANSACTION;\n" + strings.Join(statements, ";\n") + ";\nCOMMIT TRANSACTION"
+			},
 			Assert: func(q SQL, offenders, message string) string {
 				return fmt.Sprintf("SELECT IF(COUNT(*) = 0, 0, ERROR(%s || CAST(COUNT(*) AS STRING)))\nFROM %s AS offenders",
 					q.String(message+"; rows: "), Subquery(offenders))

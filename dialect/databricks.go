@@ -46,7 +46,7 @@ func databricks() Definition {
 			},
 			Literal: Forms{Timestamp: "TIMESTAMP_NTZ %[1]s", Instant: "TIMESTAMP %[3]s"},
 			Bind: Forms{
-				Bool: cast, Integer: cast, Decimal: cast, Float: cast, Bytes: cast, Date: cast, Timestamp: cast,
+				Bool: cast, Integer: cast, Decimal: cast, Float: cast, Text: cast, Bytes: cast, Date: cast, Timestamp: cast,
 				Instant: "CAST(%[1]s || 'Z' AS TIMESTAMP)",
 			},
 			Text: Forms{Other: "CAST(%[1]s AS STRING)", Instant: "CAST(" + databricksUTC + " AS STRING)", Bytes: "hex(%[1]s)"},
@@ -64,7 +64,7 @@ func databricks() Definition {
 			},
 			Contention: []string{"DELTA_CONCURRENT_", "DELTA_METADATA_CHANGED", "DELTA_PROTOCOL_CHANGED"},
 			Assert: func(q SQL, offenders, message string) string {
-				return fmt.Sprintf("SELECT raise_error(%s || COUNT(*))\nFROM %s AS offenders\nHAVING COUNT(*) > 0", q.String(message+"; rows: "), Subquery(offenders))
+				return fmt.Sprintf("SELECT IF(COUNT(*) = 0, 0, raise_error(%s || COUNT(*)))\nFROM %s AS offenders", q.String(message+"; rows: "), Subquery(offenders))
 			},
 			Create:     func(q SQL, c Create) []string { return []string{q.createTable(c) + databricksDesign(q, c.Layout)} },
 			Rebuild:    func(q SQL, r Rebuild) []string { return q.createOrReplace(r, databricksDesign(q, r.Create.Layout)) },

@@ -49,6 +49,7 @@ func redshift() Definition {
 			Columns: redshiftColumns,
 			// The last two are what the loser of a race to create a table is told.
 			Contention: []string{"Serializable isolation violation", "ERROR: 1023", "40001", "40P01", "pg_class_relname_nsp_index", "pg_type_typname_nsp_index"},
+			Assert:     assertByCast,
 			Create: func(q SQL, c Create) []string {
 				return []string{q.createTable(c) + q.clause("SORTKEY (%s)", c.Layout.Cluster)}
 			},

@@ -30,6 +30,7 @@ func snowflake() Definition {
 				"bigint": whole, "integer": whole, "int": whole, "smallint": whole,
 				"float": {Class: Float, Size: 15}, "variant": {Class: JSON}, "object": {Class: JSON}, "array": {Class: Nested},
 				"timestamp_ntz": {Class: Timestamp, Scale: 9}, "timestamp_tz": {Class: Instant, Scale: 9}, "timestamp_ltz": {Class: Instant, Scale: 9},
+				"real": {Class: Float, Size: 15}, "fixed": {Class: Decimal}, // as the driver names FLOAT and NUMBER
 				"geography": {Class: Spatial}, "geometry": {Class: Spatial},
 			},
 			Literal: Forms{Timestamp: "CAST(%[1]s AS TIMESTAMP_NTZ)", Instant: "CAST(%[3]s AS TIMESTAMP_TZ)"},
@@ -46,6 +47,7 @@ func snowflake() Definition {
 			Schema:     func(SQL, Table) string { return "SELECT CURRENT_SCHEMA()" },
 			Columns:    snowflakeColumns,
 			Contention: []string{"number of waiters for this lock exceeds", "has locked table", "deadlock"},
+			Assert:     assertByCast,
 			Create: func(q SQL, c Create) []string {
 				return []string{q.createTable(c) + q.clause("CLUSTER BY (%s)", c.Layout.Cluster)}
 			},
@@ -81,7 +83,7 @@ func snowflakeColumns(q SQL, t Table, _ bool) string {
   CASE
     WHEN data_type = 'NUMBER' AND numeric_precision = 38 AND numeric_scale = 0 THEN 'BIGINT'
     WHEN data_type = 'NUMBER' THEN 'NUMBER(' || numeric_precision || ',' || numeric_scale || ')'
-    WHEN data_type = 'TEXT' THEN 'VARCHAR' || COALESCE('(' || character_maximum_length || ')', '')
+    WHEN data_type = 'TEXT' THEN 'VARCHAR' || COALESCE('(' || NULLIF(character_maximum_length, 16777216) || ')', '') -- the default
     WHEN data_type LIKE 'TIME%%' THEN data_type || COALESCE('(' || datetime_precision || ')', '')
     ELSE data_type
   END AS full_type,

@@ -32,3 +32,10 @@ func clusterBy(partition, cluster []string) []string {
 	others := slices.DeleteFunc(slices.Clone(cluster), func(name string) bool { return slices.Contains(partition, name) })
 	return slices.Concat(partition, others)
 }
+
+// assertByCast has no HAVING, because a warehouse may work out a row's values
+// before it filters the row away.
+func assertByCast(q SQL, offenders, message string) string {
+	return fmt.Sprintf("SELECT CAST(CASE WHEN COUNT(*) > 0 THEN %s || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)\nFROM %s AS offenders",
+		q.String(message+"; rows: "), Subquery(offenders))
+}

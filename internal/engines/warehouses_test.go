@@ -3,6 +3,10 @@
 package engines
 
 import (
+	"flag"
+	"os"
+	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/incremental/incremental/dialect"
@@ -11,22 +15,78 @@ import (
 )
 
 func TestSnowflake(t *testing.T) {
-	incrementaltest.Conformance(t, dialect.Snowflake(), standin.Snowflake(t, dsn(t, "INCREMENTAL_POSTGRES_DSN"), func(string) {}))
+	parser := newParser("snowflake")
+	open := standin.Snowflake(t, dsn(t, "INCREMENTAL_POSTGRES_DSN"), parser.add)
+	testWarehouse(t, dialect.Snowflake(), open, quickSuite, nil)
+	parser.test(t)
 }
 
 func TestRedshift(t *testing.T) {
-	incrementaltest.Conformance(t, dialect.Redshift(), standin.Redshift(t, dsn(t, "INCREMENTAL_POSTGRES_DSN"), func(string) {}))
+	parser := newParser("redshift")
+	open := standin.Redshift(t, dsn(t, "INCREMENTAL_POSTGRES_DSN"), parser.add)
+	testWarehouse(t, dialect.Redshift(), open, quickSuite, exceptions{
+		"Operations/TypesWidenAndNeverNarrow":         "a widened column moves to the end",
+		"Operations/WideningKeepsAColumnsDeclaration": "a widened column loses its default and NOT NULL",
+		"Operations/WideningKeepsAColumnsCheck":       "Redshift has no CHECK constraints",
+		"Embedding/MegabyteValuesUpload":              "text holds 65,535 bytes",
+		"Operations/RetypingNeverDropsDependants":     "a column under a view cannot be widened",
+	})
+	parser.test(t)
 }
 
 func TestBigQuery(t *testing.T) {
-	incrementaltest.Conformance(t, dialect.BigQuery(), standin.BigQuery(standin.StartAnalyzer(t, dsn(t, "INCREMENTAL_GOOGLESQL"))))
+	analyzer := standin.StartAnalyzer(t, dsn(t, "INCREMENTAL_GOOGLESQL"))
+	testWarehouse(t, dialect.BigQuery(), standin.BigQuery(analyzer), quickSuite, exceptions{
+		"Engine/AwkwardNamesAndValuesStayText": "BigQuery does not allow such names",
+		"Operations/TypesWidenAndNeverNarrow":  "it declares VARCHAR columns, which BigQuery does not have",
+	})
+	t.Run("AnalyzerRejectsBrokenSQL", func(t *testing.T) { analyzerRejectsBrokenSQL(t, analyzer) })
 }
 
-func TestDatabricksProtocol(t *testing.T) {
-	d, open := standin.Databricks()
-	incrementaltest.Conformance(t, d, open)
+func TestDatabricks(t *testing.T) {
+	t.Run("Protocol", func(t *testing.T) {
+		d, open := standin.Databricks()
+		conform(t, d, open, quickSuite, nil)
+	})
+	open := standin.Spark(dsn(t, "INCREMENTAL_SPARK_DSN"))
+	testWarehouse(t, dialect.Databricks(), open, quickestSuite, exceptions{
+		"Strategies/LayoutIsBuiltAndSurvivesASwap": "the tables in memory keep no layout",
+	})
+	t.Run("SparkRejectsBrokenSQL", func(t *testing.T) { sparkRejectsBrokenSQL(t, open) })
 }
 
-func TestDatabricksOnSpark(t *testing.T) {
-	incrementaltest.Conformance(t, dialect.Databricks(), standin.Spark(dsn(t, "INCREMENTAL_SPARK_DSN")))
+// The conformance tests that run unless all are asked for.
+var (
+	quickSuite = regexp.MustCompile(`^(Merge/(DeletesFollowRevisionOrder|FilterCannotDuplicateAKey|QuarantineTakesEachRowOnce)` +
+		`|Engine/(InterruptedRunIsMadeGood|OverlappingRunsActAsOne)(/InsertOverwrite)?|Engine/AwkwardNamesAndValuesStayText` +
+		`|Operations/(TypesWidenAndNeverNarrow|ForeignTableIsAdopted)|Embedding/StructFieldsOfEveryKindLoad)$`)
+	quickestSuite = regexp.MustCompile(`^(Merge/StaleRevisionLoses|Embedding/StructFieldsOfEveryKindLoad)$`)
+)
+
+var all = flag.Bool("all", false, "run every test on the warehouses' stand-ins, as --full does, but with fewer cases in each")
+
+func exhaustive() bool { return *all || os.Getenv("INCREMENTAL_FULL") == "1" }
+
+// exceptions gives, by name, the reason why a test cannot pass on a stand-in.
+type exceptions map[string]string
+
+func testWarehouse(t *testing.T, d dialect.Dialect, open standin.Opener, quick *regexp.Regexp, except exceptions) {
+	t.Run("ReviewedSQL", func(t *testing.T) { reviewedSQL(t, d, open) })
+	t.Run("Spelling", func(t *testing.T) { spelling(t, d, open) })
+	t.Run("DocumentedTable", documentedTable)
+	t.Run("Conformance", func(t *testing.T) { conform(t, d, open, quick, except) })
+}
+
+func conform(t *testing.T, d dialect.Dialect, open standin.Opener, quick *regexp.Regexp, except exceptions) {
+	prefix := t.Name() + "/"
+	incrementaltest.Conformance(t, d, func(t *testing.T) incrementaltest.Database {
+		name := strings.TrimPrefix(t.Name(), prefix)
+		if reason, ok := except[name]; ok {
+			t.Skip(reason)
+		}
+		if !exhaustive() && !quick.MatchString(name) {
+			t.Skip("runs with -all or --full")
+		}
+		return open(t)
+	})
 }

@@ -42,6 +42,9 @@ func newAnalyzer() *analyzer {
 	check(a.options.SetParameterMode(googlesql.ParameterModeParameterPositional))
 	a.builtins = must(googlesql.NewSimpleCatalog("builtins", a.types))
 	check(a.builtins.AddBuiltinFunctionsAndTypes(&googlesql.BuiltinFunctionOptions{LanguageOptions: language}))
+	for _, alias := range []string{"INT", "INTEGER", "SMALLINT", "BIGINT"} { // BigQuery's own
+		check(a.builtins.AddType(alias, a.typeOf("INT64")))
+	}
 	return a
 }
 

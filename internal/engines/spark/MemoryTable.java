@@ -70,7 +70,8 @@ public record MemoryTable(Log log, StructType schema, Map<String, String> proper
     var list = scala.jdk.javaapi.CollectionConverters.asScala(List.of(changes)).toSeq();
     StructType next = CatalogV2Util.applySchemaChanges(schema, list, Option.empty(), "ALTER TABLE");
     synchronized (log) {
-      var converted = log.current.rows.stream().map(row -> convert(row, next)).toList();
+      boolean renamed = changes[0] instanceof TableChange.RenameColumn;
+      var converted = log.current.rows.stream().map(row -> renamed ? row : convert(row, next)).toList();
       return log.current = new MemoryTable(log, next, CatalogV2Util.applyPropertiesChanges(properties, list), converted);
     }
   }

@@ -11,8 +11,8 @@ import org.apache.spark.sql.types.StructField;
 
 /** Runs the Spark SQL statement in each HTTP request, and answers with its rows. */
 public class Server {
-  /** An argument is a JSON scalar, or an object that holds bytes, a double or an instant. */
-  public record Request(String sql, List<Object> args) {}
+  /** With no sql, a request cancels the one with its id. An argument is a JSON scalar, or an object that holds bytes, a double or an instant. */
+  public record Request(String id, String sql, List<Object> args) {}
 
   public record Reply(List<String> names, List<String> types, List<List<String>> rows, String error) {}
 
@@ -63,10 +63,15 @@ public class Server {
   }
 
   private static Reply run(SparkSession spark, Request request) {
+    var reply = new Reply(new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), "");
+    if (request.sql() == null) {
+      spark.sparkContext().cancelJobGroupAndFutureJobs(request.id());
+      return reply;
+    }
+    spark.sparkContext().setJobGroup(request.id(), "", true);
     Dataset<Row> result = request.args().isEmpty()
         ? spark.sql(request.sql())
         : spark.sql(request.sql(), request.args().stream().map(Server::argument).toArray());
-    var reply = new Reply(new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), "");
     for (StructField field : result.schema().fields()) {
       reply.names().add(field.name());
       reply.types().add(field.dataType().typeName());

@@ -52,7 +52,16 @@ func (s *bigquerySession) run(ctx context.Context, statement string, args []any)
 		}
 		defer s.script.Unlock()
 	}
-	return job(ctx, s.db, statement, args, conflict)
+	result, err := job(ctx, s.db, statement, args, conflict)
+	if err != nil {
+		return nil, err
+	}
+	for i, name := range result.types {
+		if name == "TIMESTAMP" { // which here would be an instant
+			result.types[i] = "DATETIME"
+		}
+	}
+	return result, nil
 }
 
 func (s *bigquerySession) begin(context.Context, driver.TxOptions) (driver.Tx, error) { return s, nil }
@@ -72,7 +81,7 @@ var bigquery = translator{
 		`("\d+")\.INFORMATION_SCHEMA\.(\w+)`, "bigquery_$2",
 		`\b(TIMESTAMP|DATETIME|DATE_TRUNC|DATETIME_TRUNC|TIMESTAMP_TRUNC|IS_NAN)\(`, "bigquery_$1(",
 		`, (HOUR|DAY|MONTH|YEAR)(, '\d+')?\)`, ", '$1')", `, ISOWEEK(, '\d+')?\)`, ", 'week')",
-		`\bTIMESTAMP\b`, "TIMESTAMPTZ", `\bDATETIME\b`, "TIMESTAMP", `\bFLOAT64\b`, "DOUBLE",
+		`\bTIMESTAMP\b`, "TIMESTAMPTZ", `\bDATETIME\b`, "TIMESTAMP", `\bFLOAT64\b`, "DOUBLE", `\b(INTEGER|INT|SMALLINT)\b`, "BIGINT",
 		`\bNUMERIC\b`, "DECIMAL(38,9)", `\bBIGNUMERIC\b`, "DECIMAL(38,18)", `\bAS BYTES\)`, "AS VARCHAR)", `\bBYTES\b`, "BLOB",
 	), replaceTable...),
 }

@@ -86,12 +86,14 @@ func (s stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (drive
 
 // rows is a result that has been read in full.
 type rows struct {
-	names  []string
-	values [][]any
+	names, types []string
+	values       [][]any
 }
 
 func (r *rows) Columns() []string { return r.names }
 func (r *rows) Close() error      { return nil }
+
+func (r *rows) ColumnTypeDatabaseTypeName(i int) string { return r.types[i] }
 
 func (r *rows) Next(into []driver.Value) error {
 	if len(r.values) == 0 {
@@ -111,9 +113,13 @@ func query(ctx context.Context, c *sql.Conn, statement string, args []any) (*row
 		return nil, err
 	}
 	defer result.Close()
-	all := &rows{}
-	if all.names, err = result.Columns(); err != nil {
+	columns, err := result.ColumnTypes()
+	if err != nil {
 		return nil, err
+	}
+	all := &rows{}
+	for _, c := range columns {
+		all.names, all.types = append(all.names, c.Name()), append(all.types, c.DatabaseTypeName())
 	}
 	for result.Next() {
 		values, err := sqlx.SliceScan(result)

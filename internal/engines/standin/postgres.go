@@ -9,8 +9,12 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
-	_ "github.com/jackc/pgx/v5/stdlib" // the engine
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
+	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/incremental/incremental/incrementaltest"
 )
@@ -21,7 +25,7 @@ type onPostgres struct {
 	setup      string // defines the warehouse's functions and views
 	isolation  string
 	ddlCommits bool
-	label      func(string) string // gives a result column the warehouse's letter case
+	label      func(string) string // gives a name the warehouse's letter case
 }
 
 // Opener gives each test an empty schema, as the conformance suite wants.
@@ -31,11 +35,9 @@ type Opener = func(*testing.T) incrementaltest.Database
 // statement is shown to seen.
 func (w onPostgres) opener(t *testing.T, dsn string, seen func(statement string)) Opener {
 	t.Helper()
-	// A cached plan would outlive the tables that it was made for.
-	dsn += "&default_query_exec_mode=describe_exec&timezone=UTC"
 	newSchema := func(t *testing.T, shared string) (*sql.DB, string) {
 		schema := "test_" + strings.ToLower(rand.Text()[:12])
-		db := open(t, "pgx", dsn+"&search_path="+schema+shared)
+		db := openPostgres(t, dsn, schema+shared)
 		exec(t, db, "CREATE SCHEMA "+schema)
 		t.Cleanup(func() { exec(t, db, "DROP SCHEMA "+schema+" CASCADE") })
 		return db, schema
@@ -52,12 +54,33 @@ func (w onPostgres) opener(t *testing.T, dsn string, seen func(statement string)
 	}
 }
 
+func openPostgres(t *testing.T, dsn, searchPath string) *sql.DB {
+	t.Helper()
+	config, err := pgx.ParseConfig(dsn)
+	if err != nil {
+		t.Fatal(err)
+	}
+	config.RuntimeParams["search_path"], config.RuntimeParams["timezone"] = searchPath, "UTC"
+	// A cached plan would outlive the tables that it was made for.
+	config.DefaultQueryExecMode = pgx.QueryExecModeDescribeExec
+	// A cancellation ends the statement and keeps the session.
+	config.BuildContextWatcherHandler = func(c *pgconn.PgConn) ctxwatch.Handler {
+		return &pgconn.CancelRequestContextWatcherHandler{Conn: c, DeadlineDelay: time.Minute}
+	}
+	return keep(t, stdlib.OpenDB(*config))
+}
+
 func open(t *testing.T, driverName, dsn string) *sql.DB {
 	t.Helper()
 	db, err := sql.Open(driverName, dsn)
 	if err != nil {
 		t.Fatal(err)
 	}
+	return keep(t, db)
+}
+
+// keep closes db when the test ends.
+func keep(t *testing.T, db *sql.DB) *sql.DB {
 	db.SetMaxIdleConns(0) // so that a session ends with its connection
 	t.Cleanup(func() { _ = db.Close() })
 	return db
@@ -78,9 +101,18 @@ type postgresSession struct {
 	inTx bool
 }
 
-var ddl = regexp.MustCompile(`^(CREATE|ALTER|DROP)\b`)
+// onlyPostgres matches what neither warehouse has.
+const onlyPostgres = `CREATE (TYPE|COLLATION)|GENERATED ALWAYS|ON CONFLICT|FILTER \(|\[\]|\b(SAVEPOINT|RETURNING|INDEX|JSONB?|BIT|UUID|INTERVAL)\b`
+
+var (
+	ddl        = regexp.MustCompile(`^(CREATE|ALTER|DROP)\b`)
+	quotedName = regexp.MustCompile(`"[^"]*"`)
+)
 
 func (s *postgresSession) run(ctx context.Context, statement string, args []any) (*rows, error) {
+	if err := ctx.Err(); err != nil { // pgx would call the connection bad
+		return nil, err
+	}
 	s.seen(statement)
 	if s.ddlCommits && s.inTx && ddl.MatchString(statement) {
 		s.t.Errorf("DDL committed an open transaction:\n%s", statement)
@@ -92,20 +124,21 @@ func (s *postgresSession) run(ctx context.Context, statement string, args []any)
 	if err != nil {
 		return nil, err
 	}
-	// A cancellation would cost the connection, which the real drivers keep.
-	ctx, cancelled := context.WithoutCancel(ctx), ctx.Err
 	if script, ok := strings.CutPrefix(statement, "BEGIN;"); ok { // one message is one transaction
 		_, err := s.conn.ExecContext(ctx, strings.TrimSuffix(script, "COMMIT"))
-		return &rows{}, errors.Join(err, cancelled())
+		return &rows{}, err
 	}
 	result, err := query(ctx, s.conn, statement, args)
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code != "22P02" { // which quotes a value
+		failure.Message = quotedName.ReplaceAllStringFunc(failure.Message, s.label)
+	}
 	if err != nil {
 		return nil, err
 	}
 	for i, name := range result.names {
 		result.names[i] = s.label(name)
 	}
-	return result, cancelled()
+	return result, nil
 }
 
 func (s *postgresSession) begin(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {

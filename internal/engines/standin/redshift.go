@@ -15,12 +15,18 @@ func Redshift(t *testing.T, dsn string, seen func(statement string)) Opener {
 		translator: translator{
 			tokens: doubledTokens, text: unescape,
 			name: func(name string) string { return strings.ToLower(strings.ReplaceAll(name, `""`, `"`)) },
-			refused: regexp.MustCompile(`IS (NOT )?DISTINCT FROM|DELETE FROM \S+ AS\b|ALTER COLUMN|ON CONFLICT|FILTER \(|` +
-				`\b(LATERAL|SAVEPOINT|RETURNING|INDEX)\b|\(VALUES\b|WHEN (NOT )?MATCHED AND`),
-			rules: rules(`\bCOLLATE\(`, "collated(", `VARBYTE(\(\d+\))?`, "BYTEA", `\nSORTKEY \(.*\)`, ""),
+			// The last is a string of no type as a subquery's column.
+			refused: regexp.MustCompile(onlyPostgres + `|IS (NOT )?DISTINCT FROM|DELETE FROM \S+ AS\b|ALTER COLUMN|\bLATERAL\b|\(VALUES\b|` +
+				`WHEN (NOT )?MATCHED AND|, '\d+' AS _inc_`),
+			rules: rules(`\bCOLLATE\(`, "collated(", `VARBYTE(\(\d+\))?`, "BYTEA", `\nSORTKEY \(.*\)`, "", `\bformat_type\(`, "sized_type("),
 		},
-		setup:     "CREATE FUNCTION to_hex(bytea) RETURNS text RETURN encode($1, 'hex')",
+		setup:     redshiftSetup,
 		isolation: "REPEATABLE READ",
 		label:     strings.ToLower,
 	}.opener(t, dsn, seen)
 }
+
+// On Redshift, even the text that an expression gives has a size.
+const redshiftSetup = `
+CREATE FUNCTION to_hex(bytea) RETURNS text RETURN encode($1, 'hex');
+CREATE FUNCTION sized_type(oid, int) RETURNS text RETURN regexp_replace(format_type($1, $2), '^text$', 'character varying(65535)')`

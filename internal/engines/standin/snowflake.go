@@ -18,9 +18,10 @@ func Snowflake(t *testing.T, dsn string, seen func(statement string)) Opener {
 			tokens: doubledTokens, numbered: true,
 			text:    func(text string) string { return strings.Replace(unescape(text), "SS.FF9", "SS.US", 1) },
 			name:    func(name string) string { return swapCase(strings.ReplaceAll(name, `""`, `"`)) },
-			refused: regexp.MustCompile(`ON CONFLICT|FILTER \(|\b(SAVEPOINT|RETURNING|INDEX)\b|NOT MATCHED BY SOURCE`),
+			refused: regexp.MustCompile(onlyPostgres + `|NOT MATCHED BY SOURCE`),
 			rules: append(rules(
-				`\bNUMBER\b`, "NUMERIC", `\(16777216\)`, "", `\bBINARY\b`, "BYTEA", `\bTIMESTAMP_NTZ\b`, "TIMESTAMP", `\bTIMESTAMP_L?TZ\b`, "TIMESTAMPTZ",
+				`\bNUMBER\b`, "NUMERIC", `\b(INTEGER|INT|SMALLINT)\b`, "BIGINT", `\bREAL\b`, "FLOAT",
+				`\(16777216\)`, "", `\bBINARY\b`, "BYTEA", `\bTIMESTAMP_NTZ\b`, "TIMESTAMP", `\bTIMESTAMP_L?TZ\b`, "TIMESTAMPTZ",
 				`(?s)^(SELECT (?:column|table)_name\b.*\nFROM )"\d+"\.("\d+"\nWHERE table_schema = )`, "$1$2", // the views below
 				`\bTRANSIENT `, "", `\nCLUSTER BY \(.*\)`, "", `\bCOLLATE\(`, "collated(", `\bCURRENT_SCHEMA\(\)`, "swap_case(current_schema())",
 			), replaceTable...),
@@ -41,7 +42,7 @@ func swapCase(name string) string {
 const snowflakeSetup = `
 CREATE FUNCTION swap_case(text) RETURNS text IMMUTABLE RETURN translate($1,
   'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ', 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz');
-CREATE FUNCTION convert_timezone(text, timestamptz) RETURNS timestamptz RETURN $2;
+CREATE FUNCTION convert_timezone(text, timestamptz) RETURNS timestamp RETURN $2 AT TIME ZONE $1;
 CREATE FUNCTION date_trunc(text, date) RETURNS date RETURN date_trunc($1, $2::timestamp)::date;
 CREATE FUNCTION dayofweekiso(anyelement) RETURNS int LANGUAGE sql AS 'SELECT extract(isodow FROM $1)';
 CREATE FUNCTION dateadd(text, int, anyelement) RETURNS anyelement LANGUAGE sql AS $$SELECT $3 + ($2 || ' ' || $1)::interval$$;
@@ -57,6 +58,7 @@ SELECT table_schema, table_name, swap_case(attname) AS column_name, attnum AS or
     WHEN name IN ('smallint', 'integer', 'bigint', 'numeric') THEN 'NUMBER'
     WHEN name IN ('text', 'character', 'character varying') THEN 'TEXT'
     WHEN name IN ('real', 'double precision') THEN 'FLOAT'
+    WHEN name = 'time without time zone' THEN 'TIME'
     WHEN name = 'bytea' THEN 'BINARY'
     WHEN name = 'timestamp without time zone' THEN 'TIMESTAMP_NTZ'
     WHEN name = 'timestamp with time zone' THEN 'TIMESTAMP_TZ'

@@ -35,7 +35,7 @@ func Spark(url string) Opener {
 		db, schema := open(t, name, ""), "test_"+strings.ToLower(rand.Text()[:12])
 		exec(t, db, "CREATE SCHEMA "+schema)
 		t.Cleanup(func() { exec(t, db, "DROP SCHEMA "+schema+" CASCADE") })
-		return incrementaltest.Database{Driver: name, Schema: schema}
+		return incrementaltest.Database{Driver: name, Schema: schema, Slow: true}
 	}
 }
 
@@ -55,30 +55,12 @@ func (s sparkSession) run(ctx context.Context, statement string, args []any) (*r
 			args[i] = map[string]string{"instant": arg.Format(time.RFC3339Nano)}
 		}
 	}
-	body, err := json.Marshal(map[string]any{"sql": statement, "args": args})
+	// A cancelled statement is waited for, so that it cannot take effect later.
+	id, patient := rand.Text(), context.WithoutCancel(ctx)
+	defer context.AfterFunc(ctx, func() { _, _ = s.post(patient, sparkRequest{ID: id}) })()
+	reply, err := s.post(patient, sparkRequest{id, statement, args})
 	if err != nil {
 		return nil, err
-	}
-	// The server cannot cancel a statement, so one that was sent is waited for.
-	request, err := http.NewRequestWithContext(context.WithoutCancel(ctx), http.MethodPost, s.url, bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	var reply struct {
-		Names, Types []string
-		Rows         [][]any
-		Error        string
-	}
-	if err := json.NewDecoder(response.Body).Decode(&reply); err != nil {
-		return nil, err
-	}
-	if reply.Error != "" {
-		return nil, errors.New(reply.Error)
 	}
 	for _, row := range reply.Rows {
 		for i, value := range row {
@@ -89,7 +71,40 @@ func (s sparkSession) run(ctx context.Context, statement string, args []any) (*r
 			}
 		}
 	}
-	return &rows{reply.Names, reply.Rows}, ctx.Err()
+	return &rows{reply.Names, reply.Types, reply.Rows}, ctx.Err()
+}
+
+// sparkRequest runs a statement or, if it has none, cancels the one with its ID.
+type sparkRequest struct {
+	ID   string `json:"id"`
+	SQL  string `json:"sql,omitempty"`
+	Args []any  `json:"args"`
+}
+
+type sparkReply struct {
+	Names, Types []string
+	Rows         [][]any
+	Error        string
+}
+
+func (s sparkSession) post(ctx context.Context, r sparkRequest) (reply sparkReply, err error) {
+	body, err := json.Marshal(r)
+	if err != nil {
+		return reply, err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.url, bytes.NewReader(body))
+	if err != nil {
+		return reply, err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return reply, err
+	}
+	defer response.Body.Close()
+	if err = json.NewDecoder(response.Body).Decode(&reply); err == nil && reply.Error != "" {
+		err = errors.New(reply.Error)
+	}
+	return reply, err
 }
 
 func sparkValue(typeName, text string) (any, error) {

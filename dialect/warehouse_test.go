@@ -1,0 +1,50 @@
+package dialect_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/incremental/incremental/dialect"
+)
+
+type stateError struct{ state, message string }
+
+func (e stateError) Error() string    { return e.message }
+func (e stateError) SQLState() string { return e.state }
+
+func TestWarehousesKnowAConflictFromAFailure(t *testing.T) {
+	for _, test := range []struct {
+		dialect   dialect.Dialect
+		err       error
+		contended bool
+	}{
+		{dialect.Redshift(), stateError{"XX000", "ERROR: 1023 (SQLSTATE XX000)"}, true},
+		{dialect.Redshift(), stateError{"22001", "value 40001 is too long"}, false},
+		{dialect.BigQuery(), errors.New("Transaction is aborted due to concurrent update against table p:d.t"), true},
+		{dialect.BigQuery(), errors.New("Not found: Table p:d.t"), false},
+		{dialect.Databricks(), errors.New("[DELTA_CONCURRENT_APPEND] Files were added"), true},
+		{dialect.Databricks(), errors.New("[DELTA_REPLACE_WHERE_MISMATCH]"), false},
+		{dialect.Snowflake(), errors.New("000625 (57014): Statement '01' has locked table 'T' in transaction 7"), true},
+		{dialect.Snowflake(), errors.New("100090 (42P18): Duplicate row detected during DML action"), false},
+	} {
+		if q := dialect.For(test.dialect); q.Contended(test.err) != test.contended {
+			t.Errorf("%s: Contended(%q) is not %v", q.Name, test.err, test.contended)
+		}
+	}
+}
+
+func TestDatabricksReplacesByPositionOnlyWithEveryColumn(t *testing.T) {
+	a, b := dialect.Column{Name: "a", Type: "INT"}, dialect.Column{Name: "b", Type: "INT"}
+	for want, columns := range map[string]dialect.Columns{
+		"INSERT INTO `t`\nREPLACE WHERE TRUE\nSELECT s.`b`, s.`a`\n": {a, b},
+		"MERGE INTO `t`": {a},
+	} {
+		got := dialect.For(dialect.Databricks()).Replace(dialect.Replace{
+			Into: dialect.Target{Table: dialect.Table{Name: "t"}, Columns: dialect.Columns{b, a}}, From: "s", Columns: columns,
+		})
+		if len(got) != 1 || !strings.HasPrefix(got[0], want) {
+			t.Errorf("got %q, want one statement that starts %q", got, want)
+		}
+	}
+}

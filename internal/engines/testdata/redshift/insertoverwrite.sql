@@ -1,0 +1,41 @@
+-- mart.loans: incremental (as compiled)
+--   read      day = [2026-03-02]
+
+-- stage
+CREATE TABLE "mart"."_incremental_work_877937fc36a6a700_stage" (
+  "id" BIGINT,
+  "day" DATE,
+  "rev" BIGINT
+);
+INSERT INTO "mart"."_incremental_work_877937fc36a6a700_stage" ("id", "day", "rev")
+SELECT s."id", s."day", s."rev"
+FROM (
+SELECT * FROM "mart"."changes"
+) AS s
+WHERE s."day" = DATE '2026-03-02';
+
+-- guard
+SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
+FROM (
+SELECT 1 AS one FROM (
+SELECT * FROM (
+SELECT s."id", s."day", s."rev", CASE WHEN CASE WHEN CASE WHEN s."day" = DATE '2026-03-02' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END > 0 THEN 'rejected' ELSE 'inserted' END AS _inc_verdict, CASE CASE WHEN CASE WHEN s."day" = DATE '2026-03-02' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END WHEN 1 THEN 'in the target''s types, the row falls outside what is replaced; give the target the source''s precision' ELSE '' END AS _inc_reason
+FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s WHERE s._inc_verdict = 'rejected'
+) AS s
+) AS offenders;
+
+-- write
+DELETE FROM "mart"."loans"
+WHERE "day" = DATE '2026-03-02';
+INSERT INTO "mart"."loans" ("id", "day", "rev")
+SELECT s."id", s."day", s."rev"
+FROM (
+SELECT * FROM (
+SELECT s."id", s."day", s."rev", CASE WHEN CASE WHEN CASE WHEN s."day" = DATE '2026-03-02' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END > 0 THEN 'rejected' ELSE 'inserted' END AS _inc_verdict, CASE CASE WHEN CASE WHEN s."day" = DATE '2026-03-02' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END WHEN 1 THEN 'in the target''s types, the row falls outside what is replaced; give the target the source''s precision' ELSE '' END AS _inc_reason
+FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s WHERE s._inc_verdict = 'inserted'
+) AS s;
+
+-- clean up
+DROP TABLE IF EXISTS "mart"."_incremental_work_877937fc36a6a700_stage";

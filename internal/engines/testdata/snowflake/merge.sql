@@ -1,0 +1,75 @@
+-- mart.loans: incremental (as compiled)
+--   read      every row
+
+-- stage
+CREATE TRANSIENT TABLE "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" (
+  "id" BIGINT,
+  "day" DATE,
+  "rev" BIGINT
+);
+INSERT INTO "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" ("id", "day", "rev")
+SELECT s."id", s."day", s."rev"
+FROM (
+SELECT * FROM "MART"."CHANGES"
+) AS s;
+
+-- classify
+CREATE TRANSIENT TABLE "MART"."_INCREMENTAL_WORK_877937FC36A6A700_VERDICTS" AS
+SELECT s."id", s."day", s."rev", s._inc_found, s._inc_deleted,
+  s._inc_fault AS _inc_fault,
+  CASE
+    WHEN (s._inc_fault > 0 OR s._inc_revision = 1 AND s._inc_variants > 1 AND NOT (s._inc_verdict = 'stale')) THEN 'rejected'
+    WHEN s._inc_place > 1 THEN 'superseded'
+    ELSE s._inc_verdict
+  END AS _inc_verdict
+FROM (
+SELECT s.*,
+  MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s."id", s._inc_fault) AS _inc_variants
+FROM (
+SELECT s.*,
+  RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC) AS _inc_revision,
+  RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC, s._inc_deleted DESC, s."day" DESC) AS _inc_variant,
+  ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC, s._inc_deleted DESC, s."day" DESC) AS _inc_place
+FROM (
+SELECT s.*,
+  COALESCE(t._inc_found, 0) AS _inc_found,
+  CASE
+    WHEN s._inc_fault > 0 THEN 'rejected'
+    WHEN s."rev" < t."rev" THEN 'stale'
+    WHEN t._inc_found = 1 AND s."rev" = t."rev" AND s._inc_deleted = 0 AND NOT (s."day" IS DISTINCT FROM t."day") THEN 'unchanged'
+    WHEN t._inc_found = 1 AND s."rev" = t."rev" THEN 'rejected'
+    WHEN t._inc_found = 1 THEN 'updated'
+    ELSE 'inserted'
+  END AS _inc_verdict
+FROM (
+SELECT s."id", s."day", s."rev",
+  CASE WHEN s."id" IS NULL THEN 1 WHEN s."rev" IS NULL THEN 2 ELSE 0 END AS _inc_fault,
+  0 AS _inc_deleted
+FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s
+) AS s
+LEFT JOIN (SELECT t.*, 1 AS _inc_found FROM "MART"."LOANS" AS t WHERE TRUE) AS t ON t."id" = s."id"
+) AS s
+) AS s
+) AS s;
+
+-- guard
+SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
+FROM (
+SELECT 1 AS one FROM (
+SELECT * FROM (
+SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
+FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_VERDICTS" AS s
+) AS s WHERE s._inc_verdict = 'rejected'
+) AS s
+) AS offenders;
+
+-- write
+MERGE INTO "MART"."LOANS" AS t
+USING (SELECT * FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_VERDICTS" AS s WHERE ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1 OR s._inc_verdict = 'inserted' AND s._inc_found = 0)) AS s
+ON t."id" = s."id"
+WHEN MATCHED AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1 THEN UPDATE SET "rev" = s."rev", "day" = s."day"
+WHEN NOT MATCHED AND s._inc_verdict = 'inserted' AND s._inc_found = 0 THEN INSERT ("id", "day", "rev") VALUES (s."id", s."day", s."rev");
+
+-- clean up
+DROP TABLE IF EXISTS "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE";
+DROP TABLE IF EXISTS "MART"."_INCREMENTAL_WORK_877937FC36A6A700_VERDICTS";
