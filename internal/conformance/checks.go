@@ -38,10 +38,10 @@ func eachCheckPassesOrWarns(e *env) {
 	m := sequenced(e, row{1, 1, "a"}, row{2, 2, "a"}, row{3, 3, nil})
 	m.Checks = []incremental.Check{
 		incremental.NotNull("id"), incremental.Unique("id", "value"), incremental.RowCount(3, 3), incremental.RowCount(1, 0), incremental.MaxRemoved(0),
-		incremental.NoRows("negative", "SELECT id FROM {{ .This }} WHERE seq < 0; -- none"),
+		incremental.NoRows("negative", e.sql("SELECT id FROM {{ .This }} WHERE seq < 0; -- none")),
 
 		incremental.NotNull("value").Warn(), incremental.Unique("value").Warn(), incremental.RowCount(4, 0).Warn(), incremental.RowCount(0, 2).Warn(),
-		incremental.NoRows("large", "WITH large AS (SELECT * FROM {{ .This }} WHERE seq > 1) SELECT id FROM large").Warn(),
+		incremental.NoRows("large", e.sql("WITH large AS (SELECT * FROM {{ .This }} WHERE seq > 1) SELECT id FROM large")).Warn(),
 	}
 	var failed []string
 	for _, w := range e.loads(m, counts{Inserted: 3}).Warnings {
@@ -61,7 +61,7 @@ func targetCheckSeesTheWrittenTable(e *env) {
 	m := sequenced(e, row{1, 1, "a"}, row{2, 2, "b"})
 	m.Checks = []incremental.Check{
 		incremental.Unique("value"), incremental.Unique("value").OnTarget(),
-		incremental.NoRows("pairs", "SELECT a.id FROM {{ .This }} AS a JOIN {{ .This }} AS b ON a.seq = b.seq AND a.id < b.id").OnTarget(),
+		incremental.NoRows("pairs", e.sql("SELECT a.id FROM {{ .This }} AS a JOIN {{ .This }} AS b ON a.seq = b.seq AND a.id < b.id")).OnTarget(),
 	}
 	e.load(m)
 	e.insert("s", row{3, 3, "a"})

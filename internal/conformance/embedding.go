@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/incremental/incremental"
+	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
 )
 
@@ -46,7 +47,12 @@ func everyStrategyWorksWithEverySource(e *env) {
 					return rows[2:], "", nil
 				}, columns...),
 			} {
+				m := m
 				m.Target, m.Source = e.table(name), source
+				if merge, ok := m.Strategy.(strategy.Merge); ok && merge.Set != nil { // names from Go fold
+					merge.Set = map[string]string{"n": strings.ReplaceAll(merge.Set["n"], e.q.Quote("n"), e.q.Quote(e.q.FoldName("n")))}
+					m.Strategy = merge
+				}
 				e.load(m)
 			}
 		}

@@ -93,12 +93,24 @@ func (e *env) sql(text string) string {
 			parts[i] = e.q.Quote(parts[i])
 			continue
 		}
+		if e.q.Traits.Fold == dialect.FoldUpper { // the tests' columns are in lower case
+			parts[i] = sqlWord.ReplaceAllStringFunc(parts[i], func(word string) string {
+				if !bareName.MatchString(word) || word == "s" || word == "t" { // the library's aliases
+					return word
+				}
+				return e.q.Quote(word)
+			})
+		}
 		parts[i] = tableMark.ReplaceAllStringFunc(parts[i], func(mark string) string { return e.q.Table(e.table(mark[1 : len(mark)-1])) })
 	}
 	return strings.Join(parts, "")
 }
 
-var tableMark = regexp.MustCompile(`\{\w+\}`)
+var (
+	tableMark = regexp.MustCompile(`\{\w+\}`)
+	sqlWord   = regexp.MustCompile(`'[^']*'?|--.*|\{\{.*?(\}\}|$)|\{\w+\}|\w+\(?`)
+	bareName  = regexp.MustCompile(`^[a-z]\w*$`)
+)
 
 func (e *env) exec(text string) {
 	e.Helper()

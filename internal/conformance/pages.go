@@ -143,7 +143,7 @@ func aSpoolOfBadRowsCanBeDiscarded(e *env) {
 		api.pages = [][]goRow{{{id, 1, "a"}}}
 	}
 	spoil(1)
-	e.fails(m, incremental.ErrData, "id=1")
+	e.fails(m, incremental.ErrData, e.q.FoldName("id")+"=1")
 	api.wantFetched(e, 0)
 	e.check(e.runner.ResetMark(e.Context(), m))
 	e.loads(m, counts{Inserted: 1})

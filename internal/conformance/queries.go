@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/incremental/incremental"
@@ -58,7 +59,7 @@ func queryArgumentsAreBound(e *env) {
 // The count shows how many rows the inner query read.
 func templatePutsTheFilterInside(e *env) {
 	m := byCursor(e, "int", watermark.HighWater{}, row{1, 10}, row{2, 20})
-	m.Source = incremental.Template(e.sql("SELECT o.*, COUNT(*) OVER () AS \"seen\" FROM {s} AS o WHERE {{ .Filter `o.c` }};"))
+	m.Source = incremental.Template(e.sql("SELECT o.*, COUNT(*) OVER () AS \"seen\" FROM {s} AS o WHERE ") + "{{ .Filter " + strconv.Quote(e.sql("o.c")) + " }};")
 	e.load(m)
 	e.insert("s", row{3, 30}, row{4, 40})
 	e.loads(m, counts{Inserted: 2, Updated: 1})

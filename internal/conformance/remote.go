@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"database/sql"
+	"strconv"
 	"time"
 
 	"github.com/incremental/incremental"
@@ -39,7 +40,7 @@ func remoteReadsOnlyTheSelectedRows(e *env) {
 	m.Select = watermark.HighWater{Column: "id", Start: watermark.Int(2)}
 	e.loads(m, counts{Inserted: 1})
 	e.insert("s", row{3, "3.5"})
-	m.Source = incremental.Remote(remote, e.dialect, incremental.Template(e.sql(`SELECT * FROM {s} AS o WHERE {{ .Filter `)+"`o."+"id` }}"), price)
+	m.Source = incremental.Remote(remote, e.dialect, incremental.Template(e.sql(`SELECT * FROM {s} AS o WHERE `)+"{{ .Filter "+strconv.Quote(e.sql("o.id"))+" }}"), price)
 	e.loads(m, counts{Inserted: 1, Unchanged: 1})
 	e.want("t", "", "2 2.5", "3 3.5")
 }

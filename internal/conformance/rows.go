@@ -62,7 +62,7 @@ func yieldAll[T any](rows []T, err error) iter.Seq2[T, error] {
 // blobs returns a column of bytes, in the order of the ids.
 func (e *env) blobs(table, column string) (all []string) {
 	e.Helper()
-	for _, r := range e.texts(e.sql(fmt.Sprintf(`SELECT "%s" FROM {%s} ORDER BY "id"`, column, table))) {
+	for _, r := range e.texts(e.sql(fmt.Sprintf(`SELECT "%s" FROM {%s} ORDER BY "%s"`, e.q.FoldName(column), table, e.q.FoldName("id")))) {
 		all = append(all, r[0])
 	}
 	return all
@@ -156,7 +156,7 @@ func aNewFieldIsASchemaChange(e *env) {
 		Extra int
 	}
 	m.Source = incremental.Slice([]wider{{goRow{2, 1, "b"}, 9}})
-	e.fails(m, incremental.ErrSchema, `"extra" is new`)
+	e.fails(m, incremental.ErrSchema, e.q.FoldName("extra")+`" is new`)
 	e.fails(m, incremental.ErrProtected, "a source in Go", incremental.FullRefresh())
 	m.OnSchemaChange = incremental.AppendNewColumns
 	e.load(m)

@@ -117,7 +117,7 @@ func bulkHookFillsTheWorkTable(e *env) {
 	e.runner = e.newRunner(e.db, incremental.Config{
 		Bulk: func(ctx context.Context, conn *sql.Conn, t incremental.Table, columns []string, rows iter.Seq2[[]any, error]) error {
 			calls++
-			equal(e, "the columns", columns, []string{"id", "rev", "value"})
+			equal(e, "the columns", columns, []string{e.q.FoldName("id"), e.q.FoldName("rev"), e.q.FoldName("value")})
 			for r, err := range rows {
 				if err != nil {
 					break // and says nothing of it

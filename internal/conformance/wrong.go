@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/incremental/incremental"
-	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/revision"
 	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
@@ -131,7 +130,7 @@ func modelsThatDoNotFitTheSourceWriteNothing(e *env) {
 		refuse(e, m, merge, mistake)
 	}
 	tables := e.tables("%")
-	if e.q.Traits.Commit != dialect.InTransaction { // a run needs its lease before it can look at the source
+	if e.leased() { // a run needs its lease before it can look at the source
 		tables = slices.DeleteFunc(tables, func(name string) bool { return strings.HasPrefix(name, "_incremental_lease") })
 	}
 	equal(e, "the tables", tables, []string{"s"})
