@@ -32,7 +32,7 @@ func startOwnPostgres(t *testing.T) *ownPostgres {
 	}
 
 	// The parent of t.TempDir is closed to other users.
-	dir, err := os.MkdirTemp("", "incremental-crash") //nolint:usetesting
+	dir, err := os.MkdirTemp("", "incremental-crash")
 	s.check(err)
 	s.dir = dir
 	t.Cleanup(func() { s.check(os.RemoveAll(dir)) })

@@ -25,7 +25,7 @@ type database struct {
 func setting(name string) string {
 	value := os.Getenv(name)
 	if value == "" {
-		log.Fatalf("%s is not set; use internal/engines/bench/run", name)
+		failf("%s is not set; use internal/engines/bench/run", name)
 	}
 	return value
 }
@@ -63,7 +63,7 @@ func (x *database) close() {
 func (x *database) exec(format string, args ...any) {
 	statement := fmt.Sprintf(format, args...)
 	if _, err := x.db.ExecContext(x.ctx, statement); err != nil {
-		log.Fatalf("%v\n%s", err, statement)
+		failf("%v\n%s", err, statement)
 	}
 }
 
@@ -73,7 +73,7 @@ func (x *database) transact(statements ...string) {
 	must(err)
 	for _, statement := range statements {
 		if _, err := tx.ExecContext(x.ctx, statement); err != nil {
-			log.Fatalf("%v\n%s", err, statement)
+			failf("%v\n%s", err, statement)
 		}
 	}
 	must(tx.Commit())
@@ -112,7 +112,7 @@ func (x *database) same(tables ...string) {
 		rows := x.count("SELECT COUNT(*) FROM %s", tables[0])
 		differing := x.count("SELECT COUNT(*) FROM (SELECT * FROM %s EXCEPT SELECT * FROM %s) AS d", other, tables[0])
 		if theirs := x.count("SELECT COUNT(*) FROM %s", other); rows == 0 || rows != theirs || differing > 0 {
-			log.Fatalf("%s has %d rows and %s has %d, of which %d differ", tables[0], rows, other, theirs, differing)
+			failf("%s has %d rows and %s has %d, of which %d differ", tables[0], rows, other, theirs, differing)
 		}
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"flag"
 	"fmt"
 	"log"
-	"os"
 	"regexp"
 	"slices"
 	"time"
@@ -33,7 +32,7 @@ func main() {
 	chosen, err := regexp.Compile(*only)
 	must(err)
 	if b.unit < 10 || b.rounds < 1 || b.rounds > 20 {
-		log.Fatal("-unit must be at least 10, and -rounds from 1 to 20")
+		failf("-unit must be at least 10, and -rounds from 1 to 20")
 	}
 
 	fmt.Println("| Work | Baseline | Load | Baseline's | Ratio | Target | |")
@@ -52,11 +51,12 @@ func main() {
 	}
 }
 
-// must ends the command: a benchmark that failed has nothing to report.
+// failf ends the command: a benchmark that failed has nothing to report.
+func failf(format string, args ...any) { log.Fatalf(format, args...) }
+
 func must(err error) {
 	if err != nil {
-		log.Print(err)
-		os.Exit(1)
+		failf("%v", err)
 	}
 }
 

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"log"
 
 	"github.com/incremental/incremental"
 	"github.com/incremental/incremental/strategy"
@@ -20,7 +19,7 @@ func (b *bench) merge() {
 	o.mark = o.rows - 20*b.unit - 1
 	t := b.race(nil, x.load(back), o.bareMerge("rewritten"))
 	if c := x.last.Counts; c.Unchanged != c.Candidates || c.Unchanged != int64(20*b.unit) {
-		log.Fatalf("the lookback gave %v", c)
+		failf("the lookback gave %v", c)
 	}
 	x.same("ours", "rewritten")
 	report(fmt.Sprintf("A lookback of %d unchanged rows", 20*b.unit), "`MERGE`", t[0], t[1], 0.5)
@@ -57,7 +56,7 @@ func (b *bench) scale() {
 		// There is no baseline's table here: each target must hold the newest batch, and every insert.
 		lacking := x.count("SELECT COUNT(*) FROM (%s) AS s WHERE NOT EXISTS (SELECT FROM ours%d AS t WHERE t.id = s.id AND t.seq = s.seq)", o.batch(), i)
 		if rows := x.count("SELECT COUNT(*) FROM ours%d", i); lacking > 0 || rows != o.rows+o.batches*o.updates {
-			log.Fatalf("ours%d has %d rows, and lacks %d changes", i, rows, lacking)
+			failf("ours%d has %d rows, and lacks %d changes", i, rows, lacking)
 		}
 	}
 	for i := 1; i <= 2; i++ {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"log"
 	"os/exec"
 	"regexp"
 	"strconv"
@@ -15,7 +14,7 @@ func (b *bench) resolver() {
 		"-bench=MillionChanges/one", fmt.Sprintf("-benchtime=%dx", b.rounds)).CombinedOutput()
 	figures := regexp.MustCompile(`([\d.]+) ns/op\s+([\d.]+) x-baseline`).FindSubmatch(out)
 	if err != nil || figures == nil {
-		log.Fatalf("%v\n%s", err, out)
+		failf("%v\n%s", err, out)
 	}
 	ours, err := strconv.ParseFloat(string(figures[1]), 64)
 	must(err)

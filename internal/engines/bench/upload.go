@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"fmt"
 	"iter"
-	"log"
 	"runtime"
 	"runtime/metrics"
 	"slices"
@@ -127,7 +126,7 @@ func (b *bench) heap() {
 		})
 		mebibytes := peakHeap(load)
 		if rows := x.count("SELECT COUNT(*) FROM %s", table); rows != n {
-			log.Fatalf("%s has %d rows", table, rows)
+			failf("%s has %d rows", table, rows)
 		}
 		return mebibytes
 	}

@@ -48,7 +48,7 @@ func (s *bigquerySession) run(ctx context.Context, statement string, args []any)
 			return nil, errors.New("DDL statements are not supported in a transaction")
 		}
 		if !s.script.TryLock() { // they all update the one state table
-			return nil, errors.New(conflict)
+			return nil, errors.New(conflict) //nolint:staticcheck // as BigQuery words it
 		}
 		defer s.script.Unlock()
 	}
