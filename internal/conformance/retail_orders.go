@@ -27,7 +27,7 @@ func retailOrdersEndAtTheirLastDelivery(e *env) {
 	switch traits := e.q.Traits; {
 	case e.slow():
 		daysPerRun = len(days)/2 + 1
-	case full() || traits.Dynamic || traits.Lateral:
+	case full() || traits.Dynamic || traits.Lateral && traits.Savepoints:
 		daysPerRun = 1
 	}
 	e.create("s", orders.Definitions())
