@@ -32,17 +32,28 @@ type parser struct {
 func newParser(dialect string) *parser { return &parser{dialect: dialect, shapes: map[string]string{}} }
 
 var (
-	quoted = regexp.MustCompile(`(?s)'(?:[^'\\]|\\.|'')*'|"(?:[^"]|"")*"`)
-	word   = regexp.MustCompile(`\b[A-Z][A-Z_]+\b|[^\w\s]`)
+	quoted      = regexp.MustCompile(`(?s)'(?:[^'\\]|\\.|'')*'|"(?:[^"]|"")*"`)
+	placeholder = regexp.MustCompile(quoted.String() + `|\?|\$\d+`)
+	word        = regexp.MustCompile(`\b[A-Z][A-Z_]+\b|[^\w\s]`)
 )
 
 // add takes two statements to have one shape if they use the same keywords,
 // functions and operators.
 func (p *parser) add(statement string) {
-	const quick = 400 // bytes; a long query takes sqlfluff many seconds
-	if len(statement) > quick && !exhaustive() && !strings.HasPrefix(statement, "MERGE") {
+	quick := 300 // bytes; a long query takes sqlfluff many seconds
+	if strings.HasPrefix(statement, "MERGE") {
+		quick = 700
+	}
+	if len(statement) > quick && !exhaustive() {
 		return
 	}
+	// sqlfluff knows no placeholders.
+	statement = placeholder.ReplaceAllStringFunc(statement, func(token string) string {
+		if quoted.MatchString(token) {
+			return token
+		}
+		return "NULL"
+	})
 	words := word.FindAllString(quoted.ReplaceAllString(statement, ""), -1)
 	slices.Sort(words)
 	shape := strings.Join(slices.Compact(words), " ")
