@@ -132,6 +132,8 @@ func (p *Plan) fit(q dialect.SQL, t, c dialect.Column, changed bool, rules Rules
 	case changed && rules.Reset:
 		t, change.Action = c.Named(t.Name), "retyped"
 		p.Reset = append(p.Reset, t)
+	case rules.Add && !rules.Reset && rounds(q, t, c):
+		changed = true // it should be widened and cannot be
 	case rules.Ignore && !rules.Add:
 		change.Action = "ignored"
 	}
@@ -140,6 +142,13 @@ func (p *Plan) fit(q dialect.SQL, t, c dialect.Column, changed bool, rules Rules
 	}
 	p.Stored[c.Name] = t
 	p.Target[slices.Index(p.Target.Names(), t.Name)] = t
+}
+
+// rounds reports whether t is a number with fewer decimal places than c.
+func rounds(q dialect.SQL, t, c dialect.Column) bool {
+	into, from := q.Type(t), q.Type(c)
+	number := into.Class == dialect.Decimal || into.Class == dialect.Integer
+	return !q.Traits.Dynamic && number && from.Class == dialect.Decimal && from.Scale > into.Scale
 }
 
 func (p *Plan) remove(t dialect.Column, rules Rules) {
