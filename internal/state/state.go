@@ -133,8 +133,9 @@ func (st *Store) Create(ctx context.Context) error {
 		}
 	}
 	err := st.s.Define(ctx, steps...)
-	if err != nil && q.Traits.DDL == dialect.DDLAlwaysCommits && ctx.Err() == nil {
-		err = st.s.Define(ctx, steps...) // with no lock, the loser of a race finds them there
+	// With no lock, a run can lose the race for each table in turn, and then finds it there.
+	for races := len(steps); races > 0 && err != nil && q.Traits.DDL == dialect.DDLAlwaysCommits && ctx.Err() == nil; races-- {
+		err = st.s.Define(ctx, steps...)
 	}
 	st.exists = err == nil
 	return err
