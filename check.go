@@ -11,6 +11,7 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/internal/sqltext"
 	"github.com/incremental/incremental/revision"
 	"github.com/incremental/incremental/strategy"
@@ -27,7 +28,7 @@ type Check struct {
 	err     error
 
 	// offenders returns a query, on the relation checked, that has rows if the check fails.
-	offenders func(q dialect.SQL, columns dialect.Columns) string
+	offenders func(q hostsql.SQL, columns dialect.Columns) string
 	counts    bool    // the one offender is the number of rows
 	maxShare  float64 // for MaxRemoved, which has no offenders
 
@@ -39,19 +40,19 @@ const checked = "_inc_checked"
 
 // NotNull checks that none of the columns is NULL.
 func NotNull(columns ...string) Check {
-	return columnCheck("NotNull", columns, func(q dialect.SQL, columns dialect.Columns) string {
+	return columnCheck("NotNull", columns, func(q hostsql.SQL, columns dialect.Columns) string {
 		return "SELECT 1 AS one FROM " + checked + " WHERE " + strings.Join(q.Refs("", columns), " IS NULL OR ") + " IS NULL"
 	})
 }
 
 // Unique checks that no two rows have the same values in the columns.
 func Unique(columns ...string) Check {
-	return columnCheck("Unique", columns, func(q dialect.SQL, columns dialect.Columns) string {
+	return columnCheck("Unique", columns, func(q hostsql.SQL, columns dialect.Columns) string {
 		return "SELECT 1 AS one FROM " + checked + " GROUP BY " + strings.Join(q.Keys("", columns), ", ") + " HAVING COUNT(*) > 1"
 	})
 }
 
-func columnCheck(name string, columns []string, offenders func(dialect.SQL, dialect.Columns) string) Check {
+func columnCheck(name string, columns []string, offenders func(hostsql.SQL, dialect.Columns) string) Check {
 	c := Check{name: name + "(" + strings.Join(columns, ", ") + ")", columns: slices.Clone(columns), offenders: offenders}
 	if len(columns) == 0 {
 		c.err = errors.New("name at least one column")
@@ -62,7 +63,7 @@ func columnCheck(name string, columns []string, offenders func(dialect.SQL, dial
 // RowCount checks that there are from least to most rows, inclusive. A most of
 // zero means no upper bound.
 func RowCount(least, most int64) Check {
-	c := Check{name: fmt.Sprintf("RowCount(%d, %d)", least, most), counts: true, offenders: func(dialect.SQL, dialect.Columns) string {
+	c := Check{name: fmt.Sprintf("RowCount(%d, %d)", least, most), counts: true, offenders: func(hostsql.SQL, dialect.Columns) string {
 		return fmt.Sprintf("SELECT n FROM (SELECT COUNT(*) AS n FROM %s) AS counted WHERE n < %d OR (%d > 0 AND n > %[3]d)", checked, least, most)
 	}}
 	if least < 0 || most != 0 && most < least {
@@ -93,7 +94,7 @@ func NoRows(name, sql string) Check {
 	if err == nil && sqltext.Normalize(b.String()) == "" {
 		err = errors.New("the query is empty")
 	}
-	return Check{name: "NoRows(" + name + ")", err: err, offenders: func(dialect.SQL, dialect.Columns) string { return sqltext.Trim(b.String()) }}
+	return Check{name: "NoRows(" + name + ")", err: err, offenders: func(hostsql.SQL, dialect.Columns) string { return sqltext.Trim(b.String()) }}
 }
 
 // OnTarget returns c as a check of the whole target, within the model's scope,
@@ -179,16 +180,24 @@ func (l *load) checkBefore(ctx context.Context) error {
 			err = l.runCheck(ctx, c, "SELECT "+l.q.List("s", l.batch.Stored)+" FROM "+l.writes.Swap+" AS s")
 		case !l.canUndo():
 			l.report.warn(WarnRehearsed, "%s cannot check this write and then undo it, so the target was checked on a copy first", l.q.Name)
-			var copies []Table
-			if copies, err = l.rehearse(ctx); err == nil {
-				err = l.runCheck(ctx, c, l.scoped("*", copies[0]))
-			}
+			err = l.checkRehearsal(ctx, c)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (l *load) checkRehearsal(ctx context.Context, c Check) error {
+	steps, err := l.rehearsal()
+	if err != nil {
+		return err
+	}
+	if err := l.session.Run(ctx, steps...); err != nil {
+		return err
+	}
+	return l.runCheck(ctx, c, l.scoped("*", l.copies[0]))
 }
 
 // checkAfter runs the checks of the written target, before it is committed.

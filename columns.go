@@ -1,6 +1,7 @@
 package incremental
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/incremental/incremental/dialect"
@@ -84,6 +85,12 @@ func (l *load) checkColumns() error {
 	if len(l.columns.Reset) > 0 && l.q.Traits.DDL != dialect.DDLRollsBack {
 		return fault.New(ErrUnsupported, "%s cannot change the type of %s atomically; drop the target to load it anew",
 			l.q.Name, strings.Join(l.columns.Reset.Names(), ", "))
+	}
+	for _, c := range slices.Concat(l.columns.Widen, l.columns.Reset) {
+		if have, _ := l.target.Columns.Find(c.Name); !l.q.Retypable(have) {
+			return fault.New(ErrUnsupported, "%s cannot make %q %s and keep its default or NOT NULL; alter the column yourself, or convert it in the source",
+				l.q.Name, c.Name, c.Type)
+		}
 	}
 	if len(l.columns.Stored) == 0 {
 		return fault.New(ErrModel, "Source: none of its columns would be stored; check Omit and the target")

@@ -13,7 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/internal/session"
 	"github.com/incremental/incremental/internal/state"
 	"github.com/incremental/incremental/strategy"
@@ -26,7 +26,7 @@ type job struct {
 	model Model
 	options
 	tx *sql.Tx // the caller's, or nil
-	q  dialect.SQL
+	q  hostsql.SQL
 
 	strategy strategy.Spec
 	selector watermark.Spec // zero if there is none
@@ -50,7 +50,7 @@ func (r *Runner) newJob(m Model, options []Option) (*job, error) {
 		return &job{Runner: &Runner{config: Config{Logger: slog.New(slog.DiscardHandler)}}, started: time.Now()},
 			fmt.Errorf("%w: a Runner must come from New", ErrModel)
 	}
-	j := &job{Runner: r, model: m, q: dialect.For(r.config.Dialect), started: time.Now()}
+	j := &job{Runner: r, model: m, q: hostsql.For(r.config.Dialect), started: time.Now()}
 	j.q.Location = m.Location
 	for _, o := range options {
 		if o.apply != nil {

@@ -79,7 +79,7 @@ func (j *job) newLoad(target, work Table) *load {
 	return &load{
 		job: j, report: j.report.clone(), now: j.config.Clock(), measured: -1,
 		target: dialect.Target{Table: target},
-		batch:  strategy.Load{SQL: j.q, Work: work, Rereads: j.model.Select != nil || j.window != nil},
+		batch:  strategy.Load{SQL: j.q.SQL, Work: work, Rereads: j.model.Select != nil || j.window != nil},
 	}
 }
 

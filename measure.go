@@ -12,6 +12,7 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/watermark"
 )
 
@@ -31,7 +32,7 @@ type measure struct {
 	bare   bool            // only max is wanted, so that an index can give it
 }
 
-func (m *measure) groupBy(q dialect.SQL, columns dialect.Columns) {
+func (m *measure) groupBy(q hostsql.SQL, columns dialect.Columns) {
 	m.group, m.types = q.Refs("s", columns), columns
 }
 
@@ -187,7 +188,7 @@ func parseCounts(texts []sql.NullString) (counts []int64, err error) {
 }
 
 // parseValues reads a value of each column from the start of a row.
-func parseValues(q dialect.SQL, row []sql.NullString, columns dialect.Columns) (values []watermark.Value, err error) {
+func parseValues(q hostsql.SQL, row []sql.NullString, columns dialect.Columns) (values []watermark.Value, err error) {
 	values = make([]watermark.Value, len(columns))
 	for i, c := range columns {
 		if !row[i].Valid {

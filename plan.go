@@ -49,7 +49,7 @@ const (
 	PhaseStage    Phase = "stage"    // evaluates the source
 	PhaseClassify Phase = "classify" // gives each row its verdict
 	PhaseGuard    Phase = "guard"    // a query that fails if the load must not go on
-	PhaseDefine   Phase = "define"   // DDL that had to wait for the guards
+	PhaseDefine   Phase = "define"   // changes to tables that had to wait for the guards
 	PhaseWrite    Phase = "write"
 	PhaseCleanUp  Phase = "clean up" // is safe to run after a failure too
 )
@@ -134,12 +134,12 @@ func (l *load) plan(ctx context.Context) (Plan, error) {
 	before, after := l.assertions()
 	add(PhaseGuard, before...)
 
-	reshape, index := l.reshape()
-	writes := slices.Concat(l.clear(), reshape, l.writes.Steps, l.swap(), index, l.besides, after)
-	if l.q.Traits.DDL != dialect.DDLRollsBack {
-		add(PhaseDefine, slices.Concat(reshape, index, l.swap())...)
-		writes = slices.Concat(l.clear(), l.writes.Steps, l.besides, after)
+	define, writes, err := l.arrange()
+	if err != nil {
+		return Plan{}, err
 	}
+	add(PhaseDefine, define...)
+	writes = append(writes, after...)
 	if l.q.Traits.Commit == dialect.InScript && len(writes) > 1 {
 		statements := make([]string, len(writes))
 		for i, step := range writes {

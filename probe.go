@@ -9,6 +9,7 @@ import (
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/catalog"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/internal/sqltext"
 	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
@@ -81,7 +82,7 @@ func (l *load) answer(ctx context.Context, p watermark.Probe) (_ []watermark.Par
 	return found.groups, err
 }
 
-func hasLiterals(q dialect.SQL, c dialect.Column) bool {
+func hasLiterals(q hostsql.SQL, c dialect.Column) bool {
 	return !slices.Contains([]dialect.Class{dialect.Float, dialect.Bytes, dialect.JSON, dialect.Nested}, q.Type(c).Class)
 }
 

@@ -1,17 +1,16 @@
 package incremental
 
 import (
-	"context"
-
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/strategy"
 )
 
-// rehearse makes the strategy's writes on copies of the target and its side
-// tables, for an engine that could not undo them. The target's copy is first.
-func (l *load) rehearse(ctx context.Context) ([]Table, error) {
+// rehearsal returns the steps that make the strategy's writes on copies of the
+// target and its side tables, for an engine that could not undo them. It gives
+// them once, and names the copies in l.copies, the target's first.
+func (l *load) rehearsal() ([]strategy.Step, error) {
 	if l.copies != nil {
-		return l.copies, nil
+		return nil, nil
 	}
 	b := l.batch
 	var steps []strategy.Step
@@ -29,26 +28,19 @@ func (l *load) rehearse(ctx context.Context) ([]Table, error) {
 		b.Sides[side.Role] = copyOf(side.Role, l.batch.Sides[side.Role])
 	}
 	w, err := l.model.Strategy.Write(b, l.summary)
-	if err != nil {
-		return nil, asModel(err)
-	}
-	return l.copies, l.session.Run(ctx, append(steps, w.Steps...)...)
+	return append(steps, w.Steps...), asModel(err)
 }
 
 // publishRehearsal returns the steps that replace each table's rows by those of
 // its copy.
-func (l *load) publishRehearsal(ctx context.Context) ([]strategy.Step, error) {
-	copies, err := l.rehearse(ctx)
-	if err != nil {
-		return nil, err
-	}
+func (l *load) publishRehearsal() []strategy.Step {
 	replace := func(into dialect.Target, from Table, columns dialect.Columns) []strategy.Step {
 		return strategy.Steps("write", l.q.Replace(dialect.Replace{Into: into, Where: l.batch.Scope, From: l.q.Table(from), Columns: columns})...)
 	}
-	steps := replace(l.batch.Target, copies[0], l.batch.Stored.With(l.storage.Columns...))
+	steps := replace(l.batch.Target, l.copies[0], l.batch.Stored.With(l.storage.Columns...))
 	for i, side := range l.sides() {
 		// The order of its columns in the catalog is not known, so none is claimed.
-		steps = append(steps, replace(dialect.Target{Table: side.Table}, copies[1+i], side.Columns)...)
+		steps = append(steps, replace(dialect.Target{Table: side.Table}, l.copies[1+i], side.Columns)...)
 	}
-	return steps, nil
+	return steps
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/internal/remote"
 	"github.com/incremental/incremental/internal/upload"
 	"github.com/incremental/incremental/watermark"
@@ -42,7 +43,7 @@ func (s remoteSource) describe() (sourceSpec, error) {
 }
 
 func (s remoteSource) columns(ctx context.Context, l *load) (_ dialect.Columns, err error) {
-	q, inner := dialect.For(s.dialect), s.inner.source.(sqlSource)
+	q, inner := hostsql.For(s.dialect), s.inner.source.(sqlSource)
 	q.Location = l.q.Location
 	query, err := inner.render(templateData{This: q.Table(l.model.Target), q: q, arity: len(l.selector.Columns)})
 	if err != nil {

@@ -166,33 +166,37 @@ type StepTime struct {
 
 // String returns the report in a few lines, without its times.
 func (r Report) String() string {
-	var b strings.Builder
+	var b listing
 	fmt.Fprintf(&b, "%v: %s (%s)", r.Target, cmp.Or(r.Mode, "not started"), cmp.Or(r.Reason, "no mode was chosen"))
-	line := func(label string, show bool, format string, args ...any) {
-		if show {
-			fmt.Fprintf(&b, "\n  %-9s "+format, append([]any{label}, args...)...)
-		}
-	}
-	line("read", r.Selected != "", "%s", r.Selected)
-	line("rows", r.Selected != "", "%v", r.Counts)
-	line("replaced", r.Partitions > 0, "%s", plural(r.Partitions, "partition"))
-	line("mark", !r.Mark.IsZero(), "%v", r.Mark)
+	b.line("read", r.Selected != "", "%s", r.Selected)
+	b.line("rows", r.Selected != "", "%v", r.Counts)
+	b.line("replaced", r.Partitions > 0, "%s", plural(r.Partitions, "partition"))
+	b.line("mark", !r.Mark.IsZero(), "%v", r.Mark)
 	for _, s := range r.Stale {
-		line("stale", true, "%s", s.Key)
+		b.line("stale", true, "%s", s.Key)
 	}
 	for _, s := range r.Rejected {
-		line("rejected", true, "%s: %s", s.Key, s.Reason)
+		b.line("rejected", true, "%s: %s", s.Key, s.Reason)
 	}
 	for _, c := range r.Schema {
-		line("schema", true, "%s: %s", c.Column, c.Action)
+		b.line("schema", true, "%s: %s", c.Column, c.Action)
 	}
-	line("unfilled", len(r.Unfilled) > 0, "%s: not backfilled yet", strings.Join(r.Unfilled, ", "))
+	b.line("unfilled", len(r.Unfilled) > 0, "%s: not backfilled yet", strings.Join(r.Unfilled, ", "))
 	for _, w := range r.Warnings {
-		line("warning", true, "%s", w.Message)
+		b.line("warning", true, "%s", w.Message)
 	}
-	line("repeated", r.Repeated, "run %s had succeeded already", r.RunID)
-	line("failed", r.Error != "", "%s", r.Error)
+	b.line("repeated", r.Repeated, "run %s had succeeded already", r.RunID)
+	b.line("failed", r.Error != "", "%s", r.Error)
 	return b.String()
+}
+
+// listing is text of a heading and labelled lines.
+type listing struct{ strings.Builder }
+
+func (l *listing) line(label string, show bool, format string, args ...any) {
+	if show {
+		fmt.Fprintf(l, "\n  %-9s %s", label, fmt.Sprintf(format, args...))
+	}
 }
 
 func (r *Report) warn(kind WarningKind, format string, args ...any) {

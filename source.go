@@ -10,6 +10,7 @@ import (
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/catalog"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/internal/sqltext"
 	"github.com/incremental/incremental/watermark"
 )
@@ -101,7 +102,7 @@ type templateData struct {
 	This        string
 	Incremental bool
 
-	q         dialect.SQL
+	q         hostsql.SQL
 	arity     int // the expressions that Filter takes, if a selector says so
 	selection watermark.Selection
 	columns   dialect.Columns

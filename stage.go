@@ -8,6 +8,8 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/hostsql"
+	"github.com/incremental/incremental/internal/sqltext"
 	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
 )
@@ -173,7 +175,7 @@ func (l *load) batchMeasure() measure {
 	_, m.cursor = l.cursor()
 	if l.batch.Scope != nil {
 		// Rows outside the scope are counted, and do not move its mark.
-		m.group = []string{"CASE WHEN " + l.batch.Scope("s") + " THEN 1 ELSE 0 END"}
+		m.group = []string{sqltext.Bit(l.batch.Scope("s"))}
 		m.types = dialect.Columns{l.q.Column("scoped", dialect.Type{Class: dialect.Integer})}
 	}
 	return m
@@ -251,7 +253,7 @@ func (l *load) extent(ctx context.Context, from string, c dialect.Column) (water
 	return l.extentIn(ctx, l.q, from, c)
 }
 
-func (l *load) extentIn(ctx context.Context, q dialect.SQL, from string, c dialect.Column) (watermark.Range, error) {
+func (l *load) extentIn(ctx context.Context, q hostsql.SQL, from string, c dialect.Column) (watermark.Range, error) {
 	if _, ordered := q.Kind(c); !ordered {
 		return watermark.Range{}, nil
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/incremental/incremental/watermark"
@@ -35,26 +34,21 @@ type Status struct {
 
 // String returns the status in a few lines.
 func (s Status) String() string {
-	var b strings.Builder
-	line := func(label string, show bool, format string, args ...any) {
-		if show {
-			fmt.Fprintf(&b, "\n  %-9s "+format, append([]any{label}, args...)...)
-		}
-	}
-	line("mark", !s.Mark.IsZero(), "%v", s.Mark)
+	var b listing
+	b.line("mark", !s.Mark.IsZero(), "%v", s.Mark)
 	for _, gap := range s.Gaps {
-		line("gap", true, "%v", gap)
+		b.line("gap", true, "%v", gap)
 	}
 	for _, column := range slices.Sorted(maps.Keys(s.Unfilled)) {
-		line("unfilled", len(s.Unfilled[column]) == 0, "%s where the cursor is NULL", column)
+		b.line("unfilled", len(s.Unfilled[column]) == 0, "%s where the cursor is NULL", column)
 		for _, r := range s.Unfilled[column] {
-			line("unfilled", true, "%s in %v", column, r)
+			b.line("unfilled", true, "%s in %v", column, r)
 		}
 	}
-	line("redefined", !s.Redefined.IsZero(), "%s", s.Redefined.Format(time.RFC3339))
+	b.line("redefined", !s.Redefined.IsZero(), "%s", s.Redefined.Format(time.RFC3339))
 	if last := s.LastRun; last != nil {
-		line("last run", true, "%s, %s, %v", last.Started.Format(time.RFC3339), last.Mode, last.Counts)
-		line("failed", last.Error != "", "%s", last.Error)
+		b.line("last run", true, "%s, %s, %v", last.Started.Format(time.RFC3339), last.Mode, last.Counts)
+		b.line("failed", last.Error != "", "%s", last.Error)
 	}
 	if !s.Loaded {
 		return fmt.Sprintf("%v: never loaded%s", s.Target, &b)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
 )
@@ -88,7 +89,7 @@ func (j *job) checkTable(problems *fault.List, field string, t Table) {
 // checkLabel checks optional text that the state stores.
 func checkLabel(problems *fault.List, field, text string) {
 	if text != "" {
-		problems.Add(field, dialect.SQL{Name: "the state", Traits: dialect.Traits{MaxName: 1024}}.CheckName(text))
+		problems.Add(field, hostsql.For(dialect.Definition{Name: "the state", Traits: dialect.Traits{MaxName: 1024}}).CheckName(text))
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/catalog"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/watermark"
 )
 
@@ -84,7 +85,7 @@ func (r *Runner) CheckValidity(ctx context.Context, v Validity) (report Validity
 	if r == nil || r.config.Dialect == nil {
 		return report, fmt.Errorf("%w: a Runner must come from New", ErrModel)
 	}
-	j := &job{Runner: r, model: Model{Target: v.Table}, q: dialect.For(r.config.Dialect), started: time.Now()}
+	j := &job{Runner: r, model: Model{Target: v.Table}, q: hostsql.For(r.config.Dialect), started: time.Now()}
 	j.q.Location = v.Location
 
 	var problems fault.List
@@ -148,7 +149,7 @@ func (l *load) checkValidity(ctx context.Context, v Validity) (report ValidityRe
 
 // windows is a Validity with its columns found.
 type windows struct {
-	q           dialect.SQL
+	q           hostsql.SQL
 	table       Table
 	key         dialect.Columns
 	from, until dialect.Column
@@ -156,7 +157,7 @@ type windows struct {
 	open, current string // conditions on a row s
 }
 
-func (v Validity) resolve(q dialect.SQL, table dialect.Target) (w windows, err error) {
+func (v Validity) resolve(q hostsql.SQL, table dialect.Target) (w windows, err error) {
 	if len(table.Columns) == 0 {
 		return w, fault.New(ErrModel, "Validity.Table: there is no such table")
 	}

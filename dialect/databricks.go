@@ -59,8 +59,8 @@ func databricks() Definition {
 			Trunc:   databricksTrunc,
 			Schema:  func(SQL, Table) string { return "SELECT current_schema()" },
 			Columns: func(q SQL, t Table, _ bool) string {
-				return fmt.Sprintf("SELECT column_name, full_data_type\nFROM %s\nWHERE table_schema = %s AND table_name = %s\nORDER BY ordinal_position",
-					q.informationSchema(t, "columns"), q.catalogName(t.Schema), q.catalogName(t.Name))
+				return fmt.Sprintf("SELECT column_name, full_data_type\nFROM %s\nWHERE table_schema = lower(%s) AND table_name = lower(%s)\nORDER BY ordinal_position",
+					q.columnsView(t), q.String(t.Schema), q.String(t.Name))
 			},
 			Contention: []string{"DELTA_CONCURRENT_", "DELTA_METADATA_CHANGED", "DELTA_PROTOCOL_CHANGED"},
 			Assert: func(q SQL, offenders, message string) string {

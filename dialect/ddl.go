@@ -76,12 +76,13 @@ func (q SQL) definitions(columns Columns, items ...string) string {
 }
 
 func (q SQL) definition(c Column) string {
-	return strings.TrimSpace(q.Quote(c.Name) + " " + q.typeOf(c))
+	return strings.TrimSpace(q.Quote(c.Name) + " " + q.Declare(c))
 }
 
 var plainType = regexp.MustCompile(`^\w*(\([\d, ]+\))?$`)
 
-func (q SQL) typeOf(c Column) string {
+// Declare returns what follows c's name where it is declared: its type and collation.
+func (q SQL) Declare(c Column) string {
 	sqlType := c.Type
 	if q.Traits.Dynamic && !plainType.MatchString(sqlType) {
 		sqlType = q.Quote(sqlType) // there, a type is any name that a user wrote

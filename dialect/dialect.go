@@ -169,6 +169,7 @@ type Spelling struct {
 	AddIndex func(q SQL, t Table, index Index) string
 
 	// Restate returns what Retype must say again, after the type, lest it be lost.
+	// If it is nil, a column with a Default or Attributes keeps its type.
 	Restate func(q SQL, c Column) string
 
 	// Lock makes runs on one target queue, whether or not it exists yet. If nil,

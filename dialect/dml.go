@@ -263,11 +263,3 @@ func (q SQL) Lookup(l Lookup) string {
 	// OFFSET keeps the planner from turning the probes into a scan of the table.
 	return fmt.Sprintf("LEFT JOIN LATERAL %s AS %s ON TRUE", Subquery(probe+"\nOFFSET 0"), l.Alias)
 }
-
-// Script returns statements as one atomic call, for InScript.
-func (q SQL) Script(statements []string) string {
-	if q.spelling.Script != nil {
-		return q.spelling.Script(statements)
-	}
-	return "BEGIN TRANSACTION;\n" + strings.Join(statements, ";\n") + ";\nCOMMIT TRANSACTION;"
-}

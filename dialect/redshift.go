@@ -61,12 +61,14 @@ func redshift() Definition {
 }
 
 func redshiftColumns(q SQL, t Table, _ bool) string {
-	return fmt.Sprintf(`SELECT a.attname, format_type(a.atttypid, a.atttypmod)
+	return fmt.Sprintf(`SELECT a.attname, format_type(a.atttypid, a.atttypmod),
+  pg_get_expr(d.adbin, d.adrelid) AS default_value, CASE WHEN a.attnotnull THEN 'NOT NULL' END AS attributes
 FROM pg_catalog.pg_attribute AS a
 JOIN pg_catalog.pg_class AS c ON c.oid = a.attrelid
 JOIN pg_catalog.pg_namespace AS n ON n.oid = c.relnamespace
-WHERE n.nspname = %s AND c.relname = %s AND a.attnum > 0 AND NOT a.attisdropped
-ORDER BY a.attnum`, q.catalogName(t.Schema), q.catalogName(t.Name))
+LEFT JOIN pg_catalog.pg_attrdef AS d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
+WHERE n.nspname = lower(%s) AND c.relname = lower(%s) AND a.attnum > 0 AND NOT a.attisdropped
+ORDER BY a.attnum`, q.String(t.Schema), q.String(t.Name))
 }
 
 var aliasT = regexp.MustCompile(`(?i)\bt"?\s*\.`)

@@ -90,5 +90,5 @@ func snowflakeColumns(q SQL, t Table, _ bool) string {
   '''' || collation_name || '''' AS "collation"
 FROM %s
 WHERE table_schema = %s AND table_name = %s
-ORDER BY ordinal_position`, q.informationSchema(t, "columns"), q.String(t.Schema), q.String(t.Name))
+ORDER BY ordinal_position`, q.columnsView(t), q.String(t.Schema), q.String(t.Name))
 }

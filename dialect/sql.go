@@ -2,7 +2,6 @@ package dialect
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -186,18 +185,6 @@ func (q SQL) Assert(offenders, message string) string {
 	}
 	return fmt.Sprintf("SELECT CAST(%s || CAST(COUNT(*) AS VARCHAR) AS INTEGER)\nFROM %s AS offenders\nHAVING COUNT(*) > 0",
 		q.String(message+"; rows: "), Subquery(offenders))
-}
-
-// Contended reports whether err says that a statement lost to a concurrent one.
-func (q SQL) Contended(err error) bool {
-	var coded interface{ SQLState() string }
-	hasCode := errors.As(err, &coded)
-	return err != nil && slices.ContainsFunc(q.spelling.Contention, func(sign string) bool {
-		if hasCode && len(sign) == len("40001") { // a code, which could occur in a message by chance
-			return sign == coded.SQLState()
-		}
-		return strings.Contains(err.Error(), sign)
-	})
 }
 
 // Subquery returns a query in parentheses, on lines of its own. Its text is

@@ -147,34 +147,13 @@ func sqliteDelete(q SQL, t Target, from string, on Filter) string {
 	return fmt.Sprintf("DELETE FROM %[1]s\nWHERE %[2]s IN (SELECT t.%[2]s FROM %[3]s AS s JOIN %[1]s AS t ON %[4]s)", q.Table(t.Table), t.Address, from, on("t"))
 }
 
-// Offset returns a condition that is true of a time in text that has an offset of
-// its own, which [SQL.Order] reads in UTC and so cannot relate to Location. It is
-// "" unless the engine keeps times as text and Location is another zone.
-func (q SQL) Offset(expr string) string {
-	if !q.Traits.Dynamic || q.zone().String() == "UTC" {
-		return ""
-	}
-	return fmt.Sprintf("%s GLOB '%s[ Tt][0-9][0-9]:*[-+ZzU]*'", expr, sqliteDate)
-}
-
-// Respell returns the statement that gives each time in a column of a work
-// table the spelling that the other tables, or else its own rows, have for that
-// instant. Keys can then be compared as text, through an index. It is "" unless
-// the engine keeps times as text and c is a time.
-func (q SQL) Respell(work Table, c Column, others ...Table) string {
-	if !q.Traits.Dynamic || !q.Type(c).Class.Temporal() {
-		return ""
-	}
-	column, table := q.Ref("", c), q.Table(work)
-	day := func(extreme, shift string) string {
-		return fmt.Sprintf("(SELECT date(%s(substr(%s, 1, 10)), '%s days') FROM %s)", extreme, column, shift, table)
-	}
-	spellings := fmt.Sprintf("SELECT DISTINCT %s AS spelling, 1 AS new FROM %s", column, table)
-	for _, t := range others {
-		spellings += fmt.Sprintf("\nUNION ALL SELECT DISTINCT %[1]s, 0 FROM %[2]s WHERE %[1]s >= COALESCE(%[3]s, '0-') AND %[1]s < COALESCE(%[4]s, 'a')",
-			column, q.Table(t), day("MIN", "-2"), day("MAX", "+3"))
-	}
-	// With MIN, SQLite takes the bare column from the row that has the minimum.
-	return fmt.Sprintf("UPDATE %s AS s SET %s = m.spelling\nFROM (SELECT %s AS instant, spelling, MIN(new || spelling) FROM %s GROUP BY 1) AS m\nWHERE m.instant = %s",
-		table, column, q.Order("spelling", c), Subquery(spellings), q.Order(q.Ref("s", c), c))
+// SQLite checks every view and trigger of the schema when a column is dropped.
+// It stores each statement without the schema's name, and with its first words
+// normalised, so that name can be put back.
+func sqliteDependents(q SQL, t Table) string {
+	return fmt.Sprintf(`SELECT 'DROP ' || upper(type) || ' IF EXISTS ' || %[2]s || '"' || replace(name, '"', '""') || '"',
+  substr(sql, 1, instr(sql, upper(type)) + length(type)) || %[2]s || substr(sql, instr(sql, upper(type)) + length(type) + 1)
+FROM %[1]s
+WHERE type IN ('view', 'trigger') OR type = 'index' AND sql IS NOT NULL AND tbl_name = %[3]s COLLATE NOCASE
+ORDER BY rowid`, q.Table(t.Named("sqlite_master")), q.String(q.Quote(t.Schema)+"."), q.String(t.Name))
 }

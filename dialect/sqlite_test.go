@@ -11,10 +11,11 @@ import (
 	_ "modernc.org/sqlite"
 
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/watermark"
 )
 
-var sqlite = dialect.For(dialect.SQLite())
+var sqlite = hostsql.For(dialect.SQLite())
 
 func openSQLite(t testing.TB) *sql.DB {
 	t.Helper()

@@ -1,12 +1,10 @@
 package dialect
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
 // Table names a table. Each part is one name, never SQL: a dot or a quote in it
@@ -144,17 +142,4 @@ func (q SQL) FoldName(name string) string {
 		return strings.ToUpper(name)
 	}
 	return name
-}
-
-// CheckName reports why the engine cannot take name as it is, if it cannot.
-func (q SQL) CheckName(name string) error {
-	switch limit := q.Traits.MaxName; {
-	case name == "":
-		return errors.New("the name is empty")
-	case !utf8.ValidString(name) || strings.ContainsRune(name, 0):
-		return fmt.Errorf("%.80q holds a NUL or is not valid UTF-8", name)
-	case limit > 0 && len(name) > limit:
-		return fmt.Errorf("%.80q has %d bytes, and %s allows %d; shorten it", name, len(name), q.Name, limit)
-	}
-	return nil
 }

@@ -176,24 +176,3 @@ func (t Type) holdsNumber(b Type) bool {
 		return t.Scale >= b.Scale && t.Size-t.Scale >= b.Size-b.Scale
 	}
 }
-
-// Widen returns c with the narrowest type that holds both its own values and
-// other's, and whether there is such a type.
-func (q SQL) Widen(c, other Column) (Column, bool) {
-	a, b := q.Type(c), q.Type(other)
-	original, scale := c, max(a.Scale, b.Scale)
-	size := max(a.Size-a.Scale, b.Size-b.Scale) + scale
-	switch {
-	case q.Holds(c, other):
-	case q.Holds(other, c):
-		c.Type = other.Type
-	case a.exact() && b.exact() && a.Size > 0 && b.Size > 0 && size > 0 && !q.Traits.Dynamic && size <= cmp.Or(q.Traits.MaxPrecision, size):
-		c.Type = q.Column(c.Name, Type{Class: Decimal, Size: size, Scale: scale}).Type
-	default:
-		return c, false
-	}
-	if wider := q.Type(c); q.Traits.WidensInClass && (wider.Class != a.Class || wider.Scale != a.Scale) {
-		return original, false
-	}
-	return c, true
-}

@@ -162,18 +162,6 @@ func (q SQL) Value(text string, c Column) (watermark.Value, error) {
 	return v, err
 }
 
-// Param returns the nth placeholder, from 1, as a value of c's type.
-func (q SQL) Param(n int, c Column) string {
-	param := "?"
-	if q.spelling.Param != "" {
-		param = fmt.Sprintf(q.spelling.Param, n)
-	}
-	if t := q.Type(c); t.Class == Decimal && q.spelling.Decimal != nil {
-		c = q.Column(c.Name, t) // the column's own type may be one that CAST refuses
-	}
-	return q.form(q.spelling.Bind, "%[1]s", param, c)
-}
-
 // Grain returns the interval of g that holds v, as Trunc cuts a column like c.
 func (q SQL) Grain(v watermark.Value, c Column, g watermark.Grain) watermark.Range {
 	t := v.Time()

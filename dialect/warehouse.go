@@ -39,3 +39,8 @@ func assertByCast(q SQL, offenders, message string) string {
 	return fmt.Sprintf("SELECT CAST(CASE WHEN COUNT(*) > 0 THEN %s || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)\nFROM %s AS offenders",
 		q.String(message+"; rows: "), Subquery(offenders))
 }
+
+// columnsView names the view that lists the columns of t's catalog.
+func (q SQL) columnsView(t Table) string {
+	return q.Table(Table{Catalog: t.Catalog, Schema: "information_schema", Name: "columns"})
+}

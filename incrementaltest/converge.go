@@ -15,6 +15,7 @@ import (
 
 	"github.com/incremental/incremental"
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/internal/session"
 	"github.com/incremental/incremental/internal/upload"
 )
@@ -71,7 +72,7 @@ func Converges[T any](t testing.TB, db *sql.DB, config incremental.Config, m inc
 type experiment[T any] struct {
 	Sample[T]
 	db     *sql.DB
-	q      dialect.SQL
+	q      hostsql.SQL
 	runner *incremental.Runner
 	model  incremental.Model
 	shape  upload.Shape[T]
@@ -86,7 +87,7 @@ func newExperiment[T any](ctx context.Context, db *sql.DB, config incremental.Co
 		return nil, errors.New("Sample.Orders: cannot be negative")
 	}
 	m.Refresh, m.AllowEmpty, m.Checks = incremental.RefreshAllowed, true, nil
-	x := &experiment[T]{Sample: sample, db: db, q: dialect.For(config.Dialect), model: m}
+	x := &experiment[T]{Sample: sample, db: db, q: hostsql.For(config.Dialect), model: m}
 	x.q.Location = m.Location
 	var err error
 	if x.runner, err = incremental.New(db, config); err != nil {

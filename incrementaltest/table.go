@@ -18,6 +18,7 @@ import (
 	"github.com/incremental/incremental"
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/catalog"
+	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/internal/session"
 	"github.com/incremental/incremental/internal/upload"
 	"github.com/incremental/incremental/strategy"
@@ -33,12 +34,12 @@ func Seed[T any](t testing.TB, db *sql.DB, d dialect.Dialect, table incremental.
 	if db == nil || d == nil {
 		t.Fatalf("Seed %v: %v", table, errNoDatabase)
 	}
-	if err := seed(t.Context(), db, dialect.For(d), table, rows); err != nil {
+	if err := seed(t.Context(), db, hostsql.For(d), table, rows); err != nil {
 		t.Fatalf("Seed %v: %v", table, err)
 	}
 }
 
-func seed[T any](ctx context.Context, db *sql.DB, q dialect.SQL, table incremental.Table, rows []T) error {
+func seed[T any](ctx context.Context, db *sql.DB, q hostsql.SQL, table incremental.Table, rows []T) error {
 	shape, err := upload.ShapeOf[T](nil)
 	if err != nil {
 		return err
@@ -73,7 +74,7 @@ func yielding[T any](rows []T) iter.Seq2[T, error] {
 }
 
 // inSession describes a table, does some work and commits it.
-func inSession(ctx context.Context, db *sql.DB, q dialect.SQL, table incremental.Table, work func(*session.Session, dialect.Target) error) (err error) {
+func inSession(ctx context.Context, db *sql.DB, q hostsql.SQL, table incremental.Table, work func(*session.Session, dialect.Target) error) (err error) {
 	unobserved := func(context.Context, string, string) func(error) error { return func(err error) error { return err } }
 	s, err := session.Open(ctx, session.Config{DB: db, SQL: q, Target: table, Observe: unobserved})
 	defer func() { err = errors.Join(err, s.Close(ctx)) }()
@@ -98,7 +99,7 @@ func Equal[T any](t testing.TB, db *sql.DB, d dialect.Dialect, table incremental
 	if db == nil || d == nil {
 		t.Fatalf("Equal %v: %v", table, errNoDatabase)
 	}
-	got, err := read[T](t.Context(), db, dialect.For(d), table)
+	got, err := read[T](t.Context(), db, hostsql.For(d), table)
 	if err != nil {
 		t.Fatalf("Equal %v: %v", table, err)
 	}
@@ -107,7 +108,7 @@ func Equal[T any](t testing.TB, db *sql.DB, d dialect.Dialect, table incremental
 	}
 }
 
-func read[T any](ctx context.Context, db *sql.DB, q dialect.SQL, table incremental.Table) (all []T, err error) {
+func read[T any](ctx context.Context, db *sql.DB, q hostsql.SQL, table incremental.Table) (all []T, err error) {
 	shape, err := upload.ShapeOf[T](nil)
 	if err != nil {
 		return nil, err

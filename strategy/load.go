@@ -147,9 +147,6 @@ func (l Load) anyNull(columns dialect.Columns) string {
 
 func commas(items ...string) string { return strings.Join(items, ", ") }
 
-// bit turns a condition into 1 or 0, which every engine can store and sum.
-func bit(condition string) string { return "CASE WHEN " + condition + " THEN 1 ELSE 0 END" }
-
 // layer returns a query that adds items to those of the query inner.
 func layer(inner string, items ...string) string {
 	return "SELECT s.*,\n  " + strings.Join(items, ",\n  ") + "\nFROM " + dialect.Subquery(inner) + " AS s"

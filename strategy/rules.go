@@ -6,6 +6,7 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/sqltext"
 	"github.com/incremental/incremental/revision"
 )
 
@@ -79,7 +80,7 @@ func (l Load) unreadable(role string, c dialect.Column) rules {
 	}
 }
 
-func outside(f dialect.Filter) string { return bit(f("s")) + " = 0" }
+func outside(f dialect.Filter) string { return sqltext.Bit(f("s")) + " = 0" }
 
 // fault returns the number of the first broken rule, or 0.
 func (rs rules) fault() string {

@@ -40,8 +40,8 @@ func describe(ctx context.Context, s *session.Session, step string, t dialect.Ta
 // empty work table that may be made to find out.
 func Query(ctx context.Context, s *session.Session, role, query string, args ...any) (dialect.Columns, error) {
 	empty := "SELECT * FROM " + dialect.Subquery(query) + " AS s WHERE 1 = 0"
-	if !s.SQL.Traits.Dynamic {
-		step, _ := strategy.Load{SQL: s.SQL, Work: s.Work()}.Stash(role, empty)
+	if q := s.SQL; !q.Traits.Dynamic {
+		step, _ := strategy.Load{SQL: q.SQL, Work: s.Work()}.Stash(role, empty)
 		step.Args = args
 		if err := s.Run(ctx, step); err != nil {
 			return nil, err

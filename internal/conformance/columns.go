@@ -108,6 +108,10 @@ func wideningKeepsAColumnsDeclaration(e *env) {
 	e.create("s", []string{"id int", "qty int", "tag VARCHAR(20)", "note text", "seen time"}, row{5_000_000_000, 5_000_000_000, "longer than eight", "a", inMarch(1, 0)})
 	m := mergeByID(e)
 	m.OnSchemaChange = incremental.AppendNewColumns
+	if !e.q.Retypable(e.columns("t")[1]) {
+		e.fails(m, incremental.ErrUnsupported, "keep its default or NOT NULL")
+		return
+	}
 	e.load(m)
 
 	e.exec("INSERT INTO {t} (id, qty) VALUES (2, 2)")

@@ -171,7 +171,13 @@ func compiledLoadsGiveWhatRunGives(e *env) {
 
 			e.now = e.now.Add(time.Hour)
 			e.replace("s", row{1, "2025-03-01", "anew", nil})
-			e.loadsAlike(m, incremental.Inputs{Mode: incremental.ModeFullRefresh}, incremental.FullRefresh())
+			refresh := incremental.Inputs{Mode: incremental.ModeFullRefresh}
+			for _, step := range e.compile(m, refresh).Steps {
+				if e.q.Traits.Commit == dialect.ByStatement && strings.HasPrefix(step.SQL, "DELETE FROM "+e.q.Table(m.Target)) {
+					e.Fatalf("a refresh leaves the target empty between two statements:\n%s", step.SQL)
+				}
+			}
+			e.loadsAlike(m, refresh, incremental.FullRefresh())
 			e.want("compiled", "value", "anew")
 		})
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/incremental/incremental"
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/watermark"
 )
 
@@ -25,7 +26,7 @@ type env struct {
 	Database
 	db      *sql.DB
 	dialect dialect.Dialect
-	q       dialect.SQL
+	q       hostsql.SQL
 	open    func(*testing.T) Database
 
 	now    time.Time // the runner's clock; the real one if zero
@@ -33,7 +34,7 @@ type env struct {
 }
 
 func newEnv(t *testing.T, d dialect.Dialect, open func(*testing.T) Database) *env {
-	e := &env{T: t, Database: open(t), dialect: d, q: dialect.For(d), open: open}
+	e := &env{T: t, Database: open(t), dialect: d, q: hostsql.For(d), open: open}
 	e.db = e.connect()
 	e.runner = e.newRunner(e.db, incremental.Config{})
 	return e

@@ -128,17 +128,21 @@ const (
 	everyWay
 )
 
-// faults lists the ways to interrupt a run. On a slow engine they are only
-// crashes after a statement, each of which is also a crash before the next.
+// faults lists the ways to interrupt a run. A slow engine has only the first
+// two, and unless all tests were asked for, only a crash around the first write.
 func (e *env) faults(statements []interrupt.Statement, d depth) (faults []interrupt.Fault) {
 	ways := []interrupt.Fault{{After: true, Crash: true}, {}, {After: true}, {Crash: true}}
 	write := slices.IndexFunc(statements, func(s interrupt.Statement) bool { return s.Step == "write" || s.Step == "swap" || s.Step == "commit" })
 	for i, s := range statements {
 		var chosen []interrupt.Fault
 		switch writing := i >= write && s.Step != "clean up" && s.Step != "history"; {
-		case e.slow():
-			if i == write || d == everyWay && (full() || i == write-1) {
+		case e.slow() && !full():
+			if i == write || d == everyWay && i == write-1 {
 				chosen = ways[:1]
+			}
+		case e.slow():
+			if writing || d == everyWay {
+				chosen = ways[:2]
 			}
 		case full():
 			chosen = ways

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/sqltext"
 	"github.com/incremental/incremental/revision"
 	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
@@ -45,8 +46,6 @@ func (c Comparison) identity(alias string) []string {
 	return exprs
 }
 
-func bit(condition string) string { return "CASE WHEN " + condition + " THEN 1 ELSE 0 END" }
-
 // Find returns the step that makes the table of drift, and that table's name.
 // The two sides are grouped together, because a join could not match every type
 // of column, nor count the copies of a row.
@@ -74,11 +73,11 @@ func (c Comparison) Find() (strategy.Step, string) {
 	valid, invalid := strategy.Is(revision.Inserted), strategy.Is(revision.Rejected)
 	held := "1"
 	if c.Current.Reload { // rows that are not current are history, not repeats
-		held = bit(c.Current.Rows.On("t"))
+		held = sqltext.Bit(c.Current.Rows.On("t"))
 	}
-	both := side("s", bit(valid), bit(invalid), "0", "0", bit(c.Within.On("s"))) +
+	both := side("s", sqltext.Bit(valid), sqltext.Bit(invalid), "0", "0", sqltext.Bit(c.Within.On("s"))) +
 		"\nFROM " + c.Expected.Verdicts + " AS s" + dialect.Where(dialect.Or(valid, invalid), bounds.On("s")) +
-		"\nUNION ALL\n" + side("t", "0", "0", bit(c.Current.Rows.On("t")), held, bit(c.Within.On("t"))) +
+		"\nUNION ALL\n" + side("t", "0", "0", sqltext.Bit(c.Current.Rows.On("t")), held, sqltext.Bit(c.Within.On("t"))) +
 		"\nFROM " + q.Table(c.Target.Table) + " AS t" + dialect.Where(c.Scope.And(bounds).On("t"))
 
 	keys := q.Keys("s", c.By)
@@ -95,7 +94,7 @@ func (c Comparison) Find() (strategy.Step, string) {
 	group := func(from, more string, by []string) string {
 		return fmt.Sprintf("SELECT %s, %s%s\nFROM %s AS s\nGROUP BY %s", strings.Join(named, ", "), totals, more, dialect.Subquery(from), strings.Join(by, ", "))
 	}
-	each := group(group(both, "", variant), ", MAX("+bit("s._inc_source <> s._inc_target")+") AS _inc_differs", keys)
+	each := group(group(both, "", variant), ", MAX("+sqltext.Bit("s._inc_source <> s._inc_target")+") AS _inc_differs", keys)
 
 	drifts := "s._inc_differs = 1"
 	if c.Keyed {
@@ -103,7 +102,7 @@ func (c Comparison) Find() (strategy.Step, string) {
 		drifts = dialect.Or(Repeated, drifts) + " AND " + dialect.Or("s._inc_invalid = 0", dialect.Or(anyNull...))
 	}
 	return c.Stash("drift", fmt.Sprintf("SELECT s.*, %s AS _inc_null\nFROM %s AS s\nWHERE s._inc_within = 1 AND %s",
-		bit(dialect.Or(anyNull...)), dialect.Subquery(each), drifts))
+		sqltext.Bit(dialect.Or(anyNull...)), dialect.Subquery(each), drifts))
 }
 
 // Repair returns the steps that keep the rows to write in a work table, and

@@ -15,6 +15,7 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/incrementaltest"
+	"github.com/incremental/incremental/internal/hostsql"
 )
 
 // dsn returns the address of a server that the run script has started.
@@ -178,7 +179,7 @@ func TestMariaDBLockThatIsNotGrantedFails(t *testing.T) {
 			t.Fatal(err)
 		}
 		t.Cleanup(func() { db.Close() })
-		for _, statement := range dialect.For(dialect.MySQL()).Lock(table) {
+		for _, statement := range hostsql.For(dialect.MySQL()).Lock(table) {
 			if _, err := db.ExecContext(t.Context(), statement); err != nil {
 				return err
 			}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/internal/upload"
 	"github.com/incremental/incremental/watermark"
 )
@@ -21,7 +22,7 @@ type decoder func(any) (any, error)
 
 // carry returns the expression that selects c, and the decoder of its values for
 // a column of another engine. What a driver might round or shift is read as text.
-func (r Reader) carry(c dialect.Column, to dialect.SQL, into dialect.Column) (string, decoder) {
+func (r Reader) carry(c dialect.Column, to hostsql.SQL, into dialect.Column) (string, decoder) {
 	q, ref := r.SQL, r.SQL.Ref("s", c)
 	switch class := r.portable(c).Class; {
 	case class.Temporal():
@@ -79,7 +80,7 @@ func (r Reader) times(c dialect.Column, into dialect.Class) decoder {
 }
 
 // decimals decodes decimals, and refuses those that the column would round.
-func decimals(to dialect.SQL, into dialect.Column) decoder {
+func decimals(to hostsql.SQL, into dialect.Column) decoder {
 	t := to.Type(into)
 	return func(value any) (any, error) {
 		number := text(value)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/internal/session"
 	"github.com/incremental/incremental/internal/upload"
 	"github.com/incremental/incremental/watermark"
@@ -18,7 +19,7 @@ import (
 
 // Reader reads rows of known columns from one database.
 type Reader struct {
-	SQL     dialect.SQL
+	SQL     hostsql.SQL
 	Columns dialect.Columns
 	db      *sql.DB
 }
@@ -31,7 +32,7 @@ func failed(err error) error {
 }
 
 // Describe returns a reader for a query's columns, as the driver reports them.
-func Describe(ctx context.Context, db *sql.DB, q dialect.SQL, query string, args []any) (Reader, error) {
+func Describe(ctx context.Context, db *sql.DB, q hostsql.SQL, query string, args []any) (Reader, error) {
 	r := Reader{SQL: q, db: db}
 	// The comment keeps a driver from reusing a statement prepared for other columns.
 	rows, err := db.QueryContext(ctx, "SELECT * FROM "+dialect.Subquery(query)+" AS s WHERE 1 = 0 -- "+session.NewToken(), args...)
@@ -80,7 +81,7 @@ func (r Reader) Fields() upload.Fields {
 
 // Read returns the selected rows of a query, for columns of another engine. The
 // query runs when they are iterated.
-func (r Reader) Read(ctx context.Context, query string, args []any, s watermark.Selection, to dialect.SQL, into dialect.Columns) (upload.Rows, error) {
+func (r Reader) Read(ctx context.Context, query string, args []any, s watermark.Selection, to hostsql.SQL, into dialect.Columns) (upload.Rows, error) {
 	selected, err := r.SQL.Filter(s, r.Columns)
 	items, decoders := make([]string, len(r.Columns)), make([]decoder, len(r.Columns))
 	for i, c := range r.Columns {

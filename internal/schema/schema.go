@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/hostsql"
 )
 
 // Rules say what may be done about a change. The zero Rules allow nothing.
@@ -70,7 +71,7 @@ func (p Plan) Refused() string {
 }
 
 // Compare plans an existing target's columns.
-func Compare(q dialect.SQL, in Input, rules Rules) Plan {
+func Compare(q hostsql.SQL, in Input, rules Rules) Plan {
 	p := Plan{Stored: map[string]dialect.Column{}, Target: slices.Clone(in.Target)}
 	for _, c := range in.Source {
 		t, exists := namesake(in.Target, c, in.Source)
@@ -121,7 +122,7 @@ func (p *Plan) add(c dialect.Column, rules Rules) {
 }
 
 // fit decides the type of the target's column t, which takes the values of c.
-func (p *Plan) fit(q dialect.SQL, t, c dialect.Column, changed bool, rules Rules) {
+func (p *Plan) fit(q hostsql.SQL, t, c dialect.Column, changed bool, rules Rules) {
 	change := Change{Column: t.Name, From: t.Type, To: c.Type}
 	switch wider, widens := q.Widen(t, c); {
 	case q.Holds(t, c):
@@ -145,7 +146,7 @@ func (p *Plan) fit(q dialect.SQL, t, c dialect.Column, changed bool, rules Rules
 }
 
 // rounds reports whether t is a number with fewer decimal places than c.
-func rounds(q dialect.SQL, t, c dialect.Column) bool {
+func rounds(q hostsql.SQL, t, c dialect.Column) bool {
 	into, from := q.Type(t), q.Type(c)
 	number := into.Class == dialect.Decimal || into.Class == dialect.Integer
 	return !q.Traits.Dynamic && number && from.Class == dialect.Decimal && from.Scale > into.Scale

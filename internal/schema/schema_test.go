@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/internal/schema"
 )
 
@@ -19,7 +20,7 @@ func TestAColumnThatCannotBeWidenedIsNotRounded(t *testing.T) {
 		{dialect.DuckDB(), "decimal(38,2)", "decimal(5,4)", true},
 		{dialect.DuckDB(), "decimal(6,2)", "decimal(5,4)", false},
 	} {
-		plan := schema.Compare(dialect.For(c.dialect), schema.Input{
+		plan := schema.Compare(hostsql.For(c.dialect), schema.Input{
 			Source: dialect.Columns{{Name: "amount", Type: c.source}},
 			Target: dialect.Columns{{Name: "amount", Type: c.target}},
 		}, schema.Rules{Add: true})

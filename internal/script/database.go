@@ -9,6 +9,7 @@ import (
 
 	"github.com/incremental/incremental"
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/revision"
 	"github.com/incremental/incremental/strategy"
 )
@@ -18,7 +19,7 @@ const currentSchema = "main"
 
 // database makes up the replies of a database that holds a target and no state.
 type database struct {
-	q      dialect.SQL
+	q      hostsql.SQL
 	model  incremental.Model
 	source dialect.Columns
 	target dialect.Columns // none if it does not exist

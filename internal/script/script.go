@@ -11,6 +11,7 @@ import (
 
 	"github.com/incremental/incremental"
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/strategy"
 )
 
@@ -80,7 +81,7 @@ func (r Run) Fail(ctx context.Context, cause error) ([]Exchange, error) {
 }
 
 func (r Run) empty() *database {
-	return &database{q: dialect.For(r.Config.Dialect), model: r.Model, source: r.Columns}
+	return &database{q: hostsql.For(r.Config.Dialect), model: r.Model, source: r.Columns}
 }
 
 // database returns a database whose target is as a first run would have made it.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"slices"
 	"strings"
 
@@ -204,8 +206,8 @@ func (s *Session) commitByStatement(ctx context.Context, c Commit) error {
 			return err
 		}
 	}
-	done, err := s.fulfil(ctx, in)
-	if err != nil && done == 0 && len(c.Writes) > 0 && ctx.Err() == nil && s.lease.check() == nil {
+	untouched, err := s.fulfil(ctx, in)
+	if err != nil && untouched && len(c.Writes) > 0 && ctx.Err() == nil && s.lease.check() == nil {
 		// The engine refuses the first write, so nothing has changed.
 		if s.keepWork = s.lease.record(ctx, nil) != nil; !s.keepWork {
 			return err
@@ -223,20 +225,28 @@ func (s *Session) commitByStatement(ctx context.Context, c Commit) error {
 	return nil
 }
 
-// fulfil runs an intent, and returns the number of its steps that are done.
-func (s *Session) fulfil(ctx context.Context, in intent) (done int, err error) {
-	for i, statement := range in.Steps {
+// fulfil runs an intent. If it fails, it reports whether no step took effect.
+func (s *Session) fulfil(ctx context.Context, in intent) (untouched bool, err error) {
+	untouched = true
+	for _, statement := range in.Steps {
 		if err := s.lease.check(); err != nil {
-			return i, err
+			return untouched, err
 		}
 		err := s.retry(ctx, "write", statement)
 		if err != nil && ctx.Err() == nil && s.lease.check() == nil {
-			// Every step is repeatable, and a second failure is no lost reply.
-			err = s.retry(ctx, "write", statement)
+			untouched = untouched && !unanswered(err)
+			err = s.retry(ctx, "write", statement) // every step is repeatable
 		}
 		if err != nil {
-			return i, err
+			return untouched && !unanswered(err), err
 		}
+		untouched = false
 	}
-	return len(in.Steps), nil
+	return false, nil
+}
+
+// unanswered reports whether the connection failed, and not the statement.
+func unanswered(err error) bool {
+	_, network := errors.AsType[net.Error](err)
+	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/hostsql"
 )
 
 // LeaseTable is the name of the table of leases, in the target's schema.
@@ -37,7 +38,7 @@ type claim struct {
 }
 
 // Key returns the name under which the state of a table is kept in its schema.
-func Key(q dialect.SQL, t dialect.Table) string {
+func Key(q hostsql.SQL, t dialect.Table) string {
 	if q.Traits.Fold == dialect.FoldIgnore {
 		return strings.ToLower(t.Name)
 	}

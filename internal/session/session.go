@@ -14,6 +14,7 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/strategy"
 )
 
@@ -26,7 +27,7 @@ const (
 type Config struct {
 	DB     *sql.DB
 	Tx     *sql.Tx // the caller's transaction, or nil
-	SQL    dialect.SQL
+	SQL    hostsql.SQL
 	Target dialect.Table
 
 	Lock  bool // whether to exclude other runs on Target
@@ -46,7 +47,7 @@ type querier interface {
 
 // Session is one attempt at one commit. It is not safe for concurrent use.
 type Session struct {
-	SQL    dialect.SQL
+	SQL    hostsql.SQL
 	Target dialect.Table // with its schema filled in
 	Token  string        // different for every session
 
@@ -163,7 +164,7 @@ func (s *Session) Conn() *sql.Conn { return s.conn }
 func (s *Session) Work() dialect.Table { return Work(s.SQL, s.Target, s.Token) }
 
 // Work returns the prefix of the work tables of the session with a token.
-func Work(q dialect.SQL, target dialect.Table, token string) dialect.Table {
+func Work(q hostsql.SQL, target dialect.Table, token string) dialect.Table {
 	name := "_incremental_work"
 	if !q.Traits.Temporary {
 		name += "_" + token

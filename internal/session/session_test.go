@@ -3,6 +3,7 @@ package session_test
 import (
 	"context"
 	"errors"
+	"io"
 	"testing"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/internal/session"
 	"github.com/incremental/incremental/strategy"
 )
@@ -48,7 +50,7 @@ func load(t *testing.T, d dialect.Dialect, expect func(script)) error {
 
 	ctx := t.Context()
 	s, err := session.Open(ctx, session.Config{
-		DB: db, SQL: dialect.For(d), Target: dialect.Table{Schema: "mart", Name: "loans"}, Lock: true, Lease: time.Hour, Clock: time.Now,
+		DB: db, SQL: hostsql.For(d), Target: dialect.Table{Schema: "mart", Name: "loans"}, Lock: true, Lease: time.Hour, Clock: time.Now,
 		Observe: func(context.Context, string, string) func(error) error { return func(err error) error { return err } },
 	})
 	if err == nil {
@@ -149,6 +151,11 @@ func TestIntentComesFirstAndProgressLast(t *testing.T) {
 			s.fail("first")
 			s.exec(`SET "intent" = ''`, "DROP TABLE", "DELETE FROM .*_leases")
 		}, errBroken, false},
+		"the first write gets no answer, so the intent stays": {func(s script) {
+			s.ExpectExec("first").WillReturnError(io.ErrUnexpectedEOF)
+			s.fail("first")
+			s.exec(`SET "expires" = 0`)
+		}, errBroken, true},
 		"a later write is refused, so the intent and its tables stay": {func(s script) {
 			s.exec("first")
 			s.fail("second")

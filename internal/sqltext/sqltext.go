@@ -1,4 +1,4 @@
-// Package sqltext prepares a user's query to be embedded in another.
+// Package sqltext works on SQL text that reads the same in every dialect.
 package sqltext
 
 import (
@@ -42,3 +42,6 @@ func Normalize(query string) string {
 	}
 	return strings.Join(words, "")
 }
+
+// Bit turns a condition into 1 or 0, which every engine can store and sum.
+func Bit(condition string) string { return "CASE WHEN " + condition + " THEN 1 ELSE 0 END" }

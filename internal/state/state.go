@@ -13,6 +13,7 @@ import (
 	"github.com/incremental/incremental/internal/catalog"
 	"github.com/incremental/incremental/internal/digest"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/internal/session"
 	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
@@ -66,7 +67,7 @@ type Figures struct {
 // Store reads and writes the state of one model.
 type Store struct {
 	s            *session.Session
-	q            dialect.SQL
+	q            hostsql.SQL
 	model, scope string
 	exists       bool
 }
@@ -211,7 +212,7 @@ func (st *Store) NoteRows(query string) strategy.Step {
 }
 
 // Side returns the table that the model keeps for a role. All its scopes share it.
-func Side(q dialect.SQL, target dialect.Table, model, role string) dialect.Table {
+func Side(q hostsql.SQL, target dialect.Table, model, role string) dialect.Table {
 	key := session.Key(q, target)
 	return target.Named(digest.Fit(q.Traits.MaxName, "_incremental_"+role+"_"+strings.ToLower(key), "_"+digest.Of(key, model)[:8]))
 }

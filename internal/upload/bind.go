@@ -11,6 +11,7 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/hostsql"
 )
 
 // binder fits plain values to one column.
@@ -23,7 +24,7 @@ type binder struct {
 
 // newBinder returns a binder for a placeholder or, if bulk, for a driver's bulk
 // path, which takes times as they are.
-func newBinder(q dialect.SQL, c dialect.Column, bulk bool) binder {
+func newBinder(q hostsql.SQL, c dialect.Column, bulk bool) binder {
 	b := binder{Type: q.Type(c), dynamic: q.Traits.Dynamic}
 	// Where the dialect casts a placeholder, the driver may take no floats.
 	cast := q.Param(1, c) != q.Param(1, q.Column("", dialect.Type{Class: dialect.Text}))
@@ -105,7 +106,7 @@ func (b *binder) float(v float64, boxed any) (any, error) {
 }
 
 // bound returns the rows with their values fitted to the columns.
-func bound(q dialect.SQL, columns dialect.Columns, bulk bool, rows Rows) Rows {
+func bound(q hostsql.SQL, columns dialect.Columns, bulk bool, rows Rows) Rows {
 	binders := make([]binder, len(columns))
 	for i, c := range columns {
 		binders[i] = newBinder(q, c, bulk)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/hostsql"
 )
 
 // Rows yields rows of plain values: nil, bool, int64, uint64, float64, string,
@@ -156,7 +157,7 @@ func (fs Fields) Declare(columns dialect.Columns) error {
 
 // Columns chooses each field's type: the declared one, or else the target's if
 // the field can fill it, or else the engine's usual one.
-func (fs Fields) Columns(q dialect.SQL, target dialect.Columns) (dialect.Columns, error) {
+func (fs Fields) Columns(q hostsql.SQL, target dialect.Columns) (dialect.Columns, error) {
 	var problems fault.List
 	columns := make(dialect.Columns, len(fs))
 	for i, f := range fs {

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/hostsql"
 )
 
 // fragile has a Value method that cannot take its zero value.
@@ -44,7 +45,7 @@ func TestFieldsAreFoundAsGoFindsThem(t *testing.T) {
 		t.Errorf("the values (-want +got):\n%s", diff)
 	}
 
-	q := dialect.For(dialect.Postgres())
+	q := hostsql.For(dialect.Postgres())
 	if _, err := shape.Fields.Columns(q, nil); err == nil {
 		t.Error("a field whose type cannot be known got a column")
 	}
@@ -59,7 +60,7 @@ func TestFieldsAreFoundAsGoFindsThem(t *testing.T) {
 }
 
 func TestNaNIsRefusedWhereItWouldBecomeNull(t *testing.T) {
-	b := newBinder(dialect.For(dialect.SQLite()), dialect.Column{Type: "REAL"}, false)
+	b := newBinder(hostsql.For(dialect.SQLite()), dialect.Column{Type: "REAL"}, false)
 	if _, err := b.bind(math.NaN()); err == nil {
 		t.Error("NaN was bound")
 	}
@@ -72,7 +73,7 @@ func TestARowTakesAFewAllocations(t *testing.T) {
 		At   time.Time
 	}
 	const n = 1000
-	q := dialect.For(dialect.Postgres())
+	q := hostsql.For(dialect.Postgres())
 	shape, _ := ShapeOf[row](nil)
 	columns, _ := shape.Fields.Columns(q, nil)
 	rows := bound(q, columns, false, shape.Rows(func(yield func(row, error) bool) {

@@ -1,11 +1,11 @@
-package dialect_test
+package hostsql_test
 
 import (
 	"errors"
-	"strings"
 	"testing"
 
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/hostsql"
 )
 
 type stateError struct{ state, message string }
@@ -28,23 +28,8 @@ func TestWarehousesKnowAConflictFromAFailure(t *testing.T) {
 		{dialect.Snowflake(), errors.New("000625 (57014): Statement '01' has locked table 'T' in transaction 7"), true},
 		{dialect.Snowflake(), errors.New("100090 (42P18): Duplicate row detected during DML action"), false},
 	} {
-		if q := dialect.For(test.dialect); q.Contended(test.err) != test.contended {
+		if q := hostsql.For(test.dialect); q.Contended(test.err) != test.contended {
 			t.Errorf("%s: Contended(%q) is not %v", q.Name, test.err, test.contended)
-		}
-	}
-}
-
-func TestDatabricksReplacesByPositionOnlyWithEveryColumn(t *testing.T) {
-	a, b := dialect.Column{Name: "a", Type: "INT"}, dialect.Column{Name: "b", Type: "INT"}
-	for want, columns := range map[string]dialect.Columns{
-		"INSERT INTO `t`\nREPLACE WHERE TRUE\nSELECT s.`b`, s.`a`\n": {a, b},
-		"MERGE INTO `t`": {a},
-	} {
-		got := dialect.For(dialect.Databricks()).Replace(dialect.Replace{
-			Into: dialect.Target{Table: dialect.Table{Name: "t"}, Columns: dialect.Columns{b, a}}, From: "s", Columns: columns,
-		})
-		if len(got) != 1 || !strings.HasPrefix(got[0], want) {
-			t.Errorf("got %q, want one statement that starts %q", got, want)
 		}
 	}
 }

@@ -1,12 +1,16 @@
-package dialect
+package hostsql
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/incremental/incremental/dialect"
+)
 
 // Schema returns a query for the schema that t is in, or would be created in,
 // when it names none.
-func (q SQL) Schema(t Table) string {
+func (q SQL) Schema(t dialect.Table) string {
 	if q.spelling.Schema != nil {
-		return q.spelling.Schema(q, q.Fold(t))
+		return q.spelling.Schema(q.SQL, q.Fold(t))
 	}
 	return "SELECT current_schema"
 }
@@ -16,10 +20,10 @@ func (q SQL) Schema(t Table) string {
 // Others are optional and known by name: collation; generated, which is 1 or 0;
 // default_value and attributes; and address, the table's row address.
 // If work is true, t is a work table.
-func (q SQL) Columns(t Table, work bool) string {
+func (q SQL) Columns(t dialect.Table, work bool) string {
 	t = q.Fold(t)
 	if q.spelling.Columns != nil {
-		return q.spelling.Columns(q, t, work)
+		return q.spelling.Columns(q.SQL, t, work)
 	}
 	return fmt.Sprintf("SELECT column_name, data_type\nFROM %s\nWHERE table_schema = %s AND table_name = %s\nORDER BY ordinal_position",
 		q.informationSchema(t, "columns"), q.catalogName(t.Schema), q.catalogName(t.Name))
@@ -28,31 +32,31 @@ func (q SQL) Columns(t Table, work bool) string {
 // Indexes returns a query with a row for each column of each index on t that
 // covers all rows, in order: index_name, is_unique (1 or 0) and column_name,
 // which is NULL for an expression. It is "" if the engine has no indexes.
-func (q SQL) Indexes(t Table) string {
+func (q SQL) Indexes(t dialect.Table) string {
 	if q.spelling.Indexes == nil {
 		return ""
 	}
-	return q.spelling.Indexes(q, q.Fold(t))
+	return q.spelling.Indexes(q.SQL, q.Fold(t))
 }
 
 // Tables returns a query for the names of the tables in like's schema that
 // start with like.Name, which is taken as a LIKE pattern.
-func (q SQL) Tables(like Table) string {
+func (q SQL) Tables(like dialect.Table) string {
 	like = q.Fold(like)
 	like.Name += "%"
 	if q.spelling.Tables != nil {
-		return q.spelling.Tables(q, like)
+		return q.spelling.Tables(q.SQL, like)
 	}
 	return fmt.Sprintf("SELECT table_name\nFROM %s\nWHERE table_schema = %s AND table_name LIKE %s",
 		q.informationSchema(like, "tables"), q.catalogName(like.Schema), q.catalogName(like.Name))
 }
 
-func (q SQL) informationSchema(t Table, view string) string {
-	return q.Table(Table{Catalog: t.Catalog, Schema: "information_schema", Name: view})
+func (q SQL) informationSchema(t dialect.Table, view string) string {
+	return q.Table(dialect.Table{Catalog: t.Catalog, Schema: "information_schema", Name: view})
 }
 
 func (q SQL) catalogName(name string) string {
-	if q.Traits.Fold == FoldIgnore {
+	if q.Traits.Fold == dialect.FoldIgnore {
 		return "lower(" + q.String(name) + ")"
 	}
 	return q.String(name)
@@ -60,24 +64,24 @@ func (q SQL) catalogName(name string) string {
 
 // Lock returns the statements that take the lock on t, first in a transaction.
 // It returns none if the engine has no locks.
-func (q SQL) Lock(t Table) []string {
+func (q SQL) Lock(t dialect.Table) []string {
 	if q.spelling.Lock == nil {
 		return nil
 	}
-	return q.spelling.Lock(q, q.Fold(t))
+	return q.spelling.Lock(q.SQL, q.Fold(t))
 }
 
 // Unlock returns the statement that releases t, or "" if a commit does.
-func (q SQL) Unlock(t Table) string {
+func (q SQL) Unlock(t dialect.Table) string {
 	if q.spelling.Unlock == nil {
 		return ""
 	}
-	return q.spelling.Unlock(q, q.Fold(t))
+	return q.spelling.Unlock(q.SQL, q.Fold(t))
 }
 
 // Freeze returns the statement that keeps other writers off t until the
 // transaction ends, or "".
-func (q SQL) Freeze(t Table) string {
+func (q SQL) Freeze(t dialect.Table) string {
 	if q.spelling.Freeze == "" {
 		return ""
 	}

@@ -1,0 +1,85 @@
+package hostsql
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/incremental/incremental/dialect"
+)
+
+// AddColumn returns the statement that adds c to t.
+func (q SQL) AddColumn(t dialect.Table, c dialect.Column) string {
+	return fmt.Sprintf(cmp.Or(q.spelling.AddColumn, "ALTER TABLE %s ADD COLUMN %s"), q.Table(t), strings.TrimSpace(q.Quote(c.Name)+" "+q.Declare(c)))
+}
+
+// DropColumn returns the statement that drops c from t.
+func (q SQL) DropColumn(t dialect.Table, c dialect.Column) string {
+	return fmt.Sprintf(cmp.Or(q.spelling.DropColumn, "ALTER TABLE %s DROP COLUMN %s"), q.Table(t), q.Quote(c.Name))
+}
+
+// Retype returns the statements that give a column of t the type of c. If t is
+// empty the new type may be any; if not, it must be wider.
+func (q SQL) Retype(t dialect.Table, c dialect.Column, empty bool) []string {
+	format := cmp.Or(q.spelling.Retype, "ALTER TABLE %s ALTER COLUMN %s SET DATA TYPE %s")
+	switch {
+	case q.Traits.Dynamic && empty:
+		return []string{q.DropColumn(t, c), q.AddColumn(t, c)}
+	case q.Traits.Dynamic:
+		return nil
+	case empty:
+		format = cmp.Or(q.spelling.Reset, format)
+	}
+	declaration := q.Declare(c)
+	if q.spelling.Restate != nil {
+		declaration += q.spelling.Restate(q.SQL, c)
+	}
+	statements := strings.Split(format, ";")
+	for i, statement := range statements {
+		statements[i] = fmt.Sprintf(statement, q.Table(t), q.Quote(c.Name), declaration)
+	}
+	return statements
+}
+
+// Retypable reports whether Retype would keep the rest of c's declaration.
+func (q SQL) Retypable(c dialect.Column) bool {
+	return q.spelling.Restate != nil || c.Default == "" && c.Attributes == ""
+}
+
+// Dependents returns a query for the objects that stand in the way of Retype on
+// an empty t, oldest first. Each row has a statement that drops one and a
+// statement that makes it again. It is "" if the engine sees to them itself.
+func (q SQL) Dependents(t dialect.Table) string {
+	if q.spelling.Dependents == nil {
+		return ""
+	}
+	return q.spelling.Dependents(q.SQL, q.Fold(t))
+}
+
+// DropIndex returns the statement that drops the index of t with the given name.
+func (q SQL) DropIndex(t dialect.Table, name string) string {
+	return fmt.Sprintf(cmp.Or(q.spelling.DropIndex, "DROP INDEX %[3]s"), q.Table(t), q.Quote(name), q.Table(t.Named(name)))
+}
+
+// Widen returns c with the narrowest type that holds both its own values and
+// other's, and whether there is such a type.
+func (q SQL) Widen(c, other dialect.Column) (dialect.Column, bool) {
+	a, b := q.Type(c), q.Type(other)
+	original, scale := c, max(a.Scale, b.Scale)
+	size := max(a.Size-a.Scale, b.Size-b.Scale) + scale
+	switch {
+	case q.Holds(c, other):
+	case q.Holds(other, c):
+		c.Type = other.Type
+	case exact(a) && exact(b) && a.Size > 0 && b.Size > 0 && size > 0 && !q.Traits.Dynamic && size <= cmp.Or(q.Traits.MaxPrecision, size):
+		c.Type = q.Column(c.Name, dialect.Type{Class: dialect.Decimal, Size: size, Scale: scale}).Type
+	default:
+		return c, false
+	}
+	if wider := q.Type(c); q.Traits.WidensInClass && (wider.Class != a.Class || wider.Scale != a.Scale) {
+		return original, false
+	}
+	return c, true
+}
+
+func exact(t dialect.Type) bool { return t.Class == dialect.Integer || t.Class == dialect.Decimal }

@@ -1,0 +1,61 @@
+// Package hostsql spells the SQL that a runner needs and a strategy does not:
+// catalog queries, locks, changes of columns and bound values.
+package hostsql
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/incremental/incremental/dialect"
+)
+
+// SQL adds a runner's statements to those of a dialect.
+type SQL struct {
+	dialect.SQL
+	spelling dialect.Spelling
+}
+
+// For returns the SQL writer of a dialect, or the portable one if d is nil.
+func For(d dialect.Dialect) SQL {
+	if d == nil {
+		return SQL{}
+	}
+	def := d.Definition()
+	return SQL{dialect.For(def), def.Spelling}
+}
+
+// CheckName reports why the engine cannot take name as it is, if it cannot.
+func (q SQL) CheckName(name string) error {
+	switch limit := q.Traits.MaxName; {
+	case name == "":
+		return errors.New("the name is empty")
+	case !utf8.ValidString(name) || strings.ContainsRune(name, 0):
+		return fmt.Errorf("%.80q holds a NUL or is not valid UTF-8", name)
+	case limit > 0 && len(name) > limit:
+		return fmt.Errorf("%.80q has %d bytes, and %s allows %d; shorten it", name, len(name), q.Name, limit)
+	}
+	return nil
+}
+
+// Contended reports whether err says that a statement lost to a concurrent one.
+func (q SQL) Contended(err error) bool {
+	var coded interface{ SQLState() string }
+	hasCode := errors.As(err, &coded)
+	return err != nil && slices.ContainsFunc(q.spelling.Contention, func(sign string) bool {
+		if hasCode && len(sign) == len("40001") { // a code, which could occur in a message by chance
+			return sign == coded.SQLState()
+		}
+		return strings.Contains(err.Error(), sign)
+	})
+}
+
+// Script returns statements as one atomic call, for InScript.
+func (q SQL) Script(statements []string) string {
+	if q.spelling.Script != nil {
+		return q.spelling.Script(statements)
+	}
+	return "BEGIN TRANSACTION;\n" + strings.Join(statements, ";\n") + ";\nCOMMIT TRANSACTION;"
+}
