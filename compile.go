@@ -159,7 +159,7 @@ func (l *load) everything() (watermark.Selection, error) {
 	if l.model.Select == nil {
 		return l.strategy.Only, nil
 	}
-	run := watermark.Run{Now: l.now, Rebuild: true, Atomic: true}
+	run := watermark.Run{Now: l.now, Fresh: true, Atomic: true}
 	if len(l.selector.Columns) > 0 {
 		c, _ := l.source.Find(l.selector.Columns[0])
 		run.Kind, _ = l.q.Kind(c)

@@ -10,8 +10,8 @@ import (
 )
 
 // The kinds of failure, for [errors.Is]. An error that is none of them came from
-// the database, the source or the context. Only after ErrUnknownCommit may the
-// target or its progress have changed.
+// the database, the source or the context. Beyond the commits that its Report
+// counts, a failed run may have taken effect only if it gives ErrUnknownCommit.
 var (
 	ErrModel         = fault.ErrModel         // the model or the options are wrong
 	ErrUnsupported   = fault.ErrUnsupported   // the engine cannot do what is asked

@@ -125,7 +125,7 @@ type rereading struct{ watermark.Selector }
 func (rereading) Probes(watermark.Run) []watermark.Probe { return nil }
 
 func (r rereading) Select(run watermark.Run, _ [][]watermark.Partition) ([]watermark.Selection, error) {
-	return r.Selector.Select(watermark.Run{Now: run.Now, Kind: run.Kind, Rebuild: true, Atomic: true}, nil)
+	return r.Selector.Select(watermark.Run{Now: run.Now, Kind: run.Kind, Fresh: true, Atomic: true}, nil)
 }
 
 func (rereading) Advance(run watermark.Run, _ watermark.Selection, _ watermark.Outcome) watermark.Progress {

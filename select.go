@@ -23,7 +23,7 @@ func (l *load) cursor() (dialect.Column, bool) {
 func (l *load) selectRows(ctx context.Context) (err error) {
 	l.asked = watermark.Run{
 		Progress: l.state.Progress, Now: l.now, Window: l.window,
-		Rebuild: l.fresh, Atomic: l.mode == ModeFullRefresh, Adopt: l.adopt,
+		Fresh: l.fresh, Atomic: l.mode == ModeFullRefresh, Adopt: l.adopt,
 	}
 	if _, _, selector, _ := l.meaning(); l.fresh && (len(l.state.Columns) > 0 || l.refresh) || selector != l.state.Selector {
 		l.asked.Progress = watermark.Progress{}

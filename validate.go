@@ -113,7 +113,7 @@ func (j *job) checkPairing(problems *fault.List) {
 		problems.If(true, "Select", "%s takes what it reads for the whole table, so a selector would lose the other rows; remove it", s.Name)
 	case len(s.Only.Columns) > 0:
 		problems.If(true, "Select", "%s names its partitions already; remove the selector, or its Values", s.Name)
-	case s.Unit != strategy.EachRow && !whole && !s.Vouched:
+	case s.Unit != strategy.EachRow && !whole && !s.WholeGroups:
 		problems.If(true, "Select", "%s on %s can deliver part of a value of %s, and %s would lose the rest; "+
 			"select on those columns, use watermark.Affected or, where the strategy has it, set WholeGroups",
 			by.Name, strings.Join(by.Columns, ", "), strings.Join(s.Group, ", "), s.Name)

@@ -119,8 +119,8 @@ type Traits struct {
 // Forms are [fmt] formats by class of type, in which %[1]s is the operand.
 type Forms map[Class]string
 
-// Spelling overrides the portable SQL. A zero field keeps it. Each field that
-// is named for a method of [SQL] is described there.
+// Spelling overrides the portable SQL. A zero field keeps it. A field with no
+// comment is described by the method of [SQL] that has its name.
 type Spelling struct {
 	Quote  func(name string) string
 	String func(text string) string
@@ -158,11 +158,30 @@ type Spelling struct {
 
 	Trunc func(q SQL, expr string, c Column, g watermark.Grain) string
 
-	Schema  func(q SQL, t Table) string
-	Columns func(q SQL, t Table, work bool) string
-	Indexes func(q SQL, t Table) string
-	Tables  func(q SQL, like Table) string
+	// The next five read the catalog. Their Table is as [SQL.Fold] returns it.
 
+	// Schema is a query for the schema that t is in, or would be created in, when
+	// it names none.
+	Schema func(q SQL, t Table) string
+
+	// Columns is a query with a row for each column of t, in order, and none if
+	// there is no such table. Its first two columns are the name and the type.
+	// Others are optional and known by name: collation; generated, which is 1 or 0;
+	// default_value and attributes; and address, the table's row address. If work
+	// is true, t is a work table.
+	Columns func(q SQL, t Table, work bool) string
+
+	// Indexes is a query with a row for each column of each index on t that covers
+	// all rows, in order: index_name, is_unique (1 or 0) and column_name, which is
+	// NULL for an expression.
+	Indexes func(q SQL, t Table) string
+
+	// Tables is a query for the names of the tables in like's schema that match
+	// like.Name as a LIKE pattern.
+	Tables func(q SQL, like Table) string
+
+	// Dependents is a query for the objects that stand in the way of Reset, oldest
+	// first. Each row has a statement that drops one, and one that makes it again.
 	Dependents func(q SQL, t Table) string
 
 	// AddIndex, if set, takes the place of the format Index.

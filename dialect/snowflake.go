@@ -19,7 +19,7 @@ func snowflake() Definition {
 		Name: "Snowflake",
 		Traits: Traits{
 			DDL: DDLAlwaysCommits, Fold: FoldUpper,
-			Merge: true, Prunes: true, Clusters: true,
+			Merge: true, WidensInClass: true, Prunes: true, Clusters: true,
 			MaxName: 255, MaxParams: 16384, MaxStatement: 1_000_000, MaxPrecision: 38,
 		},
 		Spelling: Spelling{

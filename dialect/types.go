@@ -86,11 +86,14 @@ var (
 // Type reads the type of c. A name that it does not know is of class Other.
 func (q SQL) Type(c Column) Type {
 	name := strings.ToLower(strings.TrimSpace(c.Type))
-	if nestedType.MatchString(name) {
-		return Type{Class: Nested}
+	var sizes []string
+	if strings.ContainsAny(name, "(<]") { // most names are bare, and a run reads each many times
+		if nestedType.MatchString(name) {
+			return Type{Class: Nested}
+		}
+		sizes, name = typeSizes.FindStringSubmatch(name), typeSizes.ReplaceAllString(name, "")
 	}
-	sizes := typeSizes.FindStringSubmatch(name)
-	name, unsigned := strings.CutSuffix(typeSizes.ReplaceAllString(name, ""), " unsigned")
+	name, unsigned := strings.CutSuffix(name, " unsigned")
 	t, ok := q.spelling.TypeNames[name]
 	if !ok {
 		t, ok = standardType(name)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/incremental/incremental/internal/wallclock"
 	"github.com/incremental/incremental/watermark"
 )
 
@@ -91,7 +92,7 @@ func (q SQL) Constant(text string) string {
 func (q SQL) wall(v watermark.Value, class Class) time.Time {
 	switch isDate := v.Kind() == watermark.KindDate; {
 	case class == Instant && isDate:
-		return watermark.Earliest(v.Time(), q.zone()).UTC()
+		return wallclock.Earliest(v.Time(), q.zone()).UTC()
 	case class == Instant || isDate:
 		return v.Time()
 	default:
@@ -157,7 +158,7 @@ func (q SQL) Value(text string, c Column) (watermark.Value, error) {
 	}
 	v, err := watermark.Parse(kind, text)
 	if kind == watermark.KindTime && class != Instant && err == nil {
-		v = watermark.Time(watermark.Earliest(v.Time(), q.zone()))
+		v = watermark.Time(wallclock.Earliest(v.Time(), q.zone()))
 	}
 	return v, err
 }
@@ -173,7 +174,7 @@ func (q SQL) Grain(v watermark.Value, c Column, g watermark.Grain) watermark.Ran
 		if class == Instant {
 			return watermark.Time(wall)
 		}
-		return watermark.Time(watermark.Earliest(wall, q.zone()))
+		return watermark.Time(wallclock.Earliest(wall, q.zone()))
 	}
 	wall := q.wall(v, class)
 	return watermark.Range{From: instant(g.Floor(wall)), To: instant(g.Next(wall))}

@@ -34,7 +34,7 @@ func (d DeleteInsert) Spec() (Spec, error) {
 	if len(d.Key) > 0 {
 		return Spec{Name: "DeleteInsert", Key: d.Key, NullSafe: d.NullSafe, Fills: true, SinglePass: true}, problems.Err()
 	}
-	return Spec{Name: "DeleteInsert", Unit: EachGroup, Group: d.Group, Column: first(d.Group), Vouched: d.WholeGroups, Fills: true}, problems.Err()
+	return Spec{Name: "DeleteInsert", Unit: EachGroup, Group: d.Group, Column: first(d.Group), WholeGroups: d.WholeGroups, Fills: true}, problems.Err()
 }
 
 func (d DeleteInsert) keyed(l Load) (keyed, error) {

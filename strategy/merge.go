@@ -199,7 +199,10 @@ var (
 
 // actions returns the conditions that decide which writes are needed.
 func (k keyed) actions() []string {
-	actions := []string{toInsert, toUpdate, toDelete}
+	actions := []string{toInsert, toDelete}
+	if !k.Fresh {
+		actions = append(actions, toUpdate)
+	}
 	if k.remembers() {
 		actions = append(actions, toBury, toRebury, toUnbury)
 	}

@@ -34,7 +34,7 @@ func (o InsertOverwrite) Spec() (Spec, error) {
 	problems.If(o.Grain < 0 || o.Grain > watermark.Year, "InsertOverwrite.Grain", "choose Hour, Day, Week, Month or Year")
 	spec := Spec{
 		Name: "InsertOverwrite", Unit: EachGroup, Group: o.Partition, Grain: o.Grain,
-		Column: first(o.Partition), Vouched: o.WholeGroups, Fills: true,
+		Column: first(o.Partition), WholeGroups: o.WholeGroups, Fills: true,
 	}
 	for _, values := range o.Values {
 		problems.If(len(values) != len(o.Partition), "InsertOverwrite.Values", "%v does not have one value for each Partition column", values)

@@ -53,10 +53,10 @@ type Spec struct {
 	Order    []string // orders the rows of one key
 	Column   string   // what a window bounds when there is no selector
 
-	Unit    Unit
-	Group   []string        // for EachGroup
-	Grain   watermark.Grain // cuts the first Group column
-	Vouched bool            // groups arrive whole under any selector
+	Unit        Unit
+	Group       []string        // for EachGroup
+	Grain       watermark.Grain // cuts the first Group column
+	WholeGroups bool            // groups arrive whole under any selector
 
 	// Only, if it has columns, is the one selection that the strategy loads.
 	Only watermark.Selection
@@ -186,7 +186,7 @@ type Summary struct {
 // Any reports whether some row may meet a condition that was tallied.
 func (s Summary) Any(condition string) bool {
 	n, counted := s.Tally[condition]
-	return condition != "" && (n > 0 || !counted)
+	return condition != "" && condition != "FALSE" && (n > 0 || !counted)
 }
 
 // needed returns the condition if some row may meet it, or else "".

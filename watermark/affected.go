@@ -70,7 +70,7 @@ func (a Affected) Select(run Run, answers [][]Partition) ([]Selection, error) {
 			s.Mark = group.Max
 		}
 	}
-	if len(groups) > maxGroups || run.Window == nil && (run.Rebuild || run.Progress.Mark.IsZero()) {
+	if len(groups) > maxGroups || run.Window == nil && (run.Fresh || run.Progress.Mark.IsZero()) {
 		s.Columns, s.Partitions = nil, nil
 	}
 	var problems fault.List

@@ -71,13 +71,3 @@ func TestIntervalsOfAGrainTileTime(t *testing.T) {
 		}
 	})
 }
-
-func TestEarliestSettlesSkippedAndRepeatedHours(t *testing.T) {
-	for wall, want := range map[string]string{
-		"2026-03-08 02:30:00": "2026-03-08T03:00:00-04:00",
-		"2026-11-01 01:30:00": "2026-11-01T01:30:00-04:00",
-		"2026-11-01 02:00:00": "2026-11-01T02:00:00-05:00",
-	} {
-		wantText(t, watermark.Earliest(at(wall).Time(), zone("America/New_York")).Format(time.RFC3339), want)
-	}
-}

@@ -81,7 +81,7 @@ func (h HighWater) Spec() (Spec, error) {
 
 // Probes implements [Selector].
 func (h HighWater) Probes(run Run) []Probe {
-	if run.Adopt || h.FromTarget && !run.Rebuild {
+	if run.Adopt || h.FromTarget && !run.Fresh {
 		return []Probe{{Target: true, Max: h.Column, Cursor: true}}
 	}
 	return nil

@@ -63,14 +63,14 @@ func TestTheMarkMovesOnlyForward(t *testing.T) {
 		seen, mark watermark.Value
 		read       string
 	}{
-		"first run":            {false, watermark.Run{Rebuild: true}, n(7), n(7), "[every row]"},
+		"first run":            {false, watermark.Run{Fresh: true}, n(7), n(7), "[every row]"},
 		"new rows":             {false, watermark.Run{Progress: stored}, n(120), n(120), "[n in [95, …)]"},
 		"no rows":              {false, watermark.Run{Progress: stored}, watermark.Value{}, n(100), "[n in [95, …)]"},
 		"only late rows":       {false, watermark.Run{Progress: stored}, n(98), n(100), "[n in [95, …)]"},
 		"window":               {false, watermark.Run{Progress: stored, Window: &watermark.Range{To: n(200)}}, n(150), n(100), "[n in […, 200)]"},
 		"adoption":             {false, watermark.Run{Adopt: true}, watermark.Value{}, n(50), "[n in [45, …)]"},
 		"from the target":      {true, watermark.Run{Progress: stored}, n(60), n(60), "[n in [45, …)]"},
-		"from a target, fresh": {true, watermark.Run{Rebuild: true}, n(7), n(7), "[every row]"},
+		"from a target, fresh": {true, watermark.Run{Fresh: true}, n(7), n(7), "[every row]"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := watermark.HighWater{Column: "n", Lookback: watermark.Units(5), FromTarget: test.fromTarget}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/wallclock"
 )
 
 const (
@@ -179,7 +180,7 @@ func (v Intervals) shift(t Value, n int) Value { return Time(v.Grain.shift(t.tim
 // instant returns a time as it is, and a date as its start in the zone.
 func (v Intervals) instant(t Value) time.Time {
 	if t.kind == KindDate {
-		return Earliest(t.time, v.zone())
+		return wallclock.Earliest(t.time, v.zone())
 	}
 	return t.time
 }

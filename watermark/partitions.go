@@ -65,7 +65,7 @@ func (p Partitions) Select(run Run, answers [][]Partition) ([]Selection, error) 
 		return nil, fault.New(fault.ErrModel, "Partitions.Columns: the source has more than %d partitions; use coarser columns, HighWater or Intervals", maxPartitions)
 	}
 	slices.SortFunc(found, func(a, b Partition) int { return slices.CompareFunc(a.Values, b.Values, Value.Compare) })
-	if run.Rebuild {
+	if run.Fresh {
 		// With no Columns every row is read, and Partitions is only for Advance.
 		return []Selection{{Partitions: found}}, nil
 	}

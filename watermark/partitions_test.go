@@ -33,10 +33,10 @@ func TestPartitionsSelectTheNewAndTheChanged(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := test.selector
 			p.Columns = []string{"p"}
-			run := watermark.Run{Rebuild: true, Atomic: test.atomic}
+			run := watermark.Run{Fresh: true, Atomic: test.atomic}
 			wantText(t, load(p, &run, watermark.Outcome{}, part("b", 2, 1), part("c", 1, 1), part("d", 1, 1), part("gone", 1, 1)), "[every row]")
 
-			run.Rebuild = false
+			run.Fresh = false
 			now := []watermark.Partition{part("d", 1, 1), part("c", 1, 2), part("b", 1, 1), part("a", 1, 1)}
 			wantText(t, load(p, &run, watermark.Outcome{}, now...), test.want)
 			wantText(t, load(p, &run, watermark.Outcome{}, now...), "[no row]")

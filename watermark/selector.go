@@ -51,7 +51,7 @@ type Run struct {
 	Now      time.Time
 	Window   *Range   // the bounds that the caller asked for, or nil
 	Kind     Kind     // of the first of Spec.Columns; "" if only its values tell
-	Rebuild  bool     // the target starts empty: a first run or a full refresh
+	Fresh    bool     // the target starts empty: a first run or a full refresh
 	Atomic   bool     // the run must be one selection
 	Adopt    bool     // the target has rows, and nothing is known of how they came
 	Writers  []string // the other transactions in flight before the source is read

@@ -147,6 +147,9 @@ func (e *env) column(definition string) dialect.Column {
 	}[kind]
 	if !portable {
 		kind, collation, _ := strings.Cut(kind, " COLLATE ")
+		if text := e.q.Column(name, dialect.Type{Class: dialect.Text}); text.Type == "STRING" && strings.HasPrefix(kind, "VARCHAR(") {
+			kind = text.Type // an engine with that name may not have the other
+		}
 		return dialect.Column{Name: name, Type: kind, Collation: collation}
 	}
 	return e.q.Column(name, t)

@@ -198,13 +198,14 @@ func scd2ContinuesADbtSnapshot(e *env) {
 	e.settled(m)
 }
 
-// The table is as Bruin's scd2_by_column leaves it: our column names, the clock
-// for a time, and a last day for an open end.
+// The table is as Bruin's scd2_by_column leaves it: our column names around the
+// source's, the clock for a time, and for an open end the first or, on some
+// engines, the last second of the year 9999's last day.
 func scd2ContinuesABruinTable(e *env) {
 	at := func(day int) watermark.Value { return watermark.Time(january(day).Time()) }
-	end := watermark.Time(farFuture.Time())
-	e.create("t", []string{"id int", "value text", "_valid_from time", "_valid_until time", "_is_current bool"},
-		row{1, "a", at(1), at(2), 0}, row{1, "b", at(2), end, 1}, row{2, "x", at(1), end, 1}, row{3, "m", at(1), end, 1})
+	end, lastSecond := watermark.Time(farFuture.Time()), watermark.Time(farFuture.Time().Add(24*time.Hour-time.Second))
+	e.create("t", []string{"_valid_from instant", "id int", "value text", "_valid_until instant", "_is_current bool"},
+		row{at(1), 1, "a", at(2), 0}, row{at(2), 1, "b", end, 1}, row{at(1), 2, "x", end, 1}, row{at(1), 3, "m", lastSecond, 1})
 	e.create("s", []string{"id int", "value text"}, row{1, "c"}, row{2, "x"})
 	s := strategy.SCD2{Key: []string{"id"}, CloseMissing: true}
 	e.now = at(5).Time()
@@ -212,7 +213,7 @@ func scd2ContinuesABruinTable(e *env) {
 
 	s.OpenEnd = farFuture
 	e.loads(tableModel(e, s), counts{Inserted: 1, Unchanged: 1, Closed: 2})
-	e.want("t", "", row{1, "a", at(1), at(2), 0}.line(), row{1, "b", at(2), at(5), 0}.line(), row{1, "c", at(5), end, 1}.line(),
+	e.want("t", "id value _valid_from _valid_until _is_current", row{1, "a", at(1), at(2), 0}.line(), row{1, "b", at(2), at(5), 0}.line(), row{1, "c", at(5), end, 1}.line(),
 		row{2, "x", at(1), end, 1}.line(), row{3, "m", at(1), at(5), 0}.line())
 	equal(e, "the flaws", e.validity(incremental.Validity{Table: e.table("t"), Key: s.Key, OpenEnd: s.OpenEnd, Current: "_is_current"}), incremental.ValidityReport{})
 }

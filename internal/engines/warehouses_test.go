@@ -37,7 +37,6 @@ func TestBigQuery(t *testing.T) {
 	analyzer := standin.StartAnalyzer(t, dsn(t, "INCREMENTAL_GOOGLESQL"))
 	testWarehouse(t, dialect.BigQuery(), standin.BigQuery(analyzer), quickSuite, exceptions{
 		"Engine/AwkwardNamesAndValuesStayText": "BigQuery does not allow such names",
-		"Operations/TypesWidenAndNeverNarrow":  "it declares VARCHAR columns, which BigQuery does not have",
 	})
 	t.Run("AnalyzerRejectsBrokenSQL", func(t *testing.T) { analyzerRejectsBrokenSQL(t, analyzer) })
 }
@@ -50,8 +49,6 @@ func TestDatabricks(t *testing.T) {
 	open := standin.Spark(dsn(t, "INCREMENTAL_SPARK_DSN"))
 	testWarehouse(t, dialect.Databricks(), open, quickestSuite, exceptions{
 		"Strategies/LayoutIsBuiltAndSurvivesASwap": "the tables in memory keep no layout",
-		"Embedding/StructFieldsOfEveryKindLoad":    "this Spark server binds a long list of arguments out of order",
-		"Engine/AwkwardNamesAndValuesStayText":     "its bound rows are not found, probably for the same reason",
 	})
 	t.Run("SparkRejectsBrokenSQL", func(t *testing.T) { sparkRejectsBrokenSQL(t, open) })
 }

@@ -46,9 +46,8 @@ func (q SQL) Retypable(c dialect.Column) bool {
 	return q.spelling.Restate != nil || c.Default == "" && c.Attributes == ""
 }
 
-// Dependents returns a query for the objects that stand in the way of Retype on
-// an empty t, oldest first. Each row has a statement that drops one and a
-// statement that makes it again. It is "" if the engine sees to them itself.
+// Dependents returns the query that [dialect.Spelling] describes, or "" if the
+// engine sees to such objects itself.
 func (q SQL) Dependents(t dialect.Table) string {
 	if q.spelling.Dependents == nil {
 		return ""

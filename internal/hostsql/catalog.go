@@ -15,11 +15,7 @@ func (q SQL) Schema(t dialect.Table) string {
 	return "SELECT current_schema"
 }
 
-// Columns returns a query with a row for each column of t, in order, and none
-// if there is no such table. Its first two columns are the name and the type.
-// Others are optional and known by name: collation; generated, which is 1 or 0;
-// default_value and attributes; and address, the table's row address.
-// If work is true, t is a work table.
+// Columns returns the query that [dialect.Spelling] describes.
 func (q SQL) Columns(t dialect.Table, work bool) string {
 	t = q.Fold(t)
 	if q.spelling.Columns != nil {
@@ -29,9 +25,8 @@ func (q SQL) Columns(t dialect.Table, work bool) string {
 		q.informationSchema(t, "columns"), q.catalogName(t.Schema), q.catalogName(t.Name))
 }
 
-// Indexes returns a query with a row for each column of each index on t that
-// covers all rows, in order: index_name, is_unique (1 or 0) and column_name,
-// which is NULL for an expression. It is "" if the engine has no indexes.
+// Indexes returns the query that [dialect.Spelling] describes, or "" if the
+// engine has no indexes.
 func (q SQL) Indexes(t dialect.Table) string {
 	if q.spelling.Indexes == nil {
 		return ""

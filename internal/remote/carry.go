@@ -11,6 +11,7 @@ import (
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/internal/upload"
+	"github.com/incremental/incremental/internal/wallclock"
 	"github.com/incremental/incremental/watermark"
 )
 
@@ -70,7 +71,7 @@ func (r Reader) times(c dialect.Column, into dialect.Class) decoder {
 		case class == dialect.Instant:
 			return v.Time(), nil
 		case into == dialect.Instant:
-			return watermark.Earliest(v.Time(), zone), nil
+			return wallclock.Earliest(v.Time(), zone), nil
 		case class == dialect.Date || into == dialect.Date:
 			return v.Time().Format(time.DateOnly), nil
 		default:

@@ -19,6 +19,7 @@ type database struct {
 	db     *sql.DB
 	config incremental.Config
 	drop   string // the statement that removes the schema
+	dir    string // or the folder that holds the database
 	last   incremental.Report
 }
 
@@ -58,6 +59,7 @@ func (x *database) close() {
 		x.exec("%s", x.drop)
 	}
 	must(x.db.Close())
+	must(os.RemoveAll(x.dir))
 }
 
 func (x *database) exec(format string, args ...any) {

@@ -42,8 +42,8 @@ func main() {
 		run  func()
 	}{
 		{"merge", b.merge}, {"scale", b.scale}, {"first", b.firstLoad}, {"replace", b.replace}, {"scd2", b.scd2},
-		{"upload", b.upload}, {"heap", b.heap}, {"sqlite", b.sqlite}, {"duckdb", b.duckdb}, {"mysql", b.mysql},
-		{"resolver", b.resolver}, {"shapes", b.shapes}, {"ageing", b.ageing},
+		{"upload", b.upload}, {"heap", b.heap}, {"engines", b.engines},
+		{"resolver", b.resolver}, {"shapes", b.shapes}, {"groups", b.groups}, {"ageing", b.ageing},
 	} {
 		if chosen.MatchString(w.name) {
 			w.run()
@@ -81,6 +81,14 @@ func (b *bench) race(prepare func(round int), sides ...func()) []time.Duration {
 		medians[i] = median(times[i])
 	}
 	return medians
+}
+
+// raceOften is race for sides that take about a millisecond, which a handful of
+// rounds would measure with cold caches.
+func (b *bench) raceOften(sides ...func()) []time.Duration {
+	often := *b
+	often.rounds *= 40
+	return often.race(nil, sides...)
 }
 
 func median(times []time.Duration) time.Duration {

@@ -126,6 +126,15 @@ func (o *orders) batch() string {
 	return fmt.Sprintf("SELECT * FROM %s WHERE seq > %d", o.source, o.mark)
 }
 
+// isLevel ends the command unless a table holds the newest batch and every insert.
+// It serves where there is no baseline's table to compare with.
+func (o *orders) isLevel(table string) {
+	held := o.count("SELECT COUNT(*) FROM (%s) AS s JOIN %s AS t ON t.id = s.id AND t.seq = s.seq", o.batch(), table)
+	if rows := o.count("SELECT COUNT(*) FROM %s", table); held != 2*o.updates || rows != o.rows+o.batches*o.updates {
+		failf("%s has %d rows, and %d of the %d newest changes", table, rows, held, 2*o.updates)
+	}
+}
+
 // list joins a format, of one name, for each of the names.
 func list(format, separator string, names []string) string {
 	items := make([]string, len(names))

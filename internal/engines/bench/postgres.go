@@ -32,9 +32,15 @@ func (b *bench) merge() {
 	report("The same", "`INSERT … ON CONFLICT`", t[0], t[2], 1.5)
 
 	x.exec("CREATE TABLE counter AS SELECT 0 AS n")
-	t = b.race(nil, x.load(o.model("ours")), func() { x.transact("UPDATE counter SET n = n + 1") })
+	const count = "UPDATE counter SET n = n + 1"
+	o.mark = o.seq - 2 // the boundary row is read again
+	t = b.raceOften(x.load(o.model("ours")), func() { x.transact(count) }, func() {
+		x.transact("SELECT pg_advisory_xact_lock(1)", "SELECT n FROM counter", "CREATE TEMPORARY TABLE staged AS "+o.batch(),
+			"SELECT COUNT(*) FROM staged JOIN ours USING (id)", count, "DROP TABLE staged")
+	})
 	x.same("ours", "upserted")
 	report("A run with nothing new", "update one row and commit", t[0], t[1], 10)
+	report("Its bound: lock, read a mark, stage once, count and store the mark", "the same", t[2], t[1], 0)
 }
 
 func (b *bench) scale() {
@@ -53,11 +59,7 @@ func (b *bench) scale() {
 		}
 	}, sides...)
 	for i, o := range all {
-		// There is no baseline's table here: each target must hold the newest batch, and every insert.
-		lacking := x.count("SELECT COUNT(*) FROM (%s) AS s WHERE NOT EXISTS (SELECT FROM ours%d AS t WHERE t.id = s.id AND t.seq = s.seq)", o.batch(), i)
-		if rows := x.count("SELECT COUNT(*) FROM ours%d", i); lacking > 0 || rows != o.rows+o.batches*o.updates {
-			failf("ours%d has %d rows, and lacks %d changes", i, rows, lacking)
-		}
+		o.isLevel(fmt.Sprint("ours", i))
 	}
 	for i := 1; i <= 2; i++ {
 		report(fmt.Sprintf("The standard batch into %d rows", all[i].rows), fmt.Sprintf("into %d", all[i-1].rows), t[i], t[i-1], 1.5)
@@ -70,11 +72,15 @@ func (b *bench) firstLoad() {
 	defer x.close()
 	o := x.orders("changes", 200*b.unit, b.unit).create(true)
 	x.settle()
-	t := b.race(func(int) { x.exec("DROP TABLE IF EXISTS ours, theirs") }, x.load(o.model("ours")), func() {
+	t := b.race(func(int) { x.exec("DROP TABLE IF EXISTS ours, theirs, twice") }, x.load(o.model("ours")), func() {
 		x.transact("CREATE TABLE theirs AS SELECT * FROM changes", "CREATE UNIQUE INDEX ON theirs (id)")
+	}, func() {
+		x.transact("CREATE TEMPORARY TABLE staged ON COMMIT DROP AS SELECT * FROM changes", "CREATE TABLE twice (LIKE staged)",
+			"INSERT INTO twice SELECT * FROM staged", "CREATE UNIQUE INDEX ON twice (id)")
 	})
-	x.same("ours", "theirs")
+	x.same("ours", "theirs", "twice")
 	report(fmt.Sprintf("First load of %d rows", o.rows), "`CREATE TABLE AS` and the index", t[0], t[1], 2)
+	report("Its bound: stage, insert and index, with no check", "the same", t[2], t[1], 0)
 }
 
 func (b *bench) replace() {

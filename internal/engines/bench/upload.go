@@ -59,21 +59,26 @@ func (b *bench) upload() {
 	for i := range rows {
 		rows[i] = newOrder(i, n+i)
 	}
-	tables := []string{"bulk", "copied", "plain", "named"}
+	tables := []string{"bulk", "copied", "plain", "named", "written"}
 	side := func(target string) func() {
 		m := o.model(target)
 		m.Source, m.Select = incremental.Slice(rows), nil
 		return x.load(m)
 	}
+	x.exec("CREATE TABLE uploaded (%s)", o.definition())
+	x.load(incremental.Model{Target: incremental.Table{Name: "uploaded"}, Source: incremental.Slice(rows), Strategy: strategy.Append{}})()
 	plain := side("plain")
 	x.config.Bulk = copyIn
 	t := b.race(func(int) {
-		x.exec("DROP TABLE IF EXISTS bulk, copied, plain, named")
+		x.exec("DROP TABLE IF EXISTS bulk, copied, plain, named, written")
 		o.targets(tables...)
-	}, side("bulk"), func() { o.copyAndUpsert(rows) }, plain, func() { o.namedUpserts(rows) })
+	}, side("bulk"), func() { o.copyAndUpsert(rows) }, plain, func() { o.namedUpserts(rows) }, func() {
+		x.exec("INSERT INTO written SELECT * FROM uploaded %s", o.onConflict())
+	})
 	x.same(tables...)
 	report(fmt.Sprintf("Merge %d structs, with a bulk hook", n), "`CopyFrom` and upsert", t[0], t[1], 1.5)
 	report("The same through `database/sql`", "batched `NamedExec` upserts", t[2], t[3], 0.5)
+	report("Its bound: the upsert alone, of rows that are in the database already", "the same", t[4], t[3], 0)
 }
 
 func (o *orders) copyAndUpsert(rows []order) {

@@ -28,6 +28,8 @@ public class Server {
         .config("spark.sql.datetime.java8API.enabled", true)
         // An awkward zone, so that SQL which depends on the session's fails.
         .config("spark.sql.session.timeZone", "America/St_Johns")
+        // Otherwise Spark 4.1 binds more than four positional arguments out of order.
+        .config("spark.sql.legacy.parameterSubstitution.constantsOnly", true)
         // On a few rows, each of these costs more than it saves.
         .config("spark.sql.shuffle.partitions", 1)
         .config("spark.sql.leafNodeDefaultParallelism", 1)

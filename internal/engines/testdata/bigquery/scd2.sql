@@ -114,10 +114,6 @@ FROM `mart`.`_incremental_work_877937fc36a6a700_timeline` AS s
 ) AS s WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
-SELECT IF(COUNT(*) = 0, 0, ERROR('a stored version starts or ends in the future; set SCD2.OpenEnd if it is an open end, or Model.Location if its time is local; rows: ' || CAST(COUNT(*) AS STRING)))
-FROM (
-SELECT s.`id` FROM `mart`.`_incremental_work_877937fc36a6a700_timeline` AS s WHERE FALSE
-) AS offenders;
 
 -- write
 BEGIN TRANSACTION;

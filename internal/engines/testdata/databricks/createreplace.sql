@@ -33,7 +33,7 @@ FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM `mart`.`loans` AS t)
 ) AS offenders;
 
--- define
+-- write
 CREATE OR REPLACE TABLE `mart`.`loans`
 TBLPROPERTIES ('delta.columnMapping.mode' = 'name') AS
 SELECT s.`id`, s.`day`, s.`rev`

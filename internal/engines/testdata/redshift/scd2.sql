@@ -111,10 +111,6 @@ FROM "mart"."_incremental_work_877937fc36a6a700_timeline" AS s
 ) AS s WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
-SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'a stored version starts or ends in the future; set SCD2.OpenEnd if it is an open end, or Model.Location if its time is local; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
-FROM (
-SELECT s."id" FROM "mart"."_incremental_work_877937fc36a6a700_timeline" AS s WHERE FALSE
-) AS offenders;
 
 -- write
 DELETE FROM "mart"."loans"

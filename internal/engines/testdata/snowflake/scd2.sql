@@ -111,10 +111,6 @@ FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_TIMELINE" AS s
 ) AS s WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
-SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'a stored version starts or ends in the future; set SCD2.OpenEnd if it is an open end, or Model.Location if its time is local; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
-FROM (
-SELECT s."id" FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_TIMELINE" AS s WHERE FALSE
-) AS offenders;
 
 -- write
 MERGE INTO "MART"."LOANS" AS t
