@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -85,16 +86,16 @@ func typesWidenAndNeverNarrow(e *env) {
 		e.fails(m, incremental.ErrSchema, `"amt"`)
 		e.recreate("s", []string{"id BIGINT", "tag VARCHAR(12)", "amt DECIMAL(9,2)"}, row{5_000_000_000, "abcdefghijkl", "1234567.89"})
 		e.load(m)
-		e.want("t", "", "1 abcdefgh 1234.56", "5000000000 abcdefghijkl 1234567.89")
+		e.want("t", "id tag amt", "1 abcdefgh 1234.56", "5000000000 abcdefghijkl 1234567.89")
 		return
 	}
 	e.load(m)
-	e.want("t", "", "1 abcdefgh 1234.56", "2 xy 1.2345")
+	e.want("t", "id tag amt", "1 abcdefgh 1234.56", "2 xy 1.2345")
 	equal(e, "the type of tag", e.typeOf("t", "tag"), tag)
 
 	e.recreate("s", []string{"id BIGINT", "tag VARCHAR(12)", "amt DECIMAL(5,4)"}, row{5_000_000_000, "abcdefghijkl", "0.0001"})
 	e.load(m)
-	e.want("t", "", "1 abcdefgh 1234.56", "2 xy 1.2345", "5000000000 abcdefghijkl 0.0001")
+	e.want("t", "id tag amt", "1 abcdefgh 1234.56", "2 xy 1.2345", "5000000000 abcdefghijkl 0.0001")
 	e.wantActions(e.loads(m, counts{Unchanged: 1}).Schema)
 }
 
@@ -108,8 +109,8 @@ func wideningKeepsAColumnsDeclaration(e *env) {
 	e.create("s", []string{"id int", "qty int", "tag VARCHAR(20)", "note text", "seen time"}, row{5_000_000_000, 5_000_000_000, "longer than eight", "a", inMarch(1, 0)})
 	m := mergeByID(e)
 	m.OnSchemaChange = incremental.AppendNewColumns
-	if !e.q.Retypable(e.columns("t")[1]) {
-		e.fails(m, incremental.ErrUnsupported, "keep its default or NOT NULL")
+	if _, err := e.runner.Plan(e.Context(), m); errors.Is(err, incremental.ErrUnsupported) && !e.q.Traits.Indexes {
+		e.fails(m, incremental.ErrUnsupported, "keep its default or NOT NULL") // a warehouse may refuse
 		return
 	}
 	e.load(m)

@@ -252,7 +252,7 @@ func (p *player) compare() error {
 	for _, r := range p.world.Target() {
 		values := make([]string, len(columns))
 		for i, c := range columns {
-			values[i] = storyValue(r, c.Name)
+			values[i] = storyValue(r, strings.ToLower(c.Name))
 		}
 		want = append(want, strings.Join(values, " "))
 	}

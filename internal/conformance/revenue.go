@@ -49,13 +49,13 @@ func asRows(values ...[]any) []row {
 // it is cancelled.
 func weeklyRevenue(e *env) incremental.Model {
 	sold := e.column("ordered_at time")
-	week := e.q.Trunc(e.q.Ref("o", sold), sold, watermark.Week)
+	week := e.q.Trunc(e.q.Ref("s", sold), sold, watermark.Week)
 	if e.q.Traits.Dynamic {
 		week = "substr(" + week + ", 1, 10)"
 	} else {
 		week = "CAST(" + week + " AS DATE)"
 	}
-	orders := e.sql(`SELECT o."order_id", o."order_status", o."_loaded_at", `) + week + e.sql(` AS "iso_week" FROM {orders} AS o`)
+	orders := e.sql(`SELECT s."order_id", s."order_status", s."_loaded_at", `) + week + e.sql(` AS "iso_week" FROM {orders} AS s`)
 	text := strings.Replace(e.sql(`
 		SELECT o."iso_week", COALESCE(p."category_name", 'Unknown') AS "category_name",
 		  ROUND(SUM(i."quantity" * i."net_price"), 2) AS "revenue", COUNT(*) AS "order_line_count"

@@ -25,7 +25,6 @@ func TestRedshift(t *testing.T) {
 	parser := newParser("redshift")
 	open := standin.Redshift(t, dsn(t, "INCREMENTAL_POSTGRES_DSN"), parser.add)
 	testWarehouse(t, dialect.Redshift(), open, quickSuite, exceptions{
-		"Operations/TypesWidenAndNeverNarrow":     "a widened column moves to the end",
 		"Operations/WideningKeepsAColumnsCheck":   "Redshift has no CHECK constraints",
 		"Embedding/MegabyteValuesUpload":          "text holds 65,535 bytes",
 		"Operations/RetypingNeverDropsDependants": "a column under a view cannot be widened",

@@ -20,7 +20,7 @@ func Snowflake(t *testing.T, dsn string, seen func(statement string)) Opener {
 			name:    func(name string) string { return swapCase(strings.ReplaceAll(name, `""`, `"`)) },
 			refused: regexp.MustCompile(onlyPostgres + `|NOT MATCHED BY SOURCE`),
 			rules: append(rules(
-				`\bNUMBER\b`, "NUMERIC", `\b(INTEGER|INT|SMALLINT)\b`, "BIGINT", `\bREAL\b`, "FLOAT",
+				`\bNUMBER\b`, "NUMERIC", `\bNUMERIC([^(\w]|$)`, "BIGINT$1", `\b(INTEGER|INT|SMALLINT)\b`, "BIGINT", `\bREAL\b`, "FLOAT", `\bCHAR\(`, "VARCHAR(",
 				`\(16777216\)`, "", `\bBINARY\b`, "BYTEA", `\bTIMESTAMP_NTZ\b`, "TIMESTAMP", `\bTIMESTAMP_L?TZ\b`, "TIMESTAMPTZ",
 				`(?s)^(SELECT (?:column|table)_name\b.*\nFROM )"\d+"\.("\d+"\nWHERE table_schema = )`, "$1$2", // the views below
 				`\bTRANSIENT `, "", `\nCLUSTER BY \(.*\)`, "", `\bCOLLATE\(`, "collated(", `\bCURRENT_SCHEMA\(\)`, "swap_case(current_schema())",
