@@ -48,7 +48,7 @@ func bigquery() Definition {
 			},
 			Text: Forms{Other: asText, Instant: "CAST(DATETIME(%[1]s, 'UTC') AS STRING)", Bytes: "TO_HEX(%[1]s)"},
 			// A window cannot be partitioned by a float.
-			Exact:   Forms{Text: "CAST(%[1]s AS BYTES)", Float: asText, JSON: asJSON, Nested: asJSON, Spatial: "ST_ASBINARY(%[1]s)"},
+			Exact:   Forms{Text: "CAST(%[1]s AS BYTES)", Float: asText, Other: asText, JSON: asJSON, Nested: asJSON, Spatial: "ST_ASBINARY(%[1]s)"},
 			Invalid: Forms{Float: "IS_NAN(%[1]s)"},
 			Trunc: func(q SQL, expr string, c Column, g watermark.Grain) string {
 				return bigqueryTrunc(q.Type(c).Class, expr, strings.Replace(g.String(), "week", "isoweek", 1), ", 'UTC'")

@@ -111,7 +111,7 @@ func logsHoldNoRows(e *env) {
 	e.insert("s", row{key, 1, "private too", nil})
 	e.fails(m, incremental.ErrData, fmt.Sprint(key))
 
-	for _, want := range []string{`level=INFO msg="run finished"`, "run_id=" + report.RunID, "mode=initial", "1 inserted", "level=DEBUG", "step=write", "level=ERROR"} {
+	for _, want := range []string{`level=INFO msg="run finished"`, "run_id=" + report.RunID, "mode=initial", "1 inserted", "level=DEBUG", "step=tally", "level=ERROR"} {
 		if !strings.Contains(log.String(), want) {
 			e.Errorf("the log lacks %q:\n%s", want, &log)
 		}

@@ -48,7 +48,7 @@ func adoptedTableSeedsTheLedger(e *env) {
 func droppedOrEmptiedTargetLoadsAnew(e *env) {
 	m := sequenced(e, row{1, 1, "a"}, row{2, 2, "b"})
 	e.wantMode(e.load(m), incremental.ModeInitial, "does not exist")
-	e.exec("DELETE FROM {t}")
+	e.replace("t")
 	e.wantMode(e.loads(m, counts{Inserted: 2}), incremental.ModeInitial, "emptied")
 	e.exec("DROP TABLE {t}")
 	e.wantMode(e.loads(m, counts{Inserted: 2}), incremental.ModeInitial, "dropped")
@@ -113,7 +113,7 @@ func refreshOfALedgerIsOneCommit(e *env) {
 	equal(e, "the gaps", e.statusOf(m).Gaps, nil)
 
 	// The first day is empty, which must not look like another emptying.
-	e.exec("DELETE FROM {t}")
+	e.replace("t")
 	report := e.loads(m, counts{Inserted: 1})
 	e.wantMode(report, incremental.ModeInitial, "emptied")
 	equal(e, "the commits of a new start", report.Commits, 3)

@@ -31,7 +31,8 @@ func remoteValuesArriveExact(e *env) {
 
 func remoteReadsOnlyTheSelectedRows(e *env) {
 	// The price of the first row cannot be loaded, so a run that reads it fails.
-	e.create("s", []string{"id int", "price DECIMAL(24,6)"}, row{1, "1000000000.123456"}, row{2, "2.5"})
+	fine := e.q.Column("price", dialect.Type{Class: dialect.Decimal, Size: 24, Scale: 12})
+	e.create("s", []string{"id int", "price " + fine.Type}, row{1, "1000000000.123456789012"}, row{2, "2.5"})
 	price := e.q.Column("price", dialect.Type{Class: dialect.Decimal, Size: 18, Scale: 2})
 	remote := e.connect()
 	m := mergeFrom(e, incremental.Remote(remote, e.dialect, e.from("s"), price))

@@ -62,7 +62,7 @@ func scd2TouchesOnlyChangedKeys(e *env) {
 	m := tableModel(e, s)
 	e.load(m)
 	// Any write to a version would set its flag again.
-	e.exec(`UPDATE {t} SET "` + e.q.FoldName("_is_current") + `" = NULL`)
+	e.exec(`UPDATE {t} SET "` + e.q.FoldName("_is_current") + `" = NULL WHERE TRUE`)
 	e.replace("s", row{1, "b", january(2)}, row{2, "a", january(1)}, row{2, "a", january(2)})
 	e.loads(m, counts{Inserted: 1, Unchanged: 2, Closed: 1})
 	e.want("t", "id value _is_current", "1 a 0", "1 b 1", "2 a NULL", "3 a NULL")

@@ -28,6 +28,7 @@ func newAnalyzer() *analyzer {
 	language := must(googlesql.NewLanguageOptionsMaximumFeatures())
 	check(language.SetProductMode(googlesql.ProductModeProductExternal))
 	check(language.SetSupportsAllStatementKinds())
+	check(language.EnableLanguageFeature(googlesql.LanguageFeatureFeatureAlterColumnSetDataType)) // BigQuery has released it
 	// GoogleSQL has these, and BigQuery does not document them.
 	for _, feature := range []googlesql.LanguageFeature{
 		googlesql.LanguageFeatureFeatureArrayEquality, googlesql.LanguageFeatureFeatureArrayOrdering,

@@ -75,7 +75,8 @@ var scriptedDDL = regexp.MustCompile(`;\n(CREATE|ALTER|DROP) `)
 var bigquery = translator{
 	tokens: regexp.MustCompile(`(?s)--[^\n]*|/\*.*?\*/|'(?:[^'\\]|\\.)*'|` + "`[^`]*`"),
 	text:   unescape, name: unescape,
-	refused: regexp.MustCompile(`@@|\bINDEX\b`), // one driver takes the first for a parameter
+	// One driver takes @@ for a parameter. DuckDB does not update an interval to an equal one.
+	refused: regexp.MustCompile(`@@|\bINDEX\b|" INTERVAL\)`),
 	rules: append(rules(
 		`\nOPTIONS \(expiration_timestamp.*DAY\)\)`, "", `\nPARTITION BY ("\d+"|\w+\(.*?\))`, "", `\nCLUSTER BY "\d+"(, "\d+")*`, "",
 		`("\d+")\.INFORMATION_SCHEMA\.(\w+)`, "bigquery_$2",
@@ -97,8 +98,9 @@ CREATE VIEW bigquery_tables AS SELECT table_name FROM duckdb_tables();
 CREATE VIEW bigquery_columns AS
 SELECT table_name, column_name, column_index AS ordinal_position, 'NO' AS is_hidden, 'NULL' AS collation_name,
   CASE
-    WHEN data_type LIKE '%INT%' THEN 'INT64'
-    WHEN data_type LIKE 'DECIMAL%' THEN IF(numeric_scale > 9, 'BIGNUMERIC', 'NUMERIC')
+    WHEN data_type IN ('INTEGER', 'BIGINT', 'HUGEINT') THEN 'INT64'
+    WHEN data_type LIKE 'DECIMAL(38,%' THEN IF(numeric_scale > 9, 'BIGNUMERIC', 'NUMERIC')
+    WHEN data_type LIKE 'DECIMAL%' THEN replace(data_type, 'DECIMAL', 'NUMERIC')
     ELSE COALESCE(MAP {
       'BOOLEAN': 'BOOL', 'DOUBLE': 'FLOAT64', 'VARCHAR': 'STRING', 'BLOB': 'BYTES', 'TIMESTAMP': 'DATETIME', 'TIMESTAMP WITH TIME ZONE': 'TIMESTAMP'
     }[data_type], data_type)
