@@ -11,7 +11,7 @@ import org.apache.spark.sql.types.StructField;
 
 /** Runs the Spark SQL statement in each HTTP request, and answers with its rows. */
 public class Server {
-  /** With no sql, a request cancels the one with its id. An argument is a JSON scalar, or an object that holds bytes, a double or an instant. */
+  /** With no sql, a request cancels the one with its id. The arguments are named p1, p2 and so on. Each is a JSON scalar, or an object that holds bytes, a double or an instant. */
   public record Request(String id, String sql, List<Object> args) {}
 
   public record Reply(List<String> names, List<String> types, List<List<String>> rows, String error) {}
@@ -28,8 +28,6 @@ public class Server {
         .config("spark.sql.datetime.java8API.enabled", true)
         // An awkward zone, so that SQL which depends on the session's fails.
         .config("spark.sql.session.timeZone", "America/St_Johns")
-        // Otherwise Spark 4.1 binds more than four positional arguments out of order.
-        .config("spark.sql.legacy.parameterSubstitution.constantsOnly", true)
         // On a few rows, each of these costs more than it saves.
         .config("spark.sql.shuffle.partitions", 1)
         .config("spark.sql.leafNodeDefaultParallelism", 1)
@@ -71,9 +69,9 @@ public class Server {
       return reply;
     }
     spark.sparkContext().setJobGroup(request.id(), "", true);
-    Dataset<Row> result = request.args().isEmpty()
-        ? spark.sql(request.sql())
-        : spark.sql(request.sql(), request.args().stream().map(Server::argument).toArray());
+    var args = new HashMap<String, Object>();
+    request.args().forEach(value -> args.put("p" + (args.size() + 1), argument(value)));
+    Dataset<Row> result = args.isEmpty() ? spark.sql(request.sql()) : spark.sql(request.sql(), args);
     for (StructField field : result.schema().fields()) {
       reply.names().add(field.name());
       reply.types().add(field.dataType().typeName());

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -58,7 +59,7 @@ func (s sparkSession) run(ctx context.Context, statement string, args []any) (*r
 	// A cancelled statement is waited for, so that it cannot take effect later.
 	id, patient := rand.Text(), context.WithoutCancel(ctx)
 	defer context.AfterFunc(ctx, func() { _, _ = s.post(patient, sparkRequest{ID: id}) })()
-	reply, err := s.post(patient, sparkRequest{id, statement, args})
+	reply, err := s.post(patient, sparkRequest{id, nameParameters(statement), args})
 	if err != nil {
 		return nil, err
 	}
@@ -72,6 +73,21 @@ func (s sparkSession) run(ctx context.Context, statement string, args []any) (*r
 		}
 	}
 	return &rows{reply.Names, reply.Types, reply.Rows}, ctx.Err()
+}
+
+var sparkTokens = regexp.MustCompile(`(?s)--[^\n]*|/\*.*?\*/|'(?:[^'\\]|\\.)*'|\?|` + "`[^`]*`")
+
+// nameParameters turns each ? into :p1, :p2 and so on, because Spark 4.1 binds
+// more than four positional arguments out of order.
+func nameParameters(statement string) string {
+	n := 0
+	return sparkTokens.ReplaceAllStringFunc(statement, func(token string) string {
+		if token != "?" {
+			return token
+		}
+		n++
+		return fmt.Sprint(":p", n)
+	})
 }
 
 // sparkRequest runs a statement or, if it has none, cancels the one with its ID.
