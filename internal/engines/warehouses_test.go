@@ -47,7 +47,9 @@ func TestDatabricks(t *testing.T) {
 	})
 	open := standin.Spark(dsn(t, "INCREMENTAL_SPARK_DSN"))
 	testWarehouse(t, dialect.Databricks(), open, quickestSuite, exceptions{
-		"Strategies/LayoutIsBuiltAndSurvivesASwap": "the tables in memory keep no layout",
+		"Strategies/LayoutIsBuiltAndSurvivesASwap":     "the tables in memory keep no layout",
+		"Operations/RefreshKeepsViewsGrantsAndIndexes": "the catalog in memory has no views",
+		"Operations/RetypingNeverDropsDependants":      "the catalog in memory has no views",
 	})
 	t.Run("SparkRejectsBrokenSQL", func(t *testing.T) { sparkRejectsBrokenSQL(t, open) })
 }
