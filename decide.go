@@ -86,5 +86,8 @@ func (l *load) checkRefresh() error {
 	default:
 		return nil
 	}
-	return fault.New(ErrProtected, "a full refresh is refused because %s (%s); set Refresh to RefreshAllowed if you mean it", why, l.report.Reason)
+	if !l.refresh {
+		why += " (" + l.report.Reason + ")"
+	}
+	return fault.New(ErrProtected, "a full refresh is refused because %s; set Refresh to RefreshAllowed if you mean it", why)
 }

@@ -96,7 +96,7 @@ func (r *Runner) RunTx(ctx context.Context, tx *sql.Tx, m Model, options ...Opti
 }
 
 func (r *Runner) run(ctx context.Context, tx *sql.Tx, m Model, options []Option) (Report, error) {
-	j, err := r.newJob(m, options)
+	j, err := r.newRun(m, options)
 	j.tx = tx
 	// Most runs are one commit. Some selectors ask for several.
 	for more := err == nil; more; more = err == nil && len(j.queue) > 0 {

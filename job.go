@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/incremental/incremental/internal/fault"
 	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/internal/session"
 	"github.com/incremental/incremental/internal/state"
@@ -59,6 +60,15 @@ func (r *Runner) newJob(m Model, options []Option) (*job, error) {
 	}
 	j.report = Report{RunID: cmp.Or(j.runID, session.NewToken()), Target: m.Target, Started: r.config.Clock()}
 	return j, j.validate()
+}
+
+// newRun is newJob for a load, which takes every option but Repair.
+func (r *Runner) newRun(m Model, options []Option) (*job, error) {
+	j, err := r.newJob(m, options)
+	if err == nil && j.repair {
+		err = fault.New(ErrModel, "Repair: is an option of Reconcile")
+	}
+	return j, err
 }
 
 // attempt does some work in a session of its own.

@@ -75,7 +75,7 @@ func (p Plan) String() string {
 // Plan returns what Run would do, or the error with which it would refuse to
 // start. It changes nothing, and does not wait for other runs.
 func (r *Runner) Plan(ctx context.Context, m Model, options ...Option) (p Plan, err error) {
-	j, err := r.newJob(m, options)
+	j, err := r.newRun(m, options)
 	if err == nil {
 		err = j.attempt(ctx, false, func(l *load, ctx context.Context) (err error) {
 			l.planning = true

@@ -85,6 +85,7 @@ func wrongModelsAreRefusedBeforeAnyStatement(e *env) {
 		{"HighWater.Tolerance", func(d *draft) { d.cursor.Tolerance = -1 }},
 		{"Window", func(d *draft) { d.options = append(d.options, incremental.Window(watermark.Int(2), watermark.Int(2))) }},
 		{"Window", func(d *draft) { d.options = append(d.options, window, incremental.FullRefresh()) }},
+		{"Repair", func(d *draft) { d.options = append(d.options, incremental.Repair()) }},
 		{"CollectRows", func(d *draft) { d.options = append(d.options, incremental.CollectRows(-1)) }},
 	}
 	for _, mistake := range mistakes {
