@@ -3,10 +3,12 @@ package incremental
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/catalog"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/session"
 	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
 )
@@ -29,10 +31,8 @@ func (r *Runner) SetMark(ctx context.Context, m Model, mark watermark.Value) err
 			problems.If(kind != "" && !kind.Comparable(mark.Kind()), "SetMark", "the mark is of kind %s, and the cursor of kind %s", mark.Kind(), kind)
 			_, err := l.q.Literal(mark, cursor)
 			problems.Add("SetMark", err)
-			problems.If(len(m.Select.Probes(watermark.Run{})) > 0, "Select", "takes its mark from the target, so a stored one has no effect; use a Window")
 		}
-		l.restart(watermark.Progress{Mark: mark})
-		return nil, problems.Err()
+		return nil, errors.Join(problems.Err(), l.restart(watermark.Progress{Mark: mark}))
 	})
 }
 
@@ -40,15 +40,18 @@ func (r *Runner) SetMark(ctx context.Context, m Model, mark watermark.Value) err
 // next run reads the whole source into the target as it is.
 func (r *Runner) ResetMark(ctx context.Context, m Model) error {
 	return r.amend(ctx, m, func(l *load, _ context.Context) ([]strategy.Step, error) {
-		l.restart(watermark.Progress{})
-		return nil, nil
+		return nil, l.restart(watermark.Progress{})
 	})
 }
 
 // restart gives the state new progress, made by the model's present selector.
-func (l *load) restart(progress watermark.Progress) {
+func (l *load) restart(progress watermark.Progress) error {
+	if l.model.Select != nil && slices.ContainsFunc(l.model.Select.Probes(watermark.Run{}), func(p watermark.Probe) bool { return p.Target }) {
+		return fault.New(ErrModel, "Select: takes its mark from the target, so a stored one has no effect; use a Window")
+	}
 	_, _, l.state.Selector, _ = l.meaning()
 	l.state.Progress, l.state.Paging = progress, nil
+	return nil
 }
 
 // PruneTombstones forgets the deletes of a Merge whose revision, in its first
@@ -59,7 +62,7 @@ func (r *Runner) PruneTombstones(ctx context.Context, m Model, below watermark.V
 		if below.IsZero() || len(l.strategy.Order) == 0 {
 			return nil, fault.New(ErrModel, "PruneTombstones: needs a model with a Revision, and a revision to prune below")
 		}
-		table, err := catalog.Table(ctx, l.session, "inspect", l.side(strategy.Tombstones, nil).Table)
+		table, err := catalog.Table(ctx, l.session, "inspect", l.side("", strategy.Tombstones, nil).Table)
 		if err != nil || len(table.Columns) == 0 {
 			return nil, err
 		}
@@ -97,14 +100,19 @@ func (r *Runner) amend(ctx context.Context, m Model, change func(*load, context.
 }
 
 // commitState stores the state as it stands, with writes that are no run's.
-func (l *load) commitState(ctx context.Context, writes []strategy.Step, after ...strategy.Step) error {
-	if err := l.store.Create(ctx); err != nil {
-		return err
-	}
-	c, err := l.store.Commit(l.state)
+func (l *load) commitState(ctx context.Context, writes []strategy.Step) error {
+	c, err := l.stateCommit(ctx, writes)
 	if err != nil {
 		return err
 	}
-	c.Writes, c.After = writes, after
 	return l.session.Commit(ctx, c)
+}
+
+func (l *load) stateCommit(ctx context.Context, writes []strategy.Step) (session.Commit, error) {
+	if err := l.store.Create(ctx); err != nil {
+		return session.Commit{}, err
+	}
+	c, err := l.store.Commit(l.state)
+	c.Writes = writes
+	return c, err
 }

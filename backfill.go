@@ -24,8 +24,11 @@ func (l *load) stillUnfilled(ctx context.Context) (map[string]watermark.Ranges, 
 	// A strategy that replaces only the groups in its batch fills no others, but
 	// the source has nothing for those either.
 	read := l.batch.Selection.Ranges
-	if l.batch.Selection.All() {
+	switch {
+	case l.batch.Selection.All():
 		read = watermark.Ranges{{}}
+	case l.selector.Regroups && l.window != nil && len(l.pending) == 0:
+		read = watermark.Ranges{*l.window}
 	}
 	unfilled := map[string]watermark.Ranges{}
 	for _, c := range l.batch.Unfilled {
@@ -59,6 +62,9 @@ func (l *load) bounded() (dialect.Column, bool) {
 func (l *load) storedHistory(ctx context.Context) (watermark.Ranges, error) {
 	if len(l.columns.Unfilled) == 0 {
 		return nil, nil
+	}
+	if l.selector.Regroups { // a window bounds arrivals, of which the target says nothing
+		return watermark.Ranges{{}}, nil
 	}
 	if c, stored := l.bounded(); stored {
 		extent, err := l.extent(ctx, l.q.Table(l.target.Table)+" AS t"+dialect.Where(l.batch.Scope.On("t")), c)

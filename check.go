@@ -173,7 +173,7 @@ func (l *load) checkBefore(ctx context.Context) error {
 		var err error
 		switch {
 		case c.offenders == nil:
-			err = l.checkShare(ctx, c)
+			err = l.checkShare(ctx, c, l.shrinkage())
 		case !c.onTarget:
 			err = l.runCheck(ctx, c, l.accepted())
 		case l.writes.Swap != "":
@@ -233,13 +233,18 @@ func (l *load) runCheck(ctx context.Context, c Check, rows string) error {
 	return l.failCheck(c, "the %s has %s", what, plural(n, "row"))
 }
 
-func (l *load) checkShare(ctx context.Context, c Check) error {
+// shrinkage returns how many rows the load takes from the target.
+func (l *load) shrinkage() int64 {
 	// Inserted rows make up for removed ones only where they take their place.
 	lost := l.counts.Removed + l.counts.Closed
 	if l.fresh || l.counts.Closed > 0 || l.strategy.Unit != strategy.EachRow {
 		lost = max(0, lost-l.counts.Inserted)
 	}
-	if lost += l.counts.Deleted; lost == 0 {
+	return lost + l.counts.Deleted
+}
+
+func (l *load) checkShare(ctx context.Context, c Check, lost int64) error {
+	if lost == 0 {
 		return nil
 	}
 	had, err := l.session.Count(ctx, "check", "SELECT COUNT(*)\nFROM "+l.q.Table(l.target.Table)+" AS t"+dialect.Where(l.batch.Scope.And(l.storage.Current.Rows).On("t")))

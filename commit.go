@@ -12,7 +12,7 @@ import (
 
 const (
 	recentRuns = 20 // that Unusual compares a run with
-	pruneEvery = 10 // commits between two prunings of the history
+	pruneEvery = 10 // runs between two prunings of the history
 )
 
 // commit writes the target, checks it and records the progress.
@@ -33,7 +33,7 @@ func (l *load) commit(ctx context.Context) error {
 		if len(l.pending) > 0 {
 			return nil
 		}
-		return l.record(l.timed(l.report), next.Version%pruneEvery == pruneEvery-1 || l.spooled) // pages count as versions too
+		return l.record(l.timed(l.report), next.Runs%pruneEvery == 0)
 	}
 
 	define, writes, err := l.arrange()
@@ -43,7 +43,9 @@ func (l *load) commit(ctx context.Context) error {
 	if err := l.session.Define(ctx, define...); err != nil {
 		return err
 	}
-	c.Writes = writes
+	if c.Writes = writes; l.shared {
+		c.Writes = append(c.Writes, l.store.ForgetOthers()) // their rows are gone
+	}
 
 	mark := l.report.Mark
 	l.report.Commits, l.report.Mark = l.report.Commits+1, next.Progress.Mark
@@ -61,6 +63,7 @@ func (l *load) nextState(ctx context.Context) (next state.State, err error) {
 	old, c := l.state, l.counts
 	next = state.State{Version: old.Version, HasRows: c.Inserted > 0 || l.occupied && !l.fresh && c.Deleted+c.Removed == 0}
 	next.Key, next.Order, next.Selector, next.Definition = l.meaning()
+	next.Protected = l.strategy.Protected
 	if l.model.Select != nil {
 		next.Progress = l.model.Select.Advance(l.asked, l.selection, l.outcome)
 	}
@@ -79,11 +82,11 @@ func (l *load) nextState(ctx context.Context) (next state.State, err error) {
 	}
 	l.report.Unfilled = slices.Sorted(maps.Keys(next.Unfilled))
 
-	next.Recent, next.RunID = old.Recent, old.RunID
+	next.Recent, next.Runs = old.Recent, old.Runs
 	if len(l.pending) > 0 {
 		return next, nil
 	}
-	next.RunID = l.runID
+	next.Runs++
 	// A run that was asked to read more than usual says nothing of the usual.
 	if l.report.Mode == ModeIncremental && l.window == nil {
 		latest := Figures{Duration: time.Since(l.started) - l.waited, Candidates: l.report.Counts.Candidates}

@@ -16,10 +16,15 @@ func (l *load) decide(ctx context.Context) error {
 		return err
 	}
 	l.planColumns()
-	if refused := l.columns.Refused(); refused != "" && l.model.OnSchemaChange == RebuildOnChange && l.window == nil && l.report.Commits == 0 {
+	if refused := l.columns.Refused(); refused != "" && l.model.OnSchemaChange == RebuildOnChange && l.mayRebuild() {
 		l.mode, l.fresh, l.adopt = ModeFullRefresh, true, false
 		reason = "the schema policy rebuilds on a change: " + refused
 		l.planColumns()
+	}
+	if l.fresh && l.store != nil {
+		if l.shared, err = l.store.Shared(ctx); err != nil {
+			return err
+		}
 	}
 	if l.report.Commits == 0 {
 		l.report.Mode, l.report.Reason = l.mode, reason
@@ -35,6 +40,11 @@ func (l *load) decide(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// mayRebuild reports whether the run is one that could read the whole source.
+func (l *load) mayRebuild() bool {
+	return l.window == nil && len(l.strategy.Only.Columns) == 0 && l.report.Commits == 0
 }
 
 func (l *load) chooseMode(ctx context.Context) (reason string, err error) {
@@ -73,7 +83,7 @@ func (l *load) chooseMode(ctx context.Context) (reason string, err error) {
 }
 
 func (l *load) checkRefresh() error {
-	if l.mode != ModeFullRefresh && !l.refresh || l.model.Refresh == RefreshAllowed || !l.exists() {
+	if l.mode != ModeFullRefresh || l.model.Refresh == RefreshAllowed {
 		return nil
 	}
 	why := "Refresh is RefreshNever"
@@ -81,6 +91,10 @@ func (l *load) checkRefresh() error {
 	case l.model.Refresh == RefreshNever:
 	case l.strategy.Protected:
 		why = l.strategy.Name + " keeps history that the source may not have"
+	case l.state.Protected:
+		why = "the target holds a history"
+	case l.shared:
+		why = "another model has rows in the target"
 	case l.origin.fromGo:
 		why = "a source in Go may not give every row again"
 	default:

@@ -204,14 +204,12 @@ func (l *load) recall(ctx context.Context) (repeated bool, err error) {
 		return false, nil
 	}
 	reports, err := l.store.Succeeded(ctx, l.runID)
-	if err != nil || len(reports) == 0 && l.state.RunID != l.runID {
+	if err != nil || len(reports) == 0 {
 		return false, err
 	}
-	earlier := Report{RunID: l.runID, Target: l.model.Target}
-	if len(reports) > 0 {
-		if earlier, err = decodeReport(reports[0]); err != nil {
-			return false, err
-		}
+	earlier, err := decodeReport(reports[0])
+	if err != nil {
+		return false, err
 	}
 	earlier.Repeated = true
 	l.job.report = earlier
@@ -229,7 +227,7 @@ func decodeReport(text string) (r Report, err error) {
 func (j *job) scopeKey() string {
 	var parts []string
 	for name, value := range j.model.Scope {
-		parts = append(parts, fmt.Sprintf("%q=%q", strings.ToLower(name), value))
+		parts = append(parts, fmt.Sprintf("%+q=%+q", strings.ToLower(name), value))
 	}
 	slices.Sort(parts)
 	return strings.Join(parts, ",")

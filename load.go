@@ -38,6 +38,7 @@ type load struct {
 	mode    Mode
 	fresh   bool // nothing stored counts
 	adopt   bool
+	shared  bool // another model loads the target; known only if this one starts anew
 	columns schema.Plan
 	batch   strategy.Load // what the strategy is told
 	storage strategy.Storage

@@ -26,6 +26,9 @@ func (l *load) meaning() (key, order, selector, definition string) {
 
 // checkMeaning compares the model with the one that wrote the stored rows.
 func (l *load) checkMeaning() error {
+	if !l.fresh && l.state.Protected && !l.strategy.Protected {
+		return fault.New(ErrSchema, "the target holds a history, which %s would overwrite; change the strategy back, or run a FullRefresh", l.strategy.Name)
+	}
 	if l.fresh || l.strategy.Unit == strategy.WholeTable && !l.strategy.Protected {
 		return nil
 	}
@@ -35,6 +38,9 @@ func (l *load) checkMeaning() error {
 		if part[1] != "" && part[2] != "" && part[1] != part[2] {
 			changed = append(changed, fmt.Sprintf("the %s changed from (%s) to (%s)", part[0], part[1], part[2]))
 		}
+	}
+	if order == "" && l.state.Order != "" && key != "" {
+		changed = append(changed, fmt.Sprintf("the revision (%s) was removed", l.state.Order))
 	}
 	switch redefined := l.state.Definition != "" && l.state.Definition != definition; {
 	case len(changed) > 0:

@@ -96,7 +96,7 @@ func (l *load) measure(ctx context.Context, m measure) (found measurement, err e
 			return found, l.unordered(ctx, m)
 		}
 		values, err := parseValues(l.q, row, columns)
-		if err != nil {
+		if err = cmp.Or(err, l.checkDates(row, m.types)); err != nil {
 			return found, err
 		}
 		group := watermark.Partition{Values: slices.Clip(values[:len(m.types)]), Rows: counts[rowCount]}
@@ -201,6 +201,17 @@ func parseValues(q hostsql.SQL, row []sql.NullString, columns dialect.Columns) (
 	return values, nil
 }
 
+// checkDates refuses a group that a date would not name, where a column of dates
+// can hold a time of day too.
+func (l *load) checkDates(row []sql.NullString, groups dialect.Columns) error {
+	for i, c := range groups {
+		if text := row[i].String; l.q.Traits.Dynamic && l.q.Type(c).Class == dialect.Date && strings.Contains(text, ":") && !strings.Contains(text, " 00:00:00.000000000") {
+			return fault.New(ErrData, "the date %q has the value %.80s in UTC, with a time of day; store dates, or declare it as TIMESTAMP", c.Name, text)
+		}
+	}
+	return nil
+}
+
 // countUnordered returns an aggregate that is positive if some values of a
 // cursor have no place in its order. In a column that may hold anything, those
 // include the ones that are not times when others are.
@@ -209,7 +220,7 @@ func (l *load) countUnordered(ref string, c dialect.Column) string {
 	if invalid == "" {
 		return "0"
 	}
-	count := countIf(dialect.Or(invalid, l.q.Offset(ref)))
+	count := countIf(invalid)
 	if kind, _ := l.q.Kind(c); kind != "" {
 		return count
 	}
@@ -219,13 +230,15 @@ func (l *load) countUnordered(ref string, c dialect.Column) string {
 // unordered returns the error that names a value which countUnordered found.
 func (l *load) unordered(ctx context.Context, m measure) error {
 	c, ref := m.max[0], l.q.Ref("s", m.max[0])
-	unreadable := l.q.Invalid(ref, c)
+	zoneless := l.q
+	zoneless.Location = nil
+	unreadable := zoneless.Invalid(ref, c)
 	if kind, _ := l.q.Kind(c); kind == "" {
-		unreadable = l.notTime(ref)
+		unreadable = zoneless.Invalid(ref, dialect.Column{Type: "timestamp"})
 	}
 	for _, r := range []struct{ broken, reason string }{
 		{unreadable, "cannot be ordered with the others; give times in ISO 8601, such as 2026-01-02T15:04:05Z, and numbers as numbers"},
-		{l.q.Offset(ref), "has an offset, though Model.Location says that times have none; remove one or the other"},
+		{l.q.Invalid(ref, c), "has an offset, though Model.Location says that times have none; remove one or the other"},
 	} {
 		_, rows, err := l.session.Texts(ctx, m.step,
 			"SELECT "+l.q.Text(ref, c)+"\nFROM "+m.from+" AS s"+dialect.Where(m.where, dialect.Or(r.broken))+"\nLIMIT 1", m.args...)

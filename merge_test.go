@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -65,4 +66,33 @@ func FuzzTemplateCompilesOrBlamesTheSource(f *testing.F) {
 			t.Fatalf("the query is empty, or has no filter around it:\n%s", sql)
 		}
 	})
+}
+
+func TestQuarantineIsNeverTheTarget(t *testing.T) {
+	_, runner := openFixture(t, time.Now(), "CREATE TABLE s (id INTEGER); INSERT INTO s VALUES (NULL)")
+	_, err := runner.Run(t.Context(), incremental.Model{
+		Target: incremental.Table{Name: "t"}, Quarantine: incremental.Table{Schema: "main", Name: "t"},
+		Source: incremental.Query("SELECT * FROM s"), Strategy: strategy.Merge{Key: []string{"id"}},
+	})
+	if !errors.Is(err, incremental.ErrModel) || !strings.Contains(err.Error(), "Quarantine") {
+		t.Errorf("got the error %v", err)
+	}
+}
+
+func TestProgressThatNoStatementCouldHoldIsRefused(t *testing.T) {
+	db, _ := openFixture(t, time.Now(), "CREATE TABLE s AS SELECT value AS id FROM json_each('["+strings.Repeat("1, ", 199)+"1]'); UPDATE s SET id = rowid")
+	d := dialect.SQLite().Definition()
+	d.Traits.MaxStatement = 4000
+	runner, err := incremental.New(db, incremental.Config{Dialect: d})
+	if err != nil {
+		t.Fatal(err)
+	}
+	id := []string{"id"}
+	_, err = runner.Run(t.Context(), incremental.Model{
+		Target: incremental.Table{Name: "t"}, Source: incremental.Query("SELECT * FROM s"),
+		Select: watermark.Partitions{Columns: id}, Strategy: strategy.InsertOverwrite{Partition: id},
+	})
+	if !errors.Is(err, incremental.ErrUnsupported) || !strings.Contains(err.Error(), "coarser partitions") {
+		t.Errorf("got the error %v", err)
+	}
 }

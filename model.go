@@ -26,7 +26,8 @@ type Model struct {
 	Strategy strategy.Strategy
 
 	// Name tells apart models that load the same target, each with its own
-	// progress. A full refresh of one replaces the rows of all.
+	// progress. A full refresh or a repair of one replaces the rows of all, so it
+	// needs RefreshAllowed. After a refresh, the others read their sources anew.
 	Name string
 
 	// Scope confines the model to the rows with these column values, such as one
@@ -86,7 +87,7 @@ type RefreshPolicy int
 // The refresh policies.
 const (
 	// RefreshIfSafe protects the models whose target may hold more than their
-	// source can give again: SCD2, and those fed from Go.
+	// source can give again: SCD2, those fed from Go, and those that share a target.
 	RefreshIfSafe RefreshPolicy = iota
 	RefreshAllowed
 	RefreshNever

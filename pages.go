@@ -23,7 +23,7 @@ import (
 // token to a spool beside the target, so the run after a failure resumes at the
 // next page. The target and the mark change only once the last page is in.
 //
-// The spool is discarded by [Runner.ResetMark] and [Runner.SetMark], and by a run
+// The spool is discarded by [Runner.ResetMark], [Runner.SetMark], a repair, and a run
 // that wants another range or other columns. A [FullRefresh] discards it too,
 // unless it holds the unfinished read of an earlier one.
 func Pages[T any](fetch func(ctx context.Context, r watermark.Range, token string) (rows []T, next string, err error), columns ...dialect.Column) Source {
@@ -84,6 +84,13 @@ func (s pagedSource) query(ctx context.Context, l *load, selection watermark.Sel
 		return "", nil, fault.New(ErrUnsupported, "Source: Pages commits each page, which it cannot do in the caller's transaction; use Run, or Rows")
 	}
 	want := state.Paging{Range: span(selection), Columns: l.spoolShape(), Refresh: l.refresh, Started: l.now}
+	last := &l.selection // which moves the mark
+	if n := len(l.pending); n > 0 {
+		last = &l.pending[n-1]
+	}
+	if l.selector.Regroups {
+		want.Mark = last.Mark
+	}
 	// A finished spool that no load could take may hold the bad rows that a refresh is to replace.
 	if have := l.state.Paging; have != nil && have.SameRead(want) && (!have.Done || !l.refresh || l.paged) {
 		want = *have
@@ -93,6 +100,9 @@ func (s pagedSource) query(ctx context.Context, l *load, selection watermark.Sel
 	}
 	// An interval that had not ended when its first page was read is not finished.
 	l.asked.Now = want.Started
+	if l.selector.Regroups { // nor do the pages answer for what has arrived since
+		last.Mark = want.Mark
+	}
 	l.spooled, l.besides = true, append(l.besides, strategy.Step{Name: "spool", SQL: l.q.Delete(l.store.Spool(), nil)})
 	query := l.selectFrom(l.store.Spool())
 	if want.Range.IsZero() {
@@ -181,11 +191,13 @@ func (l *load) spoolPage(ctx context.Context, u *unread, rows upload.Rows, next 
 	}
 	paging.Pages, paging.Token, paging.Done = paging.Pages+1, []byte(next), next == ""
 	add := fmt.Sprintf("INSERT INTO %s (%s)\nSELECT %s, %d\nFROM %s AS s", q.Table(spool), q.List("", l.source.With(number)), q.List("s", l.source), paging.Pages, q.Table(page))
-	if q.Traits.Commit == dialect.ByStatement { // it may be run again
-		add += fmt.Sprintf("\nWHERE NOT EXISTS (SELECT 1 FROM %s AS t WHERE %s = %d)", q.Table(spool), q.Ref("t", number), paging.Pages)
+	writes := []string{add}
+	if q.Traits.Commit == dialect.ByStatement { // each may be run again, and a run may have died between the page and its token
+		onPage := func(alias string) string { return fmt.Sprint(q.Ref(alias, number), " = ", paging.Pages) }
+		writes = []string{q.Delete(spool, onPage), fmt.Sprintf("%s\nWHERE NOT EXISTS (SELECT 1 FROM %s AS t WHERE %s)", add, q.Table(spool), onPage("t"))}
 	}
 	l.state.Paging = &paging
-	err := l.commitState(ctx, strategy.Steps("spool", add))
+	err := l.commitState(ctx, strategy.Steps("spool", writes...))
 	l.state.Version++
 	return err
 }

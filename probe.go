@@ -64,7 +64,7 @@ func (l *load) answer(ctx context.Context, p watermark.Probe) (_ []watermark.Par
 	case p.Target && len(p.Group) == 0 && !l.q.Traits.Dynamic:
 		m.bare = true
 	case len(key) > 0:
-		if m.from, err = l.trackGroups(ctx, m, key); err != nil {
+		if m.from, err = l.trackGroups(ctx, m, key, p.Range.IsZero()); err != nil {
 			return nil, err
 		}
 		m.where = ""
@@ -87,8 +87,9 @@ func hasLiterals(q hostsql.SQL, c dialect.Column) bool {
 }
 
 // trackGroups remembers every group that each key has been in. It returns the
-// relation of the arrivals together with their keys' earlier groups.
-func (l *load) trackGroups(ctx context.Context, m measure, key dialect.Columns) (string, error) {
+// relation of the arrivals together with their keys' earlier groups. If all is
+// true, the measure reads every arrival.
+func (l *load) trackGroups(ctx context.Context, m measure, key dialect.Columns, all bool) (string, error) {
 	q := l.q
 	pairs := key.With(m.types...)
 	kept := pairs.With(m.max...)
@@ -96,28 +97,42 @@ func (l *load) trackGroups(ctx context.Context, m measure, key dialect.Columns) 
 	if err := l.session.Run(ctx, changes); err != nil {
 		return "", err
 	}
-	side := l.side("groups", pairs)
+	side := l.side(l.model.Name, "groups", pairs)
 	if l.batch.Scope != nil { // the arrivals need not have the scope's columns
-		side = l.side("groups_"+l.store.ID()[:8], pairs)
+		side = l.side(l.model.Name, "groups_"+l.store.ID()[:8], pairs)
 		side.Columns = pairs
 	}
 	have, err := catalog.Table(ctx, l.session, "select", side.Table)
 	if err != nil {
 		return "", err
 	}
+	tracking := len(pairs.Without(have.Columns)) == 0
+	if tracking {
+		if tracking, err = l.session.Exists(ctx, "select", "SELECT 1 FROM "+q.Table(side.Table)+" AS g"); err != nil {
+			return "", err
+		}
+	}
+	seen := table
+	if !tracking && !all { // the rows from before the mark may move too
+		var step strategy.Step
+		step, seen = l.batch.Stash("seen", "SELECT "+q.List("s", pairs)+"\nFROM "+m.from+" AS s")
+		if err := l.session.Run(ctx, step); err != nil {
+			return "", err
+		}
+	}
 	l.tracked = func(ctx context.Context) error {
 		if err := l.ensure(ctx, side, pairs); err != nil {
 			return err
 		}
 		steps, err := l.appendTo("groups", strategy.Append{Key: pairs.Names(), NullSafe: true}, strategy.Load{
-			Target: side, Batch: table, Columns: pairs, Stored: pairs, Probe: true,
+			Target: side, Batch: seen, Columns: pairs, Stored: pairs, Probe: true,
 		})
 		if err != nil {
 			return err
 		}
 		return l.session.Run(ctx, steps...)
 	}
-	if len(pairs.Without(have.Columns)) > 0 {
+	if !tracking {
 		return table, nil
 	}
 	earlier := slices.Concat(q.Refs("g", pairs), q.Refs("s", kept[len(pairs):]))

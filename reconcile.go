@@ -31,7 +31,7 @@ type Drift struct {
 	// neither compared nor repaired.
 	Invalid int64 `json:"invalid"`
 
-	// Repaired says that the findings were then repaired.
+	// Repaired says that the findings were then all repaired.
 	Repaired bool `json:"repaired"`
 }
 
@@ -79,12 +79,6 @@ func (d Drift) String() string {
 	return text
 }
 
-// Repair makes [Runner.Reconcile] bring the target level with the source, which
-// is taken to be right: extra rows are deleted, or flagged if deletes are soft.
-// Progress is left alone. History is only added to: an SCD2 target is repaired
-// by loading the whole source again.
-func Repair() Option { return Option{func(o *options) { o.repair = true }} }
-
 // Reconcile compares a model's target with its source inside the database,
 // whatever the mark says. It writes nothing unless it is given [Repair].
 //
@@ -111,25 +105,18 @@ func (r *Runner) Reconcile(ctx context.Context, m Model, with ...Option) (d Drif
 	if err != nil || !reload {
 		return d, j.named(err)
 	}
+	again := m
 	if m.Select != nil && j.window == nil {
-		m.Select = rereading{m.Select}
+		again.Select = rereading{m.Select}
 	}
-	_, err = r.Run(ctx, m, Option{func(o *options) { o.window = j.window }})
-	d.Repaired = err == nil
+	window := Option{func(o *options) { o.window = j.window }}
+	if _, err = r.Run(ctx, again, window); err != nil {
+		return d, err
+	}
+	// A load does not end the history of a key that has vanished, unless the model says so.
+	left, err := r.Reconcile(ctx, m, window)
+	d.Repaired = err == nil && left.Level()
 	return d, err
-}
-
-// rereading makes a selector read every row, and leave its progress alone.
-type rereading struct{ watermark.Selector }
-
-func (rereading) Probes(watermark.Run) []watermark.Probe { return nil }
-
-func (r rereading) Select(run watermark.Run, _ [][]watermark.Partition) ([]watermark.Selection, error) {
-	return r.Selector.Select(watermark.Run{Now: run.Now, Kind: run.Kind, Fresh: true, Atomic: true}, nil)
-}
-
-func (rereading) Advance(run watermark.Run, _ watermark.Selection, _ watermark.Outcome) watermark.Progress {
-	return run.Progress
 }
 
 func (l *load) reconcile(ctx context.Context) (Drift, error) {
@@ -238,24 +225,4 @@ func (l *load) compare(ctx context.Context) (c drift.Comparison, err error) {
 		return c, fault.New(ErrModel, "Strategy: no column could name a row that differs; give it a key")
 	}
 	return c, l.session.Run(ctx, append(steps, expected.Steps...)...)
-}
-
-func (l *load) repairDrift(ctx context.Context, c drift.Comparison, table string) error {
-	hasRows, err := l.session.Exists(ctx, "count", "SELECT 1 FROM "+c.Expected.Rows(revision.Inserted, revision.Unchanged)+" AS s")
-	if err != nil {
-		return err
-	}
-	if !hasRows && l.window == nil && !l.model.AllowEmpty {
-		return fault.New(ErrData, "%s, so a repair would clear the target; %s", emptySource, allowEmpty)
-	}
-	nulls, err := l.session.Exists(ctx, "count", "SELECT 1 FROM "+table+" AS s WHERE "+drift.HasNull)
-	if err != nil {
-		return err
-	}
-	prepare, writes := c.Repair(table, nulls)
-	if err := l.session.Run(ctx, prepare...); err != nil {
-		return err
-	}
-	l.state.HasRows = false
-	return l.commitState(ctx, writes, l.store.NoteRows(l.scoped("1", l.target.Table)))
 }

@@ -2,7 +2,9 @@ package incremental
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"time"
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
@@ -25,8 +27,11 @@ func (l *load) selectRows(ctx context.Context) (err error) {
 		Progress: l.state.Progress, Now: l.now, Window: l.window,
 		Fresh: l.fresh, Atomic: l.mode == ModeFullRefresh, Adopt: l.adopt,
 	}
-	if _, _, selector, _ := l.meaning(); l.fresh && (len(l.state.Columns) > 0 || l.refresh) || selector != l.state.Selector {
+	if _, _, selector, _ := l.meaning(); l.fresh && (len(l.state.Columns) > 0 || l.refresh || l.mode == ModeFullRefresh) || selector != l.state.Selector {
 		l.asked.Progress = watermark.Progress{}
+	}
+	if l.paged { // a range that followed the clock would never be the one that was fetched
+		l.asked.Now = l.report.Started
 	}
 	l.pending = l.queue
 	if len(l.pending) == 0 || l.fresh { // the target may be dropped between two commits
@@ -52,7 +57,9 @@ func (l *load) ask(ctx context.Context) (selections []watermark.Selection, err e
 	}
 	if len(l.selector.Columns) > 0 {
 		c, _ := l.source.Find(l.selector.Columns[0])
-		l.asked.Kind, _ = l.q.Kind(c)
+		if l.asked.Kind, err = l.kindOf(ctx, c); err != nil {
+			return nil, err
+		}
 	}
 	if l.asked.Writers, err = l.writers(ctx); err != nil {
 		return nil, err
@@ -71,11 +78,36 @@ func (l *load) ask(ctx context.Context) (selections []watermark.Selection, err e
 	return selections, asModel(err)
 }
 
+// kindOf returns the kind of the selector's column. If only values tell it, one is
+// looked at where dates would fall in other intervals than times.
+func (l *load) kindOf(ctx context.Context, c dialect.Column) (watermark.Kind, error) {
+	kind, _ := l.q.Kind(c)
+	source, isSQL := l.model.Source.source.(sqlSource)
+	alike := l.selector.Grain != watermark.Hour && l.selector.Location.String() == l.q.Location.String()
+	if kind != "" || l.selector.Grain == 0 || alike || !isSQL {
+		return kind, nil
+	}
+	query, args, err := source.query(ctx, l, watermark.Selection{Declared: true})
+	if err != nil {
+		return "", err
+	}
+	_, rows, err := l.session.Texts(ctx, "select",
+		fmt.Sprintf("SELECT %[1]s FROM %[2]s AS s WHERE %[1]s IS NOT NULL LIMIT 1", l.q.Ref("s", c), dialect.Subquery(query)), args...)
+	if len(rows) > 0 && len(rows[0][0].String) == len(time.DateOnly) {
+		return watermark.KindDate, nil
+	}
+	return "", err
+}
+
 func (l *load) writers(ctx context.Context) ([]string, error) {
 	if !l.selector.Writers || l.session == nil {
 		return nil, nil
 	}
-	return session.Select[string](ctx, l.session, "select", l.q.Writers())
+	ids, err := session.Select[string](ctx, l.session, "select", l.q.Writers())
+	if slices.Contains(ids, "") {
+		return nil, fault.New(ErrUnsupported, "%s.CommitSafe: the transaction's snapshot may be older than the list of writers; begin it as READ COMMITTED", l.selector.Name)
+	}
+	return ids, err
 }
 
 // read widens a selection to all that the strategy must see, and reports it.

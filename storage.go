@@ -49,6 +49,8 @@ func (l *load) describeBatch() (err error) {
 	for _, c := range l.storage.Columns {
 		problems.Add(l.strategy.Name, l.q.CheckName(c.Name))
 	}
+	aside := l.model.Quarantine
+	problems.If(strings.EqualFold(aside.Name, l.target.Table.Name) && strings.EqualFold(aside.Schema, l.target.Table.Schema), "Quarantine", "is the target; name another table")
 	problems.Add("", l.checkChecks())
 	_, err = l.create()
 	problems.Add("", err)
@@ -68,13 +70,14 @@ func (l *load) describeBatch() (err error) {
 	}
 	b.Sides = map[string]dialect.Target{}
 	for _, side := range l.storage.Sides {
-		b.Sides[side.Role] = l.side(side.Role, side.Columns)
+		b.Sides[side.Role] = l.side("", side.Role, side.Columns)
 	}
 	return nil
 }
 
-// side describes one of the model's side tables as it ought to be.
-func (l *load) side(role string, columns dialect.Columns) dialect.Target {
-	table := state.Side(l.q, l.target.Table, l.model.Name, role)
+// side describes a side table as it ought to be. A strategy's belong to the
+// target, and have no owner; a selector's belong to one model.
+func (l *load) side(owner, role string, columns dialect.Columns) dialect.Target {
+	table := state.Side(l.q, l.target.Table, owner, role)
 	return dialect.Target{Table: table, Columns: l.batch.ScopeColumns.With(columns...), Indexed: true}
 }

@@ -42,6 +42,10 @@ func (l *load) prepare(ctx context.Context) (err error) {
 	if err := l.session.Define(ctx, l.extend(l.target.Table, l.columns)...); err != nil {
 		return err
 	}
+	return l.ensureSides(ctx)
+}
+
+func (l *load) ensureSides(ctx context.Context) error {
 	for _, side := range l.storage.Sides {
 		if err := l.ensure(ctx, l.batch.Sides[side.Role], l.batch.ScopeColumns.With(side.Index...)); err != nil {
 			return err
@@ -73,14 +77,20 @@ func (l *load) ensure(ctx context.Context, want dialect.Target, index dialect.Co
 		return l.session.Define(ctx, create...)
 	}
 	plan := schema.Compare(l.q, schema.Input{Source: want.Columns, Loaded: have.Columns, Target: have.Columns}, schema.Rules{Add: true})
-	switch stale := plan.Refused() != "" || len(index.Without(have.Columns)) > 0; {
-	case stale && l.fresh && l.batch.Scope == nil && len(index) > 0:
-		// Its rows are about to go, and its index would be on the wrong columns.
+	unindexed := len(index.Without(have.Columns)) > 0
+	// Where DDL commits, a run that then failed would have lost the rows.
+	disposable := l.fresh && l.batch.Scope == nil && len(index) > 0 && (l.q.Traits.DDL == dialect.DDLRollsBack || !l.occupied)
+	switch {
+	case disposable && (unindexed || plan.Refused() != ""):
 		return l.session.Define(ctx, append(strategy.Steps("prepare", "DROP TABLE "+l.q.Table(want.Table)), create...)...)
 	case plan.Refused() != "":
 		return fault.New(ErrSchema, "%v cannot take the source's columns: %s; rename or drop it", want.Table, plan.Refused())
 	}
-	return l.session.Define(ctx, l.extend(want.Table, plan)...)
+	steps := l.extend(want.Table, plan)
+	if unindexed {
+		steps = append(steps, strategy.Steps("prepare", l.q.CreateIndexes(want.Table, []dialect.Index{l.newIndex(want.Table, index, false)})...)...)
+	}
+	return l.session.Define(ctx, steps...)
 }
 
 func (l *load) createSide(t dialect.Target, index dialect.Columns) []strategy.Step {

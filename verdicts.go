@@ -110,7 +110,10 @@ func (l *load) readGroups(ctx context.Context) error {
 		return nil
 	}
 	m := measure{step: "groups", from: c.Verdicts, where: strategy.Is(revision.Inserted), group: c.Group, types: c.GroupTypes, limit: maxLiteralGroups}
-	exact := !slices.ContainsFunc(c.GroupTypes, func(c dialect.Column) bool { return !hasLiterals(l.q, c) })
+	exact := !slices.ContainsFunc(c.GroupTypes, func(c dialect.Column) bool {
+		// Where values have the types, a boolean may be any number or text.
+		return !hasLiterals(l.q, c) || l.q.Traits.Dynamic && l.q.Type(c).Class == dialect.Bool
+	})
 	found, err := measurement{}, ErrData
 	if exact {
 		found, err = l.measure(ctx, m)

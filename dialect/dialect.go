@@ -201,6 +201,7 @@ type Spelling struct {
 	Freeze string
 
 	// Writers lists the ids of the other transactions in flight, if the engine can.
+	// An empty id says that the next statement may not see what they have committed.
 	Writers string
 
 	// Contention holds SQLSTATE codes, or parts of error messages, which mean

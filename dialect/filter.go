@@ -3,6 +3,7 @@ package dialect
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -86,7 +87,7 @@ func (q SQL) Condition(s watermark.Selection, columns Columns, exprs []string) (
 			return "", fmt.Errorf("%v does not have one value for each of the columns %s", p.Values, strings.Join(s.Columns, ", "))
 		}
 	}
-	term, err := q.among(exprs, columns, tuples)
+	term, err := q.among(exprs, columns, tuples, s.Declared)
 	return Or(append(terms, term)...), err
 }
 
@@ -116,21 +117,60 @@ func (q SQL) within(expr string, c Column, r watermark.Range) (string, error) {
 }
 
 // nearTime guards an exact condition on a time kept as text with a rough one
-// that an index can serve: every readable spelling starts with a date within a
-// day of its instant. Other spellings are kept, so that the run can name them.
-// They sort before "2000-", or have no dash for a fifth character.
+// that an index can serve. The usual other spellings are kept too, so that the
+// run can name them: they sort before "2000-", after this century, or after the
+// dates of their own year.
 func (q SQL) nearTime(expr string, r watermark.Range, exact string) string {
-	var rough string
-	if !r.From.IsZero() {
-		day := r.From.Time().AddDate(0, 0, -2).Format(time.DateOnly)
-		rough = Or(expr+" >= "+q.String(day), expr+" < '2000-'")
+	// Without the hint, the planner takes an open range for much of the table.
+	rough := []string{q.aroundDays(expr, r), "unlikely(" + expr + " < '2000-')"}
+	if !r.To.IsZero() {
+		year := r.To.Time().AddDate(0, 0, 3).Year() // the first range covers the years before
+		rough = append(rough, "unlikely("+expr+" >= '21-')", fmt.Sprintf("%[1]s >= '%04[2]d-A' AND %[1]s < '%04[3]d-'", expr, year, year+1))
 	}
-	return And(rough, Or(exact, q.Invalid(expr, Column{Type: "timestamp"})))
+	if rough[0] == "TRUE" {
+		rough = rough[:1]
+	}
+	return And(Or(rough...), Or(exact, q.Invalid(expr, Column{Type: "timestamp"})))
+}
+
+// aroundDays is true of at least every readable spelling of a time from r.From to
+// r.To, inclusive, since each starts with a date within two days of its instant.
+func (q SQL) aroundDays(expr string, r watermark.Range) string {
+	var from, to string
+	if !r.From.IsZero() {
+		from = expr + " >= " + q.String(r.From.Time().AddDate(0, 0, -2).Format(time.DateOnly))
+	}
+	if end := r.To.Time().AddDate(0, 0, 3); !r.To.IsZero() && end.Year() <= 9999 {
+		to = expr + " < " + q.String(end.Format(time.DateOnly))
+	}
+	return And(from, to)
+}
+
+// aroundTimes is aroundDays for a list of values, or "" if some are not times.
+func (q SQL) aroundTimes(expr string, values []watermark.Value) string {
+	const mostTerms = 64
+	var days []watermark.Range
+	for _, v := range values {
+		if !v.Kind().Comparable(watermark.KindTime) {
+			return ""
+		}
+		day := watermark.Day.Floor(v.Time())
+		days = append(days, watermark.Range{From: watermark.Time(day), To: watermark.Time(watermark.Day.Next(day))})
+	}
+	spans := watermark.Ranges{}.Add(days...)
+	if len(spans) > mostTerms {
+		spans = watermark.Ranges{{From: spans[0].From, To: spans[len(spans)-1].To}}
+	}
+	terms := make([]string, len(spans))
+	for i, span := range spans {
+		terms[i] = q.aroundDays(expr, span)
+	}
+	return Or(terms...)
 }
 
 // among returns the condition that exprs equal one of the tuples. Tuples that
 // share a first value are nested under it, and the last column is an IN list.
-func (q SQL) among(exprs []string, columns Columns, tuples [][]watermark.Value) (string, error) {
+func (q SQL) among(exprs []string, columns Columns, tuples [][]watermark.Value, declared bool) (string, error) {
 	var firsts []watermark.Value
 	rests := map[watermark.Value][][]watermark.Value{}
 	for _, tuple := range tuples {
@@ -140,6 +180,7 @@ func (q SQL) among(exprs []string, columns Columns, tuples [][]watermark.Value) 
 		rests[tuple[0]] = append(rests[tuple[0]], tuple[1:])
 	}
 	var terms []string
+	var times []watermark.Value
 	lists := map[bool][]string{} // by whether the value is a time kept as text
 	for _, v := range firsts {
 		literal, err := q.Literal(v, columns[0])
@@ -148,17 +189,24 @@ func (q SQL) among(exprs []string, columns Columns, tuples [][]watermark.Value) 
 		}
 		asTime := q.Traits.Dynamic && (v.Kind().Comparable(watermark.KindTime) || q.Type(columns[0]).Class.Temporal())
 		term := exprs[0] + " = " + literal
+		// A value from another query may be a number there and its digits here.
+		if n, err := strconv.Atoi(v.String()); declared && err == nil && strconv.Itoa(n) == v.String() && q.Type(columns[0]).Class == Any {
+			literal = fmt.Sprintf("%[1]d, '%[1]d'", n)
+			term = exprs[0] + " IN (" + literal + ")"
+		}
 		switch {
 		case v.IsZero():
 			term = exprs[0] + " IS NULL"
 		case len(exprs) == 1 && len(firsts) > 1:
-			lists[asTime] = append(lists[asTime], literal)
+			if lists[asTime] = append(lists[asTime], literal); asTime {
+				times = append(times, v)
+			}
 			continue
 		case asTime:
-			term = q.Order(exprs[0], columns[0]) + " = " + literal
+			term = And(q.aroundTimes(exprs[0], []watermark.Value{v}), q.Order(exprs[0], columns[0])+" = "+literal)
 		}
 		if len(exprs) > 1 {
-			rest, err := q.among(exprs[1:], columns[1:], rests[v])
+			rest, err := q.among(exprs[1:], columns[1:], rests[v], declared)
 			if err != nil {
 				return "", err
 			}
@@ -170,7 +218,7 @@ func (q SQL) among(exprs []string, columns Columns, tuples [][]watermark.Value) 
 		terms = append(terms, exprs[0]+" IN ("+strings.Join(list, ", ")+")")
 	}
 	if list := lists[true]; list != nil {
-		terms = append(terms, q.Order(exprs[0], columns[0])+" IN ("+strings.Join(list, ", ")+")")
+		terms = append(terms, And(q.aroundTimes(exprs[0], times), q.Order(exprs[0], columns[0])+" IN ("+strings.Join(list, ", ")+")"))
 	}
 	return Or(terms...), nil
 }

@@ -40,7 +40,7 @@ func postgres() Definition {
 			Indexes:    postgresIndexes,
 			Lock:       postgresLock,
 			Freeze:     "LOCK TABLE %s IN SHARE ROW EXCLUSIVE MODE",
-			Writers:    "SELECT virtualxid FROM pg_catalog.pg_locks WHERE locktype = 'virtualxid' AND granted AND pid <> pg_backend_pid()",
+			Writers:    postgresWriters,
 			Contention: []string{"40001", "40P01", "55P03"},
 			Create:     postgresCreate,
 			Rebuild:    postgresRebuild,
@@ -48,6 +48,10 @@ func postgres() Definition {
 		},
 	}
 }
+
+const postgresWriters = `SELECT virtualxid FROM pg_catalog.pg_locks WHERE locktype = 'virtualxid' AND granted AND pid <> pg_backend_pid()
+UNION ALL
+SELECT '' WHERE current_setting('transaction_isolation') NOT LIKE 'read %committed'`
 
 // postgresString means the same whatever standard_conforming_strings is.
 func postgresString(text string) string {

@@ -107,9 +107,16 @@ func (q SQL) Exact(expr string, c Column) string {
 func (q SQL) Order(expr string, c Column) string { return q.form(q.spelling.Order, "%[1]s", expr, c) }
 
 // Invalid returns a condition that is true if expr is not NULL and yet has no
-// place in an order: a NaN, or a time that cannot be read. It is "" if c's type
-// has no such values.
-func (q SQL) Invalid(expr string, c Column) string { return q.form(q.spelling.Invalid, "", expr, c) }
+// place in an order: a NaN, or a time in text that cannot be read or, beside a
+// Location, has an offset. It is "" if c's type has no such values.
+func (q SQL) Invalid(expr string, c Column) string {
+	invalid := q.form(q.spelling.Invalid, "", expr, c)
+	if q.Traits.Dynamic && q.zone().String() != "UTC" && q.Order(expr, c) != expr {
+		// Order would give it in UTC, and the others as they are written.
+		return Or(invalid, "COALESCE("+expr+" GLOB '"+sqliteDate+"[ Tt][0-9][0-9]:*[-+ZzU]*', FALSE)")
+	}
+	return invalid
+}
 
 // Differ returns a condition that is true if a and b differ, taking NULL as a value.
 func (q SQL) Differ(a, b string) string {

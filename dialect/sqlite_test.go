@@ -10,6 +10,8 @@ import (
 
 	_ "modernc.org/sqlite"
 
+	"github.com/jmoiron/sqlx"
+
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/watermark"
@@ -242,6 +244,36 @@ func TestThousandsOfPartitionsFitOneConditionOnSQLite(t *testing.T) {
 		condition, err := sqlite.Condition(s, dialect.Columns{c.column, c.column}, strings.Fields(row))
 		if err != nil || c.is(condition) != want {
 			t.Errorf("the row %s: want selected to be %t; %v", row, want, err)
+		}
+	}
+}
+
+func TestSQLiteFindsTimesThroughAnIndex(t *testing.T) {
+	db, c := openSQLite(t), dialect.Column{Name: "x", Type: "DATE"}
+	if _, err := db.Exec("CREATE TABLE t (x DATE, payload); CREATE INDEX i ON t (x)"); err != nil {
+		t.Fatal(err)
+	}
+	day := func(n int) watermark.Value { return watermark.Date(2026, time.March, n) }
+	for _, s := range []watermark.Selection{
+		{Ranges: watermark.Ranges{{From: day(1)}}},
+		{Ranges: watermark.Ranges{{From: day(1), To: day(2)}}},
+		{Partitions: []watermark.Partition{{Values: []watermark.Value{day(1)}}}},
+		{Partitions: []watermark.Partition{{Values: []watermark.Value{day(1)}}, {Values: []watermark.Value{day(20)}}}},
+	} {
+		s.Columns = []string{"x"}
+		filter, err := sqlite.Filter(s, dialect.Columns{c})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var plan []struct {
+			ID, Parent, NotUsed int
+			Detail              string
+		}
+		if err := sqlx.NewDb(db, "sqlite").Select(&plan, "EXPLAIN QUERY PLAN SELECT * FROM t WHERE "+filter("t")); err != nil {
+			t.Fatal(err)
+		}
+		if text := fmt.Sprint(plan); strings.Contains(text, "SCAN") || !strings.Contains(text, "INDEX i") {
+			t.Errorf("%v is found by %s", s, text)
 		}
 	}
 }

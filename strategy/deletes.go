@@ -130,8 +130,8 @@ func (k keyed) findMissing() (Step, error) {
 	if !k.nullSafe {
 		read = read.And(func(alias string) string { return q.Match(alias, alias, k.key, false) })
 	}
-	step, _ := k.Stash("missing", fmt.Sprintf("SELECT %s\nFROM %s AS t\nLEFT JOIN (SELECT DISTINCT %s, 1 AS _inc_seen FROM %s AS s) AS s ON %s%s",
-		q.List("t", k.key), q.Table(k.Target.Table), q.List("s", k.key), k.verdicts(), q.Match("t", "s", k.key, k.nullSafe),
+	step, _ := k.Stash("missing", fmt.Sprintf("SELECT %s\nFROM %s AS t\nLEFT JOIN (SELECT DISTINCT %s, 1 AS _inc_seen FROM %s AS s%s) AS s ON %s%s",
+		q.List("t", k.key), q.Table(k.Target.Table), q.List("s", k.key), k.verdicts(), dialect.Where(k.Scope.On("s")), q.Match("t", "s", k.key, k.nullSafe),
 		dialect.Where("s._inc_seen IS NULL", read.And(k.filter).And(k.unflagged()).On("t"))))
 	return step, nil
 }

@@ -148,6 +148,10 @@ func (m Merge) Storage(l Load) (Storage, error) {
 		Latest:  Merge{Key: m.Key, NullSafe: m.NullSafe, Revision: m.Revision, Tombstone: revision.Tombstone{Column: m.Tombstone.Column, Value: m.Tombstone.Value}},
 		Retire:  k.setFlag("TRUE"),
 		Revive:  k.setFlag("FALSE"),
+		Reload:  len(k.set) > 0, // a copied revision would skip its expression
+	}
+	if k.remembers() {
+		s.Current.Bury = Merge{Key: m.Key, NullSafe: m.NullSafe, Revision: m.Revision, Tombstone: m.Tombstone}
 	}
 	return s, err
 }

@@ -66,6 +66,9 @@ func (l Load) keyRules(key dialect.Columns, nullSafe bool, order dialect.Columns
 func (l Load) unreadable(role string, c dialect.Column) rules {
 	q, ref := l.SQL, l.SQL.Ref("s", c)
 	expected := "a time in ISO 8601"
+	if q.Location.String() != "UTC" {
+		expected += " with no offset, as Model.Location asks"
+	}
 	if class := q.Type(c).Class; class == dialect.Integer || class == dialect.Decimal || class == dialect.Float {
 		expected = "a number"
 	}

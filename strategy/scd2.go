@@ -217,7 +217,23 @@ func (s SCD2) Storage(l Load) (Storage, error) {
 		storage.Sides = append(storage.Sides, Side{Role: snapshots, Columns: moment, Index: moment})
 	}
 	storage.Current = Current{Rows: h.open, Ignored: h.carried, Latest: latest, Reload: true}
+	if len(h.time) > 0 && s.CloseMissing {
+		storage.Current.Latest = lastSnapshot{latest, h.time[0]}
+	}
 	return storage, err
+}
+
+// lastSnapshot is a Merge of only the rows at the batch's latest time.
+type lastSnapshot struct {
+	Merge
+	time dialect.Column
+}
+
+func (s lastSnapshot) Classify(l Load) (Classification, error) {
+	at := l.SQL.Order(l.SQL.Ref("s", s.time), s.time)
+	timed := layer("SELECT * FROM "+l.Batch+" AS s", "MAX("+at+") OVER () AS _inc_last")
+	l.Batch = dialect.Subquery("SELECT * FROM " + dialect.Subquery(timed) + " AS s WHERE " + at + " = s._inc_last")
+	return s.Merge.Classify(l)
 }
 
 // Classify implements [Strategy].

@@ -108,6 +108,10 @@ type Current struct {
 	// Latest, if not nil, picks from the source the row that each key should have.
 	Latest Strategy
 
+	// Bury, if not nil, loads the source's deletes of rows that should go, so that
+	// they are remembered.
+	Bury Strategy
+
 	// Retire, if not nil, is applied to a row that should go, instead of deleting
 	// it, and Revive to one that is written.
 	Retire, Revive []dialect.Assignment

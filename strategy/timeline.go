@@ -282,11 +282,17 @@ func (h history) timeline() string {
 	query = layer(query, "ROW_NUMBER() "+over(with("s._inc_at"), precedence...)+" AS _inc_place")
 	query = layer(query, sqltext.Bit("s._inc_rejected = 0 AND s._inc_place = 1")+" AS _inc_wins")
 
-	query = layer(query, "LAG(s._inc_state) "+over(with("s._inc_wins"), "s._inc_at")+" AS _inc_before")
+	before := []string{"LAG(s._inc_state) " + over(with("s._inc_wins"), "s._inc_at") + " AS _inc_before"}
 	changes := "COALESCE(s._inc_before <> s._inc_state, s._inc_gone = 0)"
-	if h.config.ByTime {
+	switch stored := over(with("s._inc_wins", "s._inc_stored"), "s._inc_at"); {
+	case h.config.ByTime:
 		changes = dialect.Or("s._inc_gone = 0", changes)
+	case !h.Fresh:
+		// A version that follows an equal one differs in what is no longer compared, and stays.
+		before = append(before, "LAG(s._inc_state) "+stored+" AS _inc_last", "LAG(s._inc_was_until) "+stored+" AS _inc_last_until")
+		changes = dialect.Or(changes, "s._inc_stored = 1 AND s._inc_last = s._inc_state AND "+h.at("s._inc_last_until")+" = s._inc_at")
 	}
+	query = layer(query, before...)
 	query = layer(query, sqltext.Bit("s._inc_wins = 1 AND "+changes)+" AS _inc_edge")
 
 	edges := over(with("s._inc_edge"), "s._inc_at")

@@ -8,16 +8,15 @@ import (
 	"github.com/incremental/incremental/internal/fault"
 )
 
-// maxGroups is the most groups that one statement names. Past it, reading the
-// whole source is the cheaper way to cover them.
+// maxGroups is the most groups that one statement names.
 const maxGroups = 10_000
 
 // Affected applies the two-timestamp rule: find new information by when it
 // arrived, then recompute the whole groups that it belongs to by when it
 // happened. A group that has become empty is cleared.
 //
-// A window bounds Arrival. When more than 10,000 groups are affected, the
-// whole source is read.
+// With no mark, the whole source is read. A window bounds Arrival. Each 10,000
+// groups are a commit, and the mark moves with the last.
 type Affected struct {
 	// Changes is a query that gives one row for each arrival, with the Arrival,
 	// Group and Key columns.
@@ -57,25 +56,36 @@ func (a Affected) Probes(run Run) []Probe {
 	if run.Window != nil {
 		arrivals = *run.Window
 	}
-	return []Probe{{Query: a.Changes, Group: a.Group, Key: a.Key, Max: a.Arrival, Cursor: true, Range: arrivals, Limit: maxGroups}}
+	probe := Probe{Query: a.Changes, Group: a.Group, Key: a.Key, Max: a.Arrival, Cursor: true, Range: arrivals}
+	if a.readsAll(run) {
+		probe.Limit = maxGroups // only the mark is wanted
+	}
+	return []Probe{probe}
+}
+
+func (Affected) readsAll(run Run) bool {
+	return run.Window == nil && (run.Fresh || run.Progress.Mark.IsZero())
 }
 
 // Select implements [Selector].
 func (a Affected) Select(run Run, answers [][]Partition) ([]Selection, error) {
-	s := Selection{Columns: a.Group, Declared: true}
-	groups := slices.Concat(answers...)
-	for _, group := range groups {
-		s.Partitions = append(s.Partitions, Partition{Values: group.Values})
-		if group.Max.Compare(s.Mark) > 0 {
-			s.Mark = group.Max
+	var groups []Partition
+	var mark Value
+	for _, group := range slices.Concat(answers...) {
+		groups = append(groups, Partition{Values: group.Values})
+		if group.Max.Compare(mark) > 0 {
+			mark = group.Max
 		}
 	}
-	if len(groups) > maxGroups || run.Window == nil && (run.Fresh || run.Progress.Mark.IsZero()) {
-		s.Columns, s.Partitions = nil, nil
+	// Stored groups that the source has aged out are not affected, so they stay.
+	selections := []Selection{{Declared: run.Fresh}}
+	if !a.readsAll(run) {
+		selections = inBatches(a.Group, groups, maxGroups)
 	}
+	selections[len(selections)-1].Mark = mark
 	var problems fault.List
-	problems.Add("Affected.Lookback", a.Lookback.fits(cmp.Or(s.Mark, run.Progress.Mark).kind))
-	return []Selection{s}, problems.Err()
+	problems.Add("Affected.Lookback", a.Lookback.fits(cmp.Or(mark, run.Progress.Mark).kind))
+	return selections, problems.Err()
 }
 
 // Advance implements [Selector].

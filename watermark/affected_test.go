@@ -23,7 +23,7 @@ func TestAffectedRecomputesTheGroupsWithArrivals(t *testing.T) {
 		"only late":       {watermark.Run{Progress: stored}, []watermark.Partition{part("a", 98, 0)}, "[95, …)", "[g = [a]]", "100"},
 		"window":          {watermark.Run{Progress: stored, Window: &watermark.Range{To: watermark.Int(200)}}, two, "[…, 200)", "[2 values of g]", "100"},
 		"at the limit":    {watermark.Run{Progress: stored}, numbered(10_000), "[95, …)", "[10000 values of g]", "9999"},
-		"too many groups": {watermark.Run{Progress: stored}, numbered(10_001), "[95, …)", "[every row]", "10000"},
+		"too many groups": {watermark.Run{Progress: stored}, numbered(10_001), "[95, …)", "[10000 values of g g = [10000]]", "10000"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			wantText(t, a.Probes(test.run)[0].Range, test.arrivals)

@@ -98,7 +98,10 @@ func (h HighWater) Select(run Run, answers [][]Partition) ([]Selection, error) {
 	}
 	next, err := h.Next(mark)
 	selections := []Selection{{Columns: []string{h.Column}, Ranges: Ranges{next}, Nulls: &h.Nulls}}
-	if run.Window != nil {
+	if w := run.Window; w != nil {
+		if h.FromTarget && w.From.Compare(later(mark, h.Start)) > 0 {
+			return nil, fault.New(fault.ErrModel, "Window: %v starts past the target's rows, so under FromTarget those before it would never load; run with no window first", *w)
+		}
 		selections = run.window(h.Column)
 	}
 	selections[0].Mark = mark

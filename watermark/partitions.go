@@ -2,6 +2,7 @@ package watermark
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/incremental/incremental/internal/fault"
@@ -16,8 +17,8 @@ const (
 // that have not been loaded, in whatever order they appear. Each run groups the
 // source by Columns to find them. A source may have up to 100,000.
 //
-// A partition that leaves the source stays in the target. A window bounds the
-// first column, and restates the partitions in it.
+// A partition that leaves the source stays in the target, and is loaded again if
+// it comes back. A window bounds the first column, and restates the partitions in it.
 type Partitions struct {
 	// Columns are the source columns whose values make a partition.
 	Columns []string
@@ -76,28 +77,35 @@ func (p Partitions) Select(run Run, answers [][]Partition) ([]Selection, error) 
 	}
 	due := slices.DeleteFunc(found, func(now Partition) bool {
 		old, ok := loaded[now.key()]
+		delete(loaded, now.key())
 		return ok && (p.Version == "" || old.Max.Compare(now.Max) == 0) && (!p.Count || old.Rows == now.Rows)
 	})
 	size := cmp.Or(p.Batch, defaultBatch)
 	if run.Atomic {
 		size = maxPartitions
 	}
-	var selections []Selection
-	for batch := range slices.Chunk(due, size) {
-		selections = append(selections, Selection{Columns: p.Columns, Partitions: batch, Declared: true})
+	selections := inBatches(p.Columns, due, size)
+	selections[0].Gone = slices.Collect(maps.Values(loaded))
+	return selections, nil
+}
+
+// inBatches returns the selections of some partitions. There is at least one.
+func inBatches(columns []string, partitions []Partition, size int) (selections []Selection) {
+	for batch := range slices.Chunk(partitions, size) {
+		selections = append(selections, Selection{Columns: columns, Partitions: batch, Declared: true})
 	}
 	if len(selections) == 0 {
-		selections = []Selection{{Columns: p.Columns, Declared: true}}
+		return []Selection{{Columns: columns, Declared: true}}
 	}
-	return selections, nil
+	return selections
 }
 
 // Advance implements [Selector].
 func (Partitions) Advance(run Run, s Selection, _ Outcome) Progress {
-	restated := make(map[string]bool, len(s.Partitions))
-	for _, p := range s.Partitions {
-		restated[p.key()] = true
+	outdated := map[string]bool{}
+	for _, p := range slices.Concat(s.Partitions, s.Gone) {
+		outdated[p.key()] = true
 	}
-	kept := slices.DeleteFunc(slices.Clone(run.Progress.Partitions), func(p Partition) bool { return restated[p.key()] })
+	kept := slices.DeleteFunc(slices.Clone(run.Progress.Partitions), func(p Partition) bool { return outdated[p.key()] })
 	return Progress{Partitions: append(kept, s.Partitions...)}
 }

@@ -43,7 +43,7 @@ func TestPartitionsSelectTheNewAndTheChanged(t *testing.T) {
 
 			run.Window = &watermark.Range{From: watermark.Text("b")}
 			wantText(t, load(p, &run, watermark.Outcome{}), "[p in [b, …)]")
-			wantText(t, len(run.Progress.Partitions), "5")
+			wantText(t, len(run.Progress.Partitions), "4") // one has left the source
 		})
 	}
 }

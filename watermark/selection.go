@@ -25,8 +25,10 @@ type Selection struct {
 	// replacing strategy holds for it is cleared even if it now has no rows.
 	Declared bool `json:"declared,omitempty"`
 
-	// Mark is the mark that a selector found by probing, for its own Advance.
-	Mark Value `json:"-"`
+	// Mark and Gone are what a selector found by probing, for its own Advance: a
+	// mark, and the loaded partitions that the source no longer has.
+	Mark Value       `json:"-"`
+	Gone []Partition `json:"-"`
 }
 
 // All reports whether s reads every row.

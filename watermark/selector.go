@@ -20,7 +20,9 @@ type Selector interface {
 
 // Spec describes a selector to its host.
 type Spec struct {
-	Name string // the selector's type, for messages
+	// Name is the selector's type. It is stored with the progress, which another
+	// name cannot take up.
+	Name string
 
 	// Field names the field that holds Columns, for messages.
 	Field string

@@ -11,6 +11,9 @@ func affectedTests() []test {
 		{"AffectedRecomputesOnlyItsGroups", affectedRecomputesOnlyItsGroups},
 		{"AffectedRefreshesTheGroupThatARowLeft", affectedRefreshesTheGroupThatARowLeft},
 		{"AffectedNamesBadArrivals", affectedNamesBadArrivals},
+		{"AffectedKeepsGroupsThatTheSourceHasAgedOut", affectedKeepsGroupsThatTheSourceHasAgedOut},
+		{"AffectedLearnsTheGroupsOfOlderAndRepairedRows", affectedLearnsTheGroupsOfOlderAndRepairedRows},
+		{"AffectedBackfillsByArrival", affectedBackfillsByArrival},
 	}
 }
 
@@ -62,4 +65,44 @@ func affectedNamesBadArrivals(e *env) {
 	affected.Key = []string{"ident"}
 	m.Select = affected
 	e.fails(m, incremental.ErrModel, `"ident"`)
+}
+
+func affectedKeepsGroupsThatTheSourceHasAgedOut(e *env) {
+	m, _ := dailyTotals(e, row{3, january(3), 30, 3})
+	e.create("t", []string{"day date", "total money"}, row{january(1), 10})
+	e.wantMode(e.load(m), incremental.ModeIncremental, "adopted")
+	e.want("t", "day", "2025-01-01", "2025-01-03")
+}
+
+func affectedLearnsTheGroupsOfOlderAndRepairedRows(e *env) {
+	m, affected := dailyTotals(e, row{1, january(1), 10, 1}, row{2, january(9), 1, 2})
+	e.load(m)
+	affected.Key = []string{"id"}
+	m.Select = affected
+	e.load(m)
+	move := func(day, arrived int) {
+		e.replace("sales", row{1, january(day), 10, arrived}, row{2, january(9), 1, 2})
+	}
+	move(2, 3)
+	e.load(m)
+	e.want("t", "", "2025-01-02 10", "2025-01-09 1")
+
+	move(3, 4)
+	_, err := e.runner.Reconcile(e.Context(), m, incremental.Repair())
+	e.check(err)
+	move(4, 5)
+	e.load(m)
+	e.want("t", "", "2025-01-04 10", "2025-01-09 1")
+}
+
+func affectedBackfillsByArrival(e *env) {
+	m, _ := dailyTotals(e, row{1, january(1), 10, 1}, row{2, january(2), 20, 2})
+	e.load(m)
+	m.Source = incremental.Query(e.sql(`SELECT "day", SUM("amount") AS "total", COUNT(*) AS "sold" FROM {sales} GROUP BY "day"`))
+	m.OnSchemaChange = incremental.AppendNewColumns
+	e.wantUnfilled(e.load(m), "sold")
+	for _, r := range e.statusOf(m).Unfilled["sold"] {
+		e.wantUnfilled(e.load(m, windowOf(r)))
+	}
+	e.want("t", "sold", "1", "1")
 }

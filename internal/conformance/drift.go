@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/incremental/incremental"
+	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/retail"
 	"github.com/incremental/incremental/revision"
 	"github.com/incremental/incremental/strategy"
@@ -24,6 +25,11 @@ func driftTests() []test {
 		{"ReconcileComparesIntervals", reconcileComparesIntervals},
 		{"RepairStaysInItsScope", repairStaysInItsScope},
 		{"ReconcileRepairsWhatALookbackLosesOfRetailOrders", reconcileRepairsRetailOrders},
+		{"RepairRemembersADelete", repairRemembersADelete},
+		{"RepairPassesTheChecks", repairPassesTheChecks},
+		{"RepairAppliesUpdateExpressions", repairAppliesUpdateExpressions},
+		{"ReconcileKnowsWhatEndsAHistory", reconcileKnowsWhatEndsAHistory},
+		{"AnotherScopesRowHidesNoDelete", anotherScopesRowHidesNoDelete},
 	}
 }
 
@@ -208,4 +214,81 @@ func retailArrivals(e *env, orders retail.Table, lookback time.Duration) (batche
 		batches = [][]row{timely, late}
 	}
 	return batches, late
+}
+
+// repairFails checks that a repair gives a kind of error, and changes no row.
+func (e *env) repairFails(m incremental.Model, kind error, options ...incremental.Option) {
+	e.Helper()
+	before := e.rows(m.Target.Name)
+	if _, err := e.runner.Reconcile(e.Context(), m, append(options, incremental.Repair())...); !errors.Is(err, kind) {
+		e.Fatalf("a repair gave the error %s, want %v", explain(err), kind)
+	}
+	equal(e, "the rows after a failed repair", e.rows(m.Target.Name), before)
+}
+
+func repairRemembersADelete(e *env) {
+	for name, flag := range map[string]string{"Hard": "", "Soft": "gone"} {
+		e.sub(name, func(e *env) {
+			m, merge := changes(e, row{1, 1, "a", nil}, row{2, 10, "b", nil})
+			merge.Tombstone.Flag = flag
+			m.Select, m.Strategy = watermark.HighWater{Column: "rev"}, merge
+			e.load(m)
+			e.insert("s", row{1, 5, nil, "D"})
+			e.drifts(m, []string{"extra id=1"}, incremental.Repair())
+			e.loads(m, counts{Stale: 1}, incremental.Window(watermark.Int(0), watermark.Int(3)))
+			e.drifts(m, nil)
+		})
+	}
+}
+
+func repairPassesTheChecks(e *env) {
+	m := sequenced(e, row{1, 1, "a"}, row{2, 2, "b"}, row{3, 3, "c"})
+	e.load(m)
+	e.replace("s", row{1, 1, nil})
+	onTarget := incremental.ErrCheck
+	if e.q.Traits.Commit != dialect.InTransaction {
+		onTarget = incremental.ErrUnsupported
+	}
+	for _, c := range []struct {
+		check incremental.Check
+		kind  error
+	}{{incremental.MaxRemoved(0.5), incremental.ErrCheck}, {incremental.NotNull("value"), incremental.ErrCheck}, {incremental.RowCount(2, 0).OnTarget(), onTarget}} {
+		m.Checks = []incremental.Check{c.check}
+		e.repairFails(m, c.kind)
+	}
+	e.replace("t")
+	e.repairFails(m, incremental.ErrModel, incremental.Window(watermark.Int(1), watermark.Int(2)))
+}
+
+func repairAppliesUpdateExpressions(e *env) {
+	e.create("s", []string{"id int", "seq int", "n int"}, row{1, 1, 10})
+	m := tableModel(e, strategy.Merge{Key: []string{"id"}, Revision: revision.Greatest("seq"), Set: map[string]string{"n": e.sql(`t."n" + s."n"`)}})
+	e.load(m)
+	e.replace("s", row{1, 2, 5})
+	e.drifts(m, []string{"differing id=1"}, incremental.Repair())
+	e.want("t", "", "1 2 15")
+}
+
+func reconcileKnowsWhatEndsAHistory(e *env) {
+	e.create("s", []string{"id int", "snapshot int"}, row{1, 1}, row{2, 1}, row{1, 2})
+	s := strategy.SCD2{Key: []string{"id"}, Time: "snapshot", CloseMissing: true}
+	e.load(tableModel(e, s))
+	e.drifts(tableModel(e, s), nil)
+
+	s.CloseMissing = false
+	e.replace("s", row{3, 3})
+	d, err := e.runner.Reconcile(e.Context(), tableModel(e, s), incremental.Repair())
+	e.check(err)
+	equal(e, "the extra keys, which stay", d.Extra.Keys, []string{"id=1"})
+	equal(e, "whether all was repaired", d.Repaired, false)
+}
+
+func anotherScopesRowHidesNoDelete(e *env) {
+	e.create("s", []string{"shop int", "id int"}, row{1, 1}, row{1, 2})
+	m := tableModel(e, strategy.Merge{Key: []string{"id"}, DeleteMissing: true})
+	m.Scope, m.Quarantine = map[string]watermark.Value{"shop": watermark.Int(1)}, e.table("bad")
+	e.load(m)
+	e.replace("s", row{2, 1}, row{1, 2})
+	e.drifts(m, []string{"extra id=1"})
+	e.loads(m, counts{Unchanged: 1, Rejected: 1, Removed: 1})
 }

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/incremental/incremental"
@@ -19,6 +20,11 @@ func modeTests() []test {
 		{"ProtectedModelRefusesARefresh", protectedModelRefusesARefresh},
 		{"ChangedQueryIsReported", changedQueryIsReported},
 		{"ChangedKeyOrCursorNeedsARefresh", changedKeyOrCursorNeedsARefresh},
+		{"PolicyRebuildsOnlyFromTheWholeSource", policyRebuildsOnlyFromTheWholeSource},
+		{"RefreshOfNothingNeedsNoPermission", refreshOfNothingNeedsNoPermission},
+		{"DroppingARevisionOrAHistoryNeedsARefresh", droppingARevisionOrAHistoryNeedsARefresh},
+		{"FailedRefreshKeepsTheTombstones", failedRefreshKeepsTheTombstones},
+		{"MarkInTheTargetMovesOnlyByARun", markInTheTargetMovesOnlyByARun},
 	}
 }
 
@@ -175,4 +181,58 @@ func changedKeyOrCursorNeedsARefresh(e *env) {
 	if e.q.Traits.Indexes && e.q.Traits.DDL == dialect.DDLRollsBack {
 		equal(e, "the indexed columns", len(e.indexNames("t")), 1)
 	}
+}
+
+func policyRebuildsOnlyFromTheWholeSource(e *env) {
+	m := sequenced(e, row{1, 1, "a"}, row{2, 3, "b"})
+	e.create("t", []string{"id int", "seq int"}, row{1, 1}, row{2, 3})
+	m.OnSchemaChange = incremental.RebuildOnChange
+	named := m
+	named.Select, named.Strategy = nil, strategy.InsertOverwrite{Partition: []string{"id"}, Values: [][]watermark.Value{{watermark.Int(2)}}}
+	e.fails(named, incremental.ErrSchema, `"value" is new`)
+
+	e.check(e.runner.SetMark(e.Context(), m, watermark.Int(3)))
+	e.wantMode(e.load(m), incremental.ModeFullRefresh, "the schema policy")
+	e.want("t", "", "1 1 a", "2 3 b")
+}
+
+func refreshOfNothingNeedsNoPermission(e *env) {
+	m, _ := dailyLedger(e, row{1, inMarch(1, 9)}, row{2, inMarch(2, 9)})
+	m.Refresh, e.now = incremental.RefreshNever, march(2, 12)
+	e.loads(m, counts{Inserted: 2}, incremental.FullRefresh())
+}
+
+func droppingARevisionOrAHistoryNeedsARefresh(e *env) {
+	m, key := sequenced(e, row{1, 1, "a"}), []string{"id"}
+	merge := m.Strategy
+	e.load(m)
+	m.Strategy = strategy.Merge{Key: key}
+	e.fails(m, incremental.ErrSchema, "the revision (seq) was removed")
+
+	m.Target, m.Strategy = e.table("h"), strategy.SCD2{Key: key, Time: "seq"}
+	e.load(m)
+	m.Strategy = merge
+	e.fails(m, incremental.ErrSchema, "holds a history")
+	e.fails(m, incremental.ErrProtected, "holds a history", incremental.FullRefresh())
+}
+
+func failedRefreshKeepsTheTombstones(e *env) {
+	m, merge := changes(e, row{1, 5, "a", "D"}, row{2, 1, "b", nil})
+	e.load(m)
+	rekeyed := m
+	merge.Key = []string{"id", "value"}
+	rekeyed.Strategy = merge
+	e.replace("s", row{2, 1, nil, nil})
+	e.fails(rekeyed, incremental.ErrData, "NULL", incremental.FullRefresh())
+	e.replace("s", row{1, 3, "old", nil})
+	e.loads(m, counts{Stale: 1})
+}
+
+func markInTheTargetMovesOnlyByARun(e *env) {
+	m := sequenced(e, row{1, 1, "a"})
+	m.Select = watermark.HighWater{Column: "seq", FromTarget: true}
+	e.load(m)
+	e.insert("s", row{2, 2, "b"}, row{3, 3, "c"})
+	e.fails(m, incremental.ErrModel, "FromTarget", incremental.Window(watermark.Int(3), watermark.Int(4)))
+	equal(e, "whether a reset is refused", errors.Is(e.runner.ResetMark(e.Context(), m), incremental.ErrModel), true)
 }

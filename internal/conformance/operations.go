@@ -13,7 +13,7 @@ import (
 )
 
 func operationTests() []test {
-	return slices.Concat(ledgerTests(), slowWriterTests(), modeTests(), checkTests(), columnTests(), backfillTests(), watchTests(), driftTests())
+	return slices.Concat(ledgerTests(), slowWriterTests(), modeTests(), checkTests(), columnTests(), backfillTests(), watchTests(), driftTests(), sharingTests())
 }
 
 // march returns an hour of a day in March 2026.

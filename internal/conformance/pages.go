@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/incremental/incremental"
+	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
 )
@@ -25,6 +26,8 @@ func pageTests() []test {
 		{"AnIntervalPagedBeforeItEndedIsReadAgain", anIntervalPagedBeforeItEndedIsReadAgain},
 		{"ReconcileReadsEveryPageAndKeepsTheSpool", reconcileReadsEveryPageAndKeepsTheSpool},
 		{"APageThatRepeatsItsTokenIsRefused", aPageThatRepeatsItsTokenIsRefused},
+		{"AReadThatOutlastsAnIntervalEnds", aReadThatOutlastsAnIntervalEnds},
+		{"OldPagesDoNotAnswerForNewArrivals", oldPagesDoNotAnswerForNewArrivals},
 	}
 }
 
@@ -33,6 +36,7 @@ var errOutage = errors.New("the service is down")
 // pagedAPI serves pages, by tokens that are not text, and notes which were asked for.
 type pagedAPI[T any] struct {
 	pages   [][]T
+	columns dialect.Columns
 	fetched []int
 	before  func(page int) error // may be nil
 }
@@ -53,7 +57,7 @@ func (a *pagedAPI[T]) source() incremental.Source {
 			next = fmt.Sprint(prefix, page+1)
 		}
 		return a.pages[page], next, err
-	})
+	}, a.columns...)
 }
 
 // onceAt has something happen the next time that a page is fetched.
@@ -217,4 +221,41 @@ func reconcileReadsEveryPageAndKeepsTheSpool(e *env) {
 func aPageThatRepeatsItsTokenIsRefused(e *env) {
 	m := mergeFrom(e, incremental.Pages(func(context.Context, watermark.Range, string) ([]goRow, string, error) { return nil, "again", nil }))
 	e.fails(m, incremental.ErrData, "page 2: a page gave its own token")
+}
+
+func aReadThatOutlastsAnIntervalEnds(e *env) {
+	type event struct {
+		ID int
+		At time.Time
+	}
+	e.now = march(1, 0)
+	api := &pagedAPI[event]{pages: [][]event{{{1, e.now}}, nil}}
+	m := incremental.Model{
+		Target: e.table("t"), Source: api.source(), Strategy: strategy.TimeInterval{Column: "at"},
+		Select: watermark.Intervals{Column: "at", Grain: watermark.Hour, Begin: e.now, Batch: 100},
+	}
+	api.before = func(int) error {
+		if e.now = e.now.Add(time.Hour); len(api.fetched) > 2 {
+			return errOutage
+		}
+		return nil
+	}
+	e.loads(m, counts{Inserted: 1})
+}
+
+func oldPagesDoNotAnswerForNewArrivals(e *env) {
+	e.create("arrivals", []string{"grp int", "seq int"}, row{1, 1})
+	api := &pagedAPI[[]any]{pages: [][][]any{{{1, 10}}, nil}, columns: dialect.Columns{e.column("grp int"), e.column("total int")}}
+	group := []string{"grp"}
+	m := incremental.Model{
+		Target: e.table("t"), Source: api.source(), Strategy: strategy.DeleteInsert{Group: group},
+		Select: watermark.Affected{Changes: e.sql("SELECT * FROM {arrivals}"), Arrival: "seq", Group: group},
+	}
+	api.failAt(1)
+	e.fails(m, errOutage, "")
+	api.pages[0] = [][]any{{1, 20}}
+	e.insert("arrivals", row{1, 2}, row{2, 3})
+	e.load(m)
+	e.load(m)
+	e.want("t", "", "1 20")
 }

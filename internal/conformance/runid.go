@@ -17,6 +17,7 @@ func runIDTests() []test {
 		{"ARunIDMakesALostReplyHarmless", aRunIDMakesALostReplyHarmless},
 		{"OverlappingCallsWithOneRunIDLoadOnce", overlappingCallsWithOneRunIDLoadOnce},
 		{"AFailedRunResumesUnderItsRunID", aFailedRunResumesUnderItsRunID},
+		{"ARunIDOutlastsACrashBeforeItsHistory", aRunIDOutlastsACrashBeforeItsHistory},
 	}
 }
 
@@ -85,4 +86,21 @@ func aFailedRunResumesUnderItsRunID(e *env) {
 	equal(e, "whether the retry is a repeat", e.loads(m, counts{Inserted: 1}, id).Repeated, false)
 	equal(e, "whether a third call is a repeat", e.load(m, id).Repeated, true)
 	e.want("t", "id", "1", "2")
+}
+
+func aRunIDOutlastsACrashBeforeItsHistory(e *env) {
+	needsIntents(e)
+	m := appending(e)
+	e.load(m)
+	db, runner := e.interruptible()
+	_, err := runner.Run(e.Context(), m)
+	e.check(err)
+	db.Arm(interrupt.Fault{At: 1 + slices.IndexFunc(db.Statements(), func(s interrupt.Statement) bool { return s.Step == "history" }), Crash: true})
+	_, err = runner.Run(e.Context(), m, incremental.RunID("lost"))
+	equal(e, "whether the commit is unknown", errors.Is(err, incremental.ErrUnknownCommit), true)
+
+	e.runner = e.afterLease()
+	e.load(m)
+	equal(e, "whether the retry is a repeat", e.loads(m, counts{Inserted: 1}, incremental.RunID("lost")).Repeated, true)
+	e.want("t", "id", "1", "1", "1", "1")
 }

@@ -26,6 +26,7 @@ func scd2Tests() []test {
 		{"SCD2KeepsScopesApart", scd2KeepsScopesApart},
 		{"SCD2ContinuesADbtSnapshot", scd2ContinuesADbtSnapshot},
 		{"SCD2ContinuesABruinTable", scd2ContinuesABruinTable},
+		{"SCD2KeepsVersionsOfAColumnThatIsGone", scd2KeepsVersionsOfAColumnThatIsGone},
 	}
 }
 
@@ -216,4 +217,14 @@ func scd2ContinuesABruinTable(e *env) {
 	e.want("t", "id value _valid_from _valid_until _is_current", row{1, "a", at(1), at(2), 0}.line(), row{1, "b", at(2), at(5), 0}.line(), row{1, "c", at(5), end, 1}.line(),
 		row{2, "x", at(1), end, 1}.line(), row{3, "m", at(1), at(5), 0}.line())
 	equal(e, "the flaws", e.validity(incremental.Validity{Table: e.table("t"), Key: s.Key, OpenEnd: s.OpenEnd, Current: "_is_current"}), incremental.ValidityReport{})
+}
+
+func scd2KeepsVersionsOfAColumnThatIsGone(e *env) {
+	e.create("s", []string{"id int", "seq int", "value text", "tier text"}, row{1, 1, "a", "silver"}, row{1, 3, "a", "gold"})
+	m := tableModel(e, strategy.SCD2{Key: []string{"id"}, Time: "seq"})
+	m.OnSchemaChange = incremental.IgnoreChanges
+	e.load(m)
+	e.recreate("s", []string{"id int", "seq int", "value text"}, row{1, 1, "a"}, row{1, 2, "a"}, row{1, 3, "a"})
+	e.load(m)
+	e.want("t", "tier _valid_from _is_current", "silver 1 0", "gold 3 1")
 }

@@ -18,6 +18,7 @@ func slowWriterTests() []test {
 		{"LookbackCatchesALateCommit", lookbackCatchesALateCommit},
 		{"CommitSafeWaitsForASlowWriter", commitSafeWaitsForASlowWriter},
 		{"CommitSafeLosesNoRowToConcurrentWriters", commitSafeLosesNoRowToConcurrentWriters},
+		{"CommitSafeRefusesAnOldSnapshot", commitSafeRefusesAnOldSnapshot},
 	}
 }
 
@@ -140,4 +141,16 @@ func commitSlowly(ctx context.Context, db *sql.DB, statement string, delay time.
 	}
 	time.Sleep(delay)
 	return tx.Commit()
+}
+
+func commitSafeRefusesAnOldSnapshot(e *env) {
+	if refusesCommitSafe(e) || e.leased() {
+		return
+	}
+	e.create("s", []string{"seq int"}, row{1})
+	tx, err := e.db.BeginTx(e.Context(), &sql.TxOptions{Isolation: sql.LevelRepeatableRead})
+	e.check(err)
+	_, err = e.runner.RunTx(e.Context(), tx, followsSeq(e, "safe", true))
+	e.check(tx.Rollback())
+	equal(e, "whether it is refused", errors.Is(err, incremental.ErrUnsupported), true)
 }

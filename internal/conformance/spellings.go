@@ -19,6 +19,10 @@ func timeSpellingTests() []test {
 		{"UnreadableCursorsAreNamed", inTextTimes(unreadableCursorsAreNamed)},
 		{"UnreadableRevisionsAreNamed", inTextTimes(unreadableRevisionsAreNamed)},
 		{"UnreadableKeysAreNamed", inTextTimes(unreadableKeysAreNamed, "TIMESTAMP")},
+		{"GroupsInOtherSpellingsAreNeverDoubled", inTextTimes(groupsInOtherSpellingsAreNeverDoubled, "DATE", "BOOLEAN")},
+		{"DatesInTextFallInTheirOwnInterval", inTextTimes(datesInTextFallInTheirOwnInterval, "TEXT", "")},
+		{"OffsetsPastTheFirstRunAreRefused", inTextTimes(offsetsPastTheFirstRunAreRefused)},
+		{"ANumberAndItsDigitsAreOneAffectedGroup", inTextTimes(aNumberAndItsDigitsAreOneAffectedGroup, "INTEGER")},
 	}
 }
 
@@ -163,4 +167,48 @@ func unreadableKeysAreNamed(e *env, kind string) {
 		e.replace("s", row{spelling})
 		e.fails(modelOf(e, strategy.Merge{Key: []string{"stamp"}}), incremental.ErrData, spelling)
 	}
+}
+
+func groupsInOtherSpellingsAreNeverDoubled(e *env, kind string) {
+	odd := map[string]string{"DATE": "'2026-01-09 00:00:00 -0500 EST'", "BOOLEAN": "'true'"}[kind]
+	e.create("s", []string{"g " + kind})
+	e.exec("INSERT INTO {s} VALUES (" + odd + ")")
+	m := tableModel(e, strategy.DeleteInsert{Group: []string{"g"}})
+	e.load(m)
+	e.settled(m)
+	if m.Select = (watermark.Partitions{Columns: []string{"g"}}); kind == "DATE" {
+		e.fails(m, incremental.ErrData, "time of day")
+	}
+}
+
+func datesInTextFallInTheirOwnInterval(e *env, kind string) {
+	newYork, err := time.LoadLocation("America/New_York")
+	e.check(err)
+	e.create("s", []string{"day " + kind}, row{"2026-03-01"}, row{"2026-03-02"})
+	m := tableModel(e, strategy.TimeInterval{Column: "day"})
+	m.Select, e.now = watermark.Intervals{Column: "day", Grain: watermark.Day, Begin: march(1, 12), Location: newYork}, march(2, 12)
+	e.loads(m, counts{Inserted: 2})
+}
+
+func offsetsPastTheFirstRunAreRefused(e *env, kind string) {
+	m := byCursor(e, kind, watermark.HighWater{})
+	m.Location = time.FixedZone("Berlin", 3600)
+	e.insert("s", row{1, "2026-01-01 10:00:00"})
+	e.load(m)
+	e.insert("s", row{2, "2026-01-01 10:30:00+01:00"})
+	e.fails(m, incremental.ErrData, "has an offset")
+	m.Target, m.Select, m.Strategy = e.table("u"), nil, strategy.Merge{Key: []string{"id"}, Revision: revision.Greatest("c")}
+	e.fails(m, incremental.ErrData, "no offset")
+}
+
+func aNumberAndItsDigitsAreOneAffectedGroup(e *env, kind string) {
+	e.create("s", []string{"y " + kind, "seq int"}, row{2026, 1})
+	group := []string{"y"}
+	m := tableModel(e, strategy.DeleteInsert{Group: group})
+	m.Source = incremental.Query(e.sql("SELECT y || '' AS y, COUNT(*) AS n FROM {s} GROUP BY 1"))
+	m.Select = watermark.Affected{Changes: e.sql("SELECT * FROM {s}"), Arrival: "seq", Group: group}
+	e.load(m)
+	e.insert("s", row{2026, 2})
+	e.load(m)
+	e.want("t", "", "2026 2")
 }

@@ -148,6 +148,7 @@ func historyIsBounded(e *env) {
 		runs = 3
 	}
 	for i := range runs {
+		e.check(e.runner.SetMark(e.Context(), m, watermark.Int(1))) // a commit that is no run
 		e.load(m, incremental.RunID(fmt.Sprint(i)))
 	}
 	if stored := len(e.rows("_incremental_runs", "run_id")); stored >= 12 {

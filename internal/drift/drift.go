@@ -76,7 +76,7 @@ func (c Comparison) Find() (strategy.Step, string) {
 		held = sqltext.Bit(c.Current.Rows.On("t"))
 	}
 	both := side("s", sqltext.Bit(valid), sqltext.Bit(invalid), "0", "0", sqltext.Bit(c.Within.On("s"))) +
-		"\nFROM " + c.Expected.Verdicts + " AS s" + dialect.Where(dialect.Or(valid, invalid), bounds.On("s")) +
+		"\nFROM " + c.Expected.Verdicts + " AS s" + dialect.Where(dialect.Or(valid, invalid), c.Scope.And(bounds).On("s")) +
 		"\nUNION ALL\n" + side("t", "0", "0", sqltext.Bit(c.Current.Rows.On("t")), held, sqltext.Bit(c.Within.On("t"))) +
 		"\nFROM " + q.Table(c.Target.Table) + " AS t" + dialect.Where(c.Scope.And(bounds).On("t"))
 
@@ -105,9 +105,28 @@ func (c Comparison) Find() (strategy.Step, string) {
 		sqltext.Bit(dialect.Or(anyNull...)), dialect.Subquery(each), drifts))
 }
 
-// Repair returns the steps that keep the rows to write in a work table, and
-// those that then write them. If nulls is false, no key or partition holds a NULL.
-func (c Comparison) Repair(table string, nulls bool) (prepare, writes []strategy.Step) {
+// Bury is like Repair, for the deletes that the source has of extra keys. Its
+// writes come first.
+func (c Comparison) Bury(table string, nulls bool) (prepare, writes []strategy.Step, err error) {
+	if c.Current.Bury == nil {
+		return nil, nil, nil
+	}
+	deletes := c.Load
+	deletes.Work = c.Work.Named(c.Work.Name + "_bury")
+	// Against an empty target, only a delete changes nothing.
+	deletes.Batch = dialect.Subquery(fmt.Sprintf("SELECT %s\nFROM %s AS e\nJOIN %s AS s ON %s%s", c.SQL.List("e", c.Columns),
+		c.Expected.Rows(revision.Unchanged), table, c.SQL.Match("e", "s", c.By, nulls), dialect.Where(Extra, "s._inc_held = 1")))
+	judged, err := c.Current.Bury.Classify(deletes)
+	if err != nil {
+		return nil, nil, err
+	}
+	w, err := c.Current.Bury.Write(deletes, strategy.Summary{Verdicts: judged.Verdicts})
+	return judged.Steps, w.Steps, err
+}
+
+// Repair returns the step that keeps the rows to write in a work table, and the
+// steps that then write them. If nulls is false, no key or partition holds a NULL.
+func (c Comparison) Repair(table string, nulls bool) (prepare strategy.Step, writes []strategy.Step) {
 	q := c.SQL
 	// joins matches a table of the target's columns to the drift, by the alias s.
 	joins := func(alias string) string {
@@ -125,12 +144,12 @@ func (c Comparison) Repair(table string, nulls bool) (prepare, writes []strategy
 		bounds = nil
 	}
 	step, rows := c.Stash("repairs", fmt.Sprintf("SELECT %s, s._inc_held\nFROM %s AS e\nJOIN (SELECT DISTINCT %s, s._inc_held FROM %s AS s) AS s ON %s%s",
-		q.List("e", c.Stored), c.Expected.Rows(revision.Inserted), q.List("s", c.By), table, joins("e"), dialect.Where(bounds.On("e"))))
+		q.List("e", c.Columns), c.Expected.Rows(revision.Inserted), q.List("s", c.By), table, joins("e"), dialect.Where(bounds.On("e"))))
 	part := c.Scope.And(bounds)
 	remove := dialect.Merge{Into: c.Target, From: table, On: part.And(joins), Delete: Extra}
 	if !c.Keyed {
 		replace := dialect.Replace{Into: c.Target, Where: part, By: c.By, Grain: c.Grain, NullSafe: nulls, From: rows, Columns: c.Stored}
-		return []strategy.Step{step}, strategy.Steps("repair", slices.Concat(q.Replace(replace), q.Merge(remove))...)
+		return step, strategy.Steps("repair", slices.Concat(q.Replace(replace), q.Merge(remove))...)
 	}
 
 	// A repeated key is deleted and inserted anew. Any other keeps its row, and
@@ -148,5 +167,5 @@ func (c Comparison) Repair(table string, nulls bool) (prepare, writes []strategy
 		Update: "s._inc_held = 1", Set: append(q.Assign(c.Stored.Without(c.Current.Ignored, own)), c.Current.Revive...),
 		Insert: "s._inc_held <> 1", Values: append(q.Assign(c.Stored.Without(own)), c.Current.Revive...),
 	}
-	return []strategy.Step{step}, strategy.Steps("repair", slices.Concat(q.Merge(remove), q.Merge(write))...)
+	return step, strategy.Steps("repair", slices.Concat(q.Merge(remove), q.Merge(write))...)
 }

@@ -6,16 +6,6 @@ import (
 	"github.com/incremental/incremental/dialect"
 )
 
-// Offset returns a condition that is true of a time in text that has an offset of
-// its own, which Order reads in UTC and so cannot relate to Location. It is
-// "" unless the engine keeps times as text and Location is another zone.
-func (q SQL) Offset(expr string) string {
-	if !q.Traits.Dynamic || q.Location.String() == "UTC" {
-		return ""
-	}
-	return expr + " GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9][ Tt][0-9][0-9]:*[-+ZzU]*'"
-}
-
 // Respell returns the statement that gives each time in a column of a work
 // table the spelling that the other tables, or else its own rows, have for that
 // instant. Keys can then be compared as text, through an index. It is "" unless

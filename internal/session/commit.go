@@ -161,12 +161,16 @@ func unknown(err error) error {
 	return fault.New(fault.ErrUnknownCommit, "the load may or may not have committed; run it again: %w", err)
 }
 
-func (s *Session) commitInScript(ctx context.Context, c Commit) error {
-	statements := []string{c.Claim.SQL, s.SQL.Assert(c.Lost, staleRun)}
-	for _, step := range slices.Concat(c.Writes, c.After, c.Record()) {
-		statements = append(statements, step.SQL)
+func statements(lists ...[]strategy.Step) (all []string) {
+	for _, step := range slices.Concat(lists...) {
+		all = append(all, step.SQL)
 	}
-	err := s.Exec(ctx, "commit", s.SQL.Script(statements))
+	return all
+}
+
+func (s *Session) commitInScript(ctx context.Context, c Commit) error {
+	guard := strategy.Steps("commit", c.Claim.SQL, s.SQL.Assert(c.Lost, staleRun))
+	err := s.Exec(ctx, "commit", s.SQL.Script(statements(guard, c.Writes, c.After, c.Record())))
 	switch {
 	case err == nil || s.SQL.Contended(err):
 		return err
@@ -175,10 +179,10 @@ func (s *Session) commitInScript(ctx context.Context, c Commit) error {
 	}
 	// A refused script and a lost reply look alike, but the state tells them apart.
 	switch won, readErr := s.Exists(ctx, "commit", c.Won); {
-	case readErr != nil:
-		return unknown(err)
 	case won:
 		return nil
+	case readErr != nil || unanswered(err): // the script may still be running
+		return unknown(err)
 	}
 	return err
 }
@@ -187,13 +191,13 @@ func (s *Session) commitInScript(ctx context.Context, c Commit) error {
 type intent struct {
 	Steps []string `json:"steps"`
 	Won   string   `json:"won"`
+
+	// Record adds the run to the history, so that its id is known to have succeeded.
+	Record []string `json:"record,omitempty"`
 }
 
 func (s *Session) commitByStatement(ctx context.Context, c Commit) error {
-	in := intent{Won: c.Won}
-	for _, step := range slices.Concat(c.Writes, []strategy.Step{c.Claim}, c.After) {
-		in.Steps = append(in.Steps, step.SQL)
-	}
+	in := intent{Steps: statements(c.Writes, []strategy.Step{c.Claim}, c.After), Won: c.Won, Record: statements(c.Record())}
 	if len(c.Writes) > 0 {
 		s.keepWork = true
 		if err := s.lease.record(ctx, &in); err != nil {
@@ -206,7 +210,7 @@ func (s *Session) commitByStatement(ctx context.Context, c Commit) error {
 			return err
 		}
 	}
-	untouched, err := s.fulfil(ctx, in)
+	untouched, err := s.fulfil(ctx, in.Steps)
 	if err != nil && untouched && len(c.Writes) > 0 && ctx.Err() == nil && s.lease.check() == nil {
 		// The engine refuses the first write, so nothing has changed.
 		if s.keepWork = s.lease.record(ctx, nil) != nil; !s.keepWork {
@@ -216,19 +220,19 @@ func (s *Session) commitByStatement(ctx context.Context, c Commit) error {
 	if err != nil {
 		return unknown(err)
 	}
-	s.keepWork = false
-	for _, step := range c.Record() {
+	for _, step := range c.Record() { // now with the times of the writes
 		if err := s.retry(ctx, step.Name, step.SQL); err != nil {
 			return unknown(err)
 		}
 	}
+	s.keepWork = false
 	return nil
 }
 
-// fulfil runs an intent. If it fails, it reports whether no step took effect.
-func (s *Session) fulfil(ctx context.Context, in intent) (untouched bool, err error) {
+// fulfil runs an intent's steps. If it fails, it reports whether no step took effect.
+func (s *Session) fulfil(ctx context.Context, steps []string) (untouched bool, err error) {
 	untouched = true
-	for _, statement := range in.Steps {
+	for _, statement := range steps {
 		if err := s.lease.check(); err != nil {
 			return untouched, err
 		}

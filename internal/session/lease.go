@@ -193,7 +193,7 @@ func (s *Session) takeOver(ctx context.Context, c claim) error {
 	return s.lease.remove(ctx, c.Owner)
 }
 
-// replay runs a claim's intent, unless it was finished or its target is gone. It
+// replay runs what is left of a claim's intent, unless its target is gone. It
 // never gives one up, because any of its writes may have been made.
 func (s *Session) replay(ctx context.Context, c claim) error {
 	if c.Intent == "" {
@@ -206,9 +206,13 @@ func (s *Session) replay(ctx context.Context, c claim) error {
 	if _, columns, err := s.Texts(ctx, "lock", s.SQL.Columns(s.Target, false)); err != nil || len(columns) == 0 {
 		return err
 	}
-	if won, err := s.Exists(ctx, "lock", in.Won); err != nil || won {
+	won, err := s.Exists(ctx, "lock", in.Won)
+	if err != nil {
 		return err
 	}
-	_, err := s.fulfil(ctx, in)
+	if won {
+		in.Steps = nil
+	}
+	_, err = s.fulfil(ctx, append(in.Steps, in.Record...))
 	return err
 }

@@ -133,6 +133,20 @@ func TestDDLThatCommitsComesBeforeTheWritesTransaction(t *testing.T) {
 	wantError(t, err, nil, false)
 }
 
+func TestScriptThatGetsNoAnswerMayStillCommit(t *testing.T) {
+	for reply, unknown := range map[error]bool{errBroken: false, io.ErrUnexpectedEOF: true} {
+		err := load(t, dialect.BigQuery(), func(s script) {
+			s.exec("CREATE TABLE IF NOT EXISTS .*_leases", "INSERT INTO .*_leases")
+			s.noRows("FROM .*_leases")
+			s.exec("stage", "alter")
+			s.ExpectExec("BEGIN TRANSACTION").WillReturnError(reply)
+			s.noRows("won")
+			s.exec("DROP TABLE", "DELETE FROM .*_leases")
+		})
+		wantError(t, err, reply, unknown)
+	}
+}
+
 func TestIntentComesFirstAndProgressLast(t *testing.T) {
 	for name, test := range map[string]struct {
 		expect  func(script)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/session"
 	"github.com/incremental/incremental/strategy"
 )
@@ -15,9 +16,14 @@ func (st *Store) Record(runID string, failed bool, report []byte) strategy.Step 
 		flag = 1
 	}
 	// The real clock orders the history, because a model's own may stand still.
-	return strategy.Step{Name: "history", SQL: st.sql(historyTable,
-		`INSERT INTO %s ("id", "position", "run_id", "failed", "report")`+"\nVALUES (%s, %d, %s, %d, %s)",
-		time.Now().UnixMicro(), st.q.String(runID), flag, st.q.String(string(report)))}
+	const insert = `INSERT INTO %[1]s ("id", "position", "run_id", "failed", "report")` + "\n"
+	format := insert + "VALUES (%[2]s, %[3]d, %[4]s, %[5]d, %[6]s)"
+	if !failed && st.q.Traits.Commit == dialect.ByStatement { // a takeover may run it again
+		format = insert + `SELECT %[2]s, %[3]d, %[4]s, %[5]d, %[6]s
+FROM (SELECT COUNT(*) AS n FROM %[1]s WHERE "id" = %[2]s AND "run_id" = %[4]s AND "failed" = 0) AS existing
+WHERE existing.n = 0`
+	}
+	return strategy.Step{Name: "history", SQL: st.sql(historyTable, format, time.Now().UnixMicro(), st.q.String(runID), flag, st.q.String(string(report)))}
 }
 
 // Prune returns the step that drops all but the latest runs.

@@ -15,6 +15,7 @@ type Paging struct {
 	Columns string          `json:"columns"`           // a digest of the spool's
 	Refresh bool            `json:"refresh,omitempty"` // it is for a full refresh
 	Started time.Time       `json:"started"`
+	Mark    watermark.Value `json:"mark,omitzero"` // of the arrivals that it began after
 
 	Pages int64  `json:"pages"`
 	Token []byte `json:"token,omitempty"` // of the next page; it need not be text

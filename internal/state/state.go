@@ -50,10 +50,12 @@ type Document struct {
 	Order    string `json:"order,omitempty"`
 	Selector string `json:"selector,omitempty"`
 
+	Protected bool `json:"protected,omitempty"` // the rows are a history
+
 	Definition string    `json:"definition,omitempty"` // a digest of the source
 	Redefined  time.Time `json:"redefined,omitzero"`   // when it changed with no refresh
 
-	RunID  string    `json:"run_id,omitempty"` // of the last finished run
+	Runs   int64     `json:"runs,omitempty"` // that have finished
 	Recent []Figures `json:"recent,omitempty"`
 	Paging *Paging   `json:"paging,omitempty"`
 }
@@ -173,7 +175,15 @@ func (st *Store) Shared(ctx context.Context) (bool, error) {
 	if !st.exists {
 		return false, nil
 	}
-	return st.s.Exists(ctx, "read state", st.sql(stateTable, `SELECT 1 FROM %s WHERE "id" <> %s AND "id" LIKE '%s%%'`, digest.Of(st.target(), st.scope)))
+	return st.s.Exists(ctx, "read state", st.sql(stateTable, `SELECT 1 FROM %s`+others, digest.Of(st.target(), st.scope)))
+}
+
+const others = ` WHERE "id" <> %s AND "id" LIKE '%s%%'`
+
+// ForgetOthers returns the step that makes the other models which had rows in the
+// same scope of the target start over.
+func (st *Store) ForgetOthers() strategy.Step {
+	return strategy.Step{Name: "progress", SQL: st.sql(stateTable, `DELETE FROM %s`+others+` AND "has_rows" = 1`, digest.Of(st.target(), st.scope))}
 }
 
 // Commit returns a commit that stores next, provided that the stored version is
@@ -182,6 +192,11 @@ func (st *Store) Commit(next State) (session.Commit, error) {
 	document, err := json.Marshal(next.Document)
 	if err != nil {
 		return session.Commit{}, fault.New(fault.ErrData, "the progress cannot be stored: %w", err)
+	}
+	// Half is room for escaping, which an intent does twice.
+	if limit := st.q.Traits.MaxStatement / 2; limit > 0 && len(document) > limit {
+		return session.Commit{}, fault.New(fault.ErrUnsupported,
+			"the progress takes %d bytes, and on %s it can have %d; select fewer, coarser partitions", len(document), st.q.Name, limit)
 	}
 	q, hasRows := st.q, 0
 	if next.HasRows {
@@ -211,7 +226,8 @@ func (st *Store) NoteRows(query string) strategy.Step {
 	return strategy.Step{Name: "progress", SQL: st.sql(stateTable, `UPDATE %s SET "has_rows" = 1 WHERE "id" = %s AND EXISTS (%s)`, query)}
 }
 
-// Side returns the table that the model keeps for a role. All its scopes share it.
+// Side returns the table that is kept for a role, by one model or, if model is "",
+// by all. All scopes share it.
 func Side(q hostsql.SQL, target dialect.Table, model, role string) dialect.Table {
 	key := session.Key(q, target)
 	return target.Named(digest.Fit(q.Traits.MaxName, "_incremental_"+role+"_"+strings.ToLower(key), "_"+digest.Of(key, model)[:8]))
