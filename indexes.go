@@ -16,7 +16,7 @@ import (
 // detour is DDL that goes around a change to the target's columns.
 type detour struct {
 	lift, restore []string // the objects that are in the way of a new type
-	drop          []string // indexes on a key that the model no longer has
+	drop          []string // indexes on an old key, and side tables' copies of dropped columns
 	create        []dialect.Index
 }
 

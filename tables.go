@@ -45,10 +45,25 @@ func (l *load) prepare(ctx context.Context) (err error) {
 	return l.ensureSides(ctx)
 }
 
+// ensureSides readies the strategy's side tables, and plans for them to lose the
+// columns that the target does, whose values would come back with a namesake.
 func (l *load) ensureSides(ctx context.Context) error {
 	for _, side := range l.storage.Sides {
-		if err := l.ensure(ctx, l.batch.Sides[side.Role], l.batch.ScopeColumns.With(side.Index...)); err != nil {
+		want := l.batch.Sides[side.Role]
+		if err := l.ensure(ctx, want, l.batch.ScopeColumns.With(side.Index...)); err != nil {
 			return err
+		}
+		if l.fresh || len(l.columns.Drop) == 0 {
+			continue
+		}
+		have, err := catalog.Table(ctx, l.session, "prepare", want.Table)
+		if err != nil {
+			return err
+		}
+		for _, c := range l.columns.Drop {
+			if have.Columns.Has(c.Name) {
+				l.detour.drop = append(l.detour.drop, l.q.DropColumn(want.Table, c))
+			}
 		}
 	}
 	return nil

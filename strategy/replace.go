@@ -139,9 +139,9 @@ func (l Load) unreadableTimes(c dialect.Column, replaced dialect.Filter, s Summa
 			Query: fmt.Sprintf("SELECT %s FROM %s AS s%s", ref, from, dialect.Where(within.On("s"), l.SQL.Invalid(ref, dialect.Column{Type: "timestamp"}))),
 		}
 	}
-	guards := []Guard{guard(s.Rows(revision.Inserted), nil, "the value is not a time in ISO 8601; convert it in the source")}
+	guards := []Guard{guard(s.Rows(revision.Inserted), nil, "the value is not "+l.readableTime()+"; convert it in the source")}
 	if !l.Fresh {
-		guards = append(guards, guard(l.SQL.Table(l.Target.Table), replaced, "the stored value is not a time in ISO 8601; convert it in the target, or run a FullRefresh"))
+		guards = append(guards, guard(l.SQL.Table(l.Target.Table), replaced, "the stored value is not "+l.readableTime()+"; convert it in the target, or run a FullRefresh"))
 	}
 	return guards
 }

@@ -65,10 +65,7 @@ func (l Load) keyRules(key dialect.Columns, nullSafe bool, order dialect.Columns
 // order, if its type has any.
 func (l Load) unreadable(role string, c dialect.Column) rules {
 	q, ref := l.SQL, l.SQL.Ref("s", c)
-	expected := "a time in ISO 8601"
-	if q.Location.String() != "UTC" {
-		expected += " with no offset, as Model.Location asks"
-	}
+	expected := l.readableTime()
 	if class := q.Type(c).Class; class == dialect.Integer || class == dialect.Decimal || class == dialect.Float {
 		expected = "a number"
 	}
@@ -81,6 +78,14 @@ func (l Load) unreadable(role string, c dialect.Column) rules {
 	default: // it can only be a NaN
 		return rules{r}
 	}
+}
+
+// readableTime says, for a message, what a time in text must be.
+func (l Load) readableTime() string {
+	if l.SQL.Location.String() != "UTC" {
+		return "a time in ISO 8601 with no offset, as Model.Location asks"
+	}
+	return "a time in ISO 8601"
 }
 
 func outside(f dialect.Filter) string { return sqltext.Bit(f("s")) + " = 0" }

@@ -26,6 +26,7 @@ func scd2Tests() []test {
 		{"SCD2KeepsScopesApart", scd2KeepsScopesApart},
 		{"SCD2ContinuesADbtSnapshot", scd2ContinuesADbtSnapshot},
 		{"SCD2ContinuesABruinTable", scd2ContinuesABruinTable},
+		{"SCD2ForgetsTheValuesOfADroppedColumn", scd2ForgetsTheValuesOfADroppedColumn},
 		{"SCD2KeepsVersionsOfAColumnThatIsGone", scd2KeepsVersionsOfAColumnThatIsGone},
 	}
 }
@@ -227,4 +228,17 @@ func scd2KeepsVersionsOfAColumnThatIsGone(e *env) {
 	e.recreate("s", []string{"id int", "seq int", "value text"}, row{1, 1, "a"}, row{1, 2, "a"}, row{1, 3, "a"})
 	e.load(m)
 	e.want("t", "tier _valid_from _is_current", "silver 1 0", "gold 3 1")
+}
+
+func scd2ForgetsTheValuesOfADroppedColumn(e *env) {
+	wide := []string{"id int", "seq int", "value text", "note text"}
+	e.create("s", wide, row{1, 1, "a", "old"}, row{1, 3, "a", "old"})
+	m := tableModel(e, strategy.SCD2{Key: []string{"id"}, Time: "seq", Compare: []string{"value"}})
+	m.OnSchemaChange = incremental.SyncAllColumns
+	e.load(m)
+	e.recreate("s", wide[:3])
+	e.load(m)
+	e.recreate("s", wide, row{1, 2, "b", "new"}) // which makes a version of the row at 3
+	e.load(m)
+	e.want("t", "seq note", "1 NULL", "2 new", "3 NULL")
 }
