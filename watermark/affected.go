@@ -15,7 +15,7 @@ const maxGroups = 10_000
 // arrived, then recompute the whole groups that it belongs to by when it
 // happened. A group that has become empty is cleared.
 //
-// With no mark, the whole source is read. A window bounds Arrival. Each 10,000
+// A first run reads the whole source. A window bounds Arrival. Each 10,000
 // groups are a commit, and the mark moves with the last.
 type Affected struct {
 	// Changes is a query that gives one row for each arrival, with the Arrival,
@@ -63,9 +63,9 @@ func (a Affected) Probes(run Run) []Probe {
 	return []Probe{probe}
 }
 
-func (Affected) readsAll(run Run) bool {
-	return run.Window == nil && (run.Fresh || run.Progress.Mark.IsZero())
-}
+// readsAll is true only of an empty target. Any other may hold groups that the
+// source has aged out.
+func (Affected) readsAll(run Run) bool { return run.Fresh && run.Window == nil }
 
 // Select implements [Selector].
 func (a Affected) Select(run Run, answers [][]Partition) ([]Selection, error) {
@@ -77,8 +77,7 @@ func (a Affected) Select(run Run, answers [][]Partition) ([]Selection, error) {
 			mark = group.Max
 		}
 	}
-	// Stored groups that the source has aged out are not affected, so they stay.
-	selections := []Selection{{Declared: run.Fresh}}
+	selections := []Selection{{Declared: true}}
 	if !a.readsAll(run) {
 		selections = inBatches(a.Group, groups, maxGroups)
 	}

@@ -18,6 +18,7 @@ func TestAffectedRecomputesTheGroupsWithArrivals(t *testing.T) {
 	}{
 		"first run":       {watermark.Run{Fresh: true}, two, "[…, …)", "[every row]", "120"},
 		"rebuild":         {watermark.Run{Progress: stored, Fresh: true}, two, "[95, …)", "[every row]", "120"},
+		"no mark":         {watermark.Run{}, two, "[…, …)", "[2 values of g]", "120"},
 		"arrivals":        {watermark.Run{Progress: stored}, two, "[95, …)", "[2 values of g]", "120"},
 		"none":            {watermark.Run{Progress: stored}, nil, "[95, …)", "[no row]", "100"},
 		"only late":       {watermark.Run{Progress: stored}, []watermark.Partition{part("a", 98, 0)}, "[95, …)", "[g = [a]]", "100"},
