@@ -161,6 +161,7 @@ func runsNeedNothingOfTheSession(e *env) {
 	e.load(m)
 	ctx, stop := context.WithCancel(e.Context())
 	other := e.connect()
+	e.check(other.PingContext(ctx)) // connecting may take a lock that the test's own writes do not wait for
 	var traffic sync.WaitGroup
 	defer traffic.Wait()
 	defer stop()
