@@ -48,9 +48,10 @@ func (l *load) swaps() bool {
 	return l.strategy.Rebuilds && !l.fresh && len(l.model.Scope) == 0
 }
 
-func (l *load) planColumns() {
+// planColumns settles what becomes of the target's columns. Those that are needed stay.
+func (l *load) planColumns(needed ...dialect.Column) {
 	omitted, _ := l.source.Pick(l.model.Omit...)
-	in := schema.Input{Source: l.source.Without(omitted), Loaded: l.state.Columns, Target: l.target.Columns}
+	in := schema.Input{Source: l.source.Without(omitted), Loaded: l.state.Columns, Target: l.target.Columns, Needed: needed}
 	for _, name := range l.strategy.Optional {
 		if c, ok := l.source.Find(name); ok {
 			in.Optional = append(in.Optional, c)

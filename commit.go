@@ -63,7 +63,7 @@ func (l *load) nextState(ctx context.Context) (next state.State, err error) {
 	old, c := l.state, l.counts
 	next = state.State{Version: old.Version, HasRows: c.Inserted > 0 || l.occupied && !l.fresh && c.Deleted+c.Removed == 0}
 	next.Key, next.Order, next.Selector, next.Definition = l.meaning()
-	next.Protected = l.strategy.Protected
+	next.Protected, next.Maintained = l.strategy.Protected, l.storage.Columns.Names()
 	if l.model.Select != nil {
 		next.Progress = l.model.Select.Advance(l.asked, l.selection, l.outcome)
 	}

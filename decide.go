@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
 )
 
@@ -21,10 +22,8 @@ func (l *load) decide(ctx context.Context) error {
 		reason = "the schema policy rebuilds on a change: " + refused
 		l.planColumns()
 	}
-	if l.fresh && l.store != nil {
-		if l.shared, err = l.store.Shared(ctx); err != nil {
-			return err
-		}
+	if err := l.considerOthers(ctx); err != nil {
+		return err
 	}
 	if l.report.Commits == 0 {
 		l.report.Mode, l.report.Reason = l.mode, reason
@@ -40,6 +39,21 @@ func (l *load) decide(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// considerOthers looks for other models of the target, if the load would take
+// their rows or their columns.
+func (l *load) considerOthers(ctx context.Context) (err error) {
+	switch {
+	case l.store == nil:
+	case l.fresh:
+		l.shared, err = l.store.Shared(ctx)
+	case len(l.columns.Drop) > 0:
+		var needed dialect.Columns
+		needed, err = l.store.OthersColumns(ctx)
+		l.planColumns(needed...)
+	}
+	return err
 }
 
 // mayRebuild reports whether the run is one that could read the whole source.

@@ -42,6 +42,12 @@ func (l *load) checkMeaning() error {
 	if order == "" && l.state.Order != "" && key != "" {
 		changed = append(changed, fmt.Sprintf("the revision (%s) was removed", l.state.Order))
 	}
+	for _, name := range l.state.Maintained {
+		// Rows that a flag marks as deleted would pass for live ones.
+		if l.target.Columns.Has(name) && !l.storage.Columns.Has(name) && !l.batch.Stored.Has(name) {
+			changed = append(changed, fmt.Sprintf("the strategy no longer maintains the target's column %q", name))
+		}
+	}
 	switch redefined := l.state.Definition != "" && l.state.Definition != definition; {
 	case len(changed) > 0:
 		return fault.New(ErrSchema, "%s; change it back, or run a FullRefresh", strings.Join(changed, ", and "))

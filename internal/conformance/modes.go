@@ -23,6 +23,7 @@ func modeTests() []test {
 		{"PolicyRebuildsOnlyFromTheWholeSource", policyRebuildsOnlyFromTheWholeSource},
 		{"RefreshOfNothingNeedsNoPermission", refreshOfNothingNeedsNoPermission},
 		{"DroppingARevisionOrAHistoryNeedsARefresh", droppingARevisionOrAHistoryNeedsARefresh},
+		{"DroppingTheFlagOfSoftDeletesNeedsARefresh", droppingTheFlagOfSoftDeletesNeedsARefresh},
 		{"FailedRefreshKeepsTheTombstones", failedRefreshKeepsTheTombstones},
 		{"MarkInTheTargetMovesOnlyByARun", markInTheTargetMovesOnlyByARun},
 	}
@@ -214,6 +215,20 @@ func droppingARevisionOrAHistoryNeedsARefresh(e *env) {
 	m.Strategy = merge
 	e.fails(m, incremental.ErrSchema, "holds a history")
 	e.fails(m, incremental.ErrProtected, "holds a history", incremental.FullRefresh())
+}
+
+func droppingTheFlagOfSoftDeletesNeedsARefresh(e *env) {
+	hard, merge := changes(e, row{1, 1, "a", nil}, row{2, 1, "b", nil})
+	soft := hard
+	merge.Tombstone.Flag = "gone"
+	soft.Strategy = merge
+	e.load(soft)
+	e.insert("s", row{1, 2, nil, "D"})
+	e.load(soft)
+	e.fails(hard, incremental.ErrSchema, "no longer maintains")
+	e.load(hard, incremental.FullRefresh())
+	e.settled(hard)
+	e.want("t", "id", "2")
 }
 
 func failedRefreshKeepsTheTombstones(e *env) {

@@ -6,6 +6,7 @@ func sharingTests() []test {
 	return []test{
 		{"ModelsStartOverWhenAnotherClearsTheirTarget", modelsStartOverWhenAnotherClearsTheirTarget},
 		{"ModelsOfOneTargetShareItsTombstones", modelsOfOneTargetShareItsTombstones},
+		{"ColumnStaysWhileAnotherModelLoadsIt", columnStaysWhileAnotherModelLoadsIt},
 	}
 }
 
@@ -35,4 +36,21 @@ func modelsOfOneTargetShareItsTombstones(e *env) {
 	e.replace("s", row{1, 3, "archived", nil})
 	m.Name = "archive"
 	e.loads(m, counts{Stale: 1})
+}
+
+func columnStaysWhileAnotherModelLoadsIt(e *env) {
+	a := sequenced(e, row{1, 1, "a"})
+	a.OnSchemaChange = incremental.SyncAllColumns
+	e.create("more", []string{"id int", "seq int", "value text"}, row{11, 1, "k"})
+	b := a
+	b.Name, b.Source = "more", e.from("more")
+	e.load(a)
+	e.load(b)
+
+	e.recreate("s", []string{"id int", "seq int"}, row{1, 1})
+	e.wantActions(e.load(a).Schema, "value kept")
+	e.want("t", "", "1 1 a", "11 1 k")
+	e.recreate("more", []string{"id int", "seq int"}, row{11, 1})
+	e.wantActions(e.load(b).Schema, "value dropped")
+	e.want("t", "", "1 1", "11 1")
 }

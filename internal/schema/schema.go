@@ -25,6 +25,7 @@ type Input struct {
 	Optional dialect.Columns // those of Source that the target need not have
 	Loaded   dialect.Columns // by the last run; none if there was no run
 	Target   dialect.Columns
+	Needed   dialect.Columns // by other models, so never dropped
 }
 
 // Change is one difference, and what is done about it.
@@ -92,7 +93,8 @@ func Compare(q hostsql.SQL, in Input, rules Rules) Plan {
 	for _, old := range in.Loaded {
 		_, kept := namesake(in.Source, old, in.Loaded)
 		if t, exists := namesake(in.Target, old, in.Loaded); !kept && exists {
-			p.remove(t, rules)
+			_, needed := in.Needed.Find(t.Name)
+			p.remove(t, needed, rules)
 		}
 	}
 	return p
@@ -152,9 +154,11 @@ func rounds(q hostsql.SQL, t, c dialect.Column) bool {
 	return !q.Traits.Dynamic && number && from.Class == dialect.Decimal && from.Scale > into.Scale
 }
 
-func (p *Plan) remove(t dialect.Column, rules Rules) {
+func (p *Plan) remove(t dialect.Column, needed bool, rules Rules) {
 	change := Change{Column: t.Name, From: t.Type, Removed: true}
 	switch {
+	case rules.Drop && needed:
+		change.Action = "kept for another model"
 	case rules.Drop:
 		change.Action = "dropped"
 		p.Drop, p.Target = append(p.Drop, t), p.Target.Without(dialect.Columns{t})

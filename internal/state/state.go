@@ -52,6 +52,9 @@ type Document struct {
 
 	Protected bool `json:"protected,omitempty"` // the rows are a history
 
+	// Maintained names the target's columns that the strategy fills by itself.
+	Maintained []string `json:"maintained,omitempty"`
+
 	Definition string    `json:"definition,omitempty"` // a digest of the source
 	Redefined  time.Time `json:"redefined,omitzero"`   // when it changed with no refresh
 
@@ -179,6 +182,22 @@ func (st *Store) Shared(ctx context.Context) (bool, error) {
 }
 
 const others = ` WHERE "id" <> %s AND "id" LIKE '%s%%'`
+
+// OthersColumns returns the columns that other models, in any scope, last loaded
+// into the target.
+func (st *Store) OthersColumns(ctx context.Context) (dialect.Columns, error) {
+	documents, err := session.Select[string](ctx, st.s, "read state",
+		st.sql(stateTable, `SELECT "document" FROM %s WHERE "id" <> %s AND "target" = %s`, st.q.String(st.target())))
+	var columns dialect.Columns
+	for _, text := range documents {
+		var d Document
+		if err := json.Unmarshal([]byte(text), &d); err != nil {
+			return nil, fault.New(fault.ErrFormat, "another model's row of %s is damaged; delete it: %w", stateTable, err)
+		}
+		columns = columns.With(d.Columns...)
+	}
+	return columns, err
+}
 
 // ForgetOthers returns the step that makes the other models which had rows in the
 // same scope of the target start over.
