@@ -83,12 +83,12 @@ func (b *bench) race(prepare func(round int), sides ...func()) []time.Duration {
 	return medians
 }
 
-// raceOften is race for sides that take about a millisecond, which a handful of
-// rounds would measure with cold caches.
-func (b *bench) raceOften(sides ...func()) []time.Duration {
-	often := *b
-	often.rounds *= 40
-	return often.race(nil, sides...)
+// longer returns b with a multiple of its rounds, for sides so short that a
+// handful of rounds would measure noise.
+func (b *bench) longer(times int) *bench {
+	long := *b
+	long.rounds *= times
+	return &long
 }
 
 func median(times []time.Duration) time.Duration {

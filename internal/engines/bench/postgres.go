@@ -34,7 +34,7 @@ func (b *bench) merge() {
 	x.exec("CREATE TABLE counter AS SELECT 0 AS n")
 	const count = "UPDATE counter SET n = n + 1"
 	o.mark = o.seq - 2 // the boundary row is read again
-	t = b.raceOften(x.load(o.model("ours")), func() { x.transact(count) }, func() {
+	t = b.longer(40).race(nil, x.load(o.model("ours")), func() { x.transact(count) }, func() {
 		x.transact("SELECT pg_advisory_xact_lock(1)", "SELECT n FROM counter", "CREATE TEMPORARY TABLE staged AS "+o.batch(),
 			"SELECT COUNT(*) FROM staged JOIN ours USING (id)", count, "DROP TABLE staged")
 	})
@@ -102,7 +102,7 @@ func (b *bench) replace() {
 	days.columns = []extra{{"day", "DATE", fmt.Sprintf("DATE '2026-01-01' + CAST(id / %d AS int)", 2*b.unit)}}
 	days.create(true)
 	x.exec("CREATE INDEX ON days (day)")
-	for _, table := range []string{"overwritten", "windowed", "theirs"} {
+	for _, table := range []string{"overwritten", "windowed", "theirs", "twice"} {
 		x.exec("CREATE TABLE %s AS SELECT * FROM days", table)
 		x.exec("CREATE INDEX ON %s (day)", table)
 	}
@@ -114,17 +114,22 @@ func (b *bench) replace() {
 			x.load(incremental.Model{Target: incremental.Table{Name: target}, Source: incremental.Query("SELECT * FROM days"), Strategy: s}, window)()
 		}
 	}
-	t = b.race(func(round int) {
+	t = b.longer(4).race(func(round int) {
 		day = watermark.Date(2026, 1, 1+round)
 		window = incremental.Window(day, watermark.Date(2026, 1, 2+round))
 		x.exec("UPDATE days SET status = 'restated' WHERE day = '%v'", day)
 		x.count("SELECT COUNT(status) FROM days WHERE day = '%v'", day) // the first reader sets the hint bits
 	}, side("overwritten", strategy.InsertOverwrite{Partition: []string{"day"}}), side("windowed", strategy.TimeInterval{Column: "day"}), func() {
 		x.transact(fmt.Sprintf("DELETE FROM theirs WHERE day = '%v'", day), fmt.Sprintf("INSERT INTO theirs SELECT * FROM days WHERE day = '%v'", day))
+	}, func() {
+		x.transact(fmt.Sprintf("CREATE TEMPORARY TABLE staged ON COMMIT DROP AS SELECT * FROM days WHERE day = '%v'", day),
+			fmt.Sprintf("SELECT COUNT(*) FROM twice WHERE day = '%v'", day), "SELECT COUNT(*), MIN(day), MAX(day) FROM staged",
+			fmt.Sprintf("DELETE FROM twice WHERE day = '%v'", day), "INSERT INTO twice SELECT * FROM staged")
 	})
-	x.same("theirs", "overwritten", "windowed")
+	x.same("theirs", "overwritten", "windowed", "twice")
 	report("Overwrite a partition", "`DELETE` and `INSERT`", t[0], t[2], 1.3)
 	report("Replace a time interval", "`DELETE` and `INSERT`", t[1], t[2], 1.3)
+	report("Their bound: stage, count old and new rows, delete and insert", "the same", t[3], t[2], 0)
 }
 
 func (b *bench) scd2() {
