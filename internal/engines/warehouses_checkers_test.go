@@ -3,6 +3,7 @@
 package engines
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/engines/standin"
+	"github.com/incremental/incremental/internal/session"
 )
 
 // parser collects the statements that a stand-in is sent, for sqlfluff to parse.
@@ -34,12 +36,17 @@ func newParser(dialect string) *parser { return &parser{dialect: dialect, shapes
 var (
 	quoted      = regexp.MustCompile(`(?s)'(?:[^'\\]|\\.|'')*'|"(?:[^"]|"")*"`)
 	placeholder = regexp.MustCompile(quoted.String() + `|\?|\$\d+`)
+	fixture     = regexp.MustCompile(`^(CREATE (TABLE \S+ \(|TRIGGER |TYPE |COLLATION )|SET TIME ZONE )`)
 	word        = regexp.MustCompile(`\b[A-Z][A-Z_]+\b|[^\w\s]`)
 )
 
 // add takes two statements to have one shape if they use the same keywords,
 // functions and operators.
-func (p *parser) add(statement string) {
+func (p *parser) add(ctx context.Context, statement string) {
+	// The suite tries each engine's DDL in turn, to learn what this one has.
+	if session.StepName(ctx) == "" && fixture.MatchString(statement) {
+		return
+	}
 	quick := 300 // bytes; a long query takes sqlfluff many seconds
 	if strings.HasPrefix(statement, "MERGE") {
 		quick = 700
@@ -47,13 +54,7 @@ func (p *parser) add(statement string) {
 	if len(statement) > quick && !exhaustive() {
 		return
 	}
-	// sqlfluff knows no placeholders.
-	statement = placeholder.ReplaceAllStringFunc(statement, func(token string) string {
-		if quoted.MatchString(token) {
-			return token
-		}
-		return "NULL"
-	})
+	statement = placeholder.ReplaceAllStringFunc(statement, legible)
 	words := word.FindAllString(quoted.ReplaceAllString(statement, ""), -1)
 	slices.Sort(words)
 	shape := strings.Join(slices.Compact(words), " ")
@@ -62,6 +63,18 @@ func (p *parser) add(statement string) {
 	if kept, ok := p.shapes[shape]; !ok || len(statement) < len(kept) {
 		p.shapes[shape] = statement
 	}
+}
+
+// legible rewrites the tokens that sqlfluff cannot read: a placeholder, and a
+// name that holds a double quote or a backslash.
+func legible(token string) string {
+	switch token[0] {
+	case '\'':
+		return token
+	case '"':
+		return `"` + strings.NewReplacer(`""`, "_", `\`, "_").Replace(token[1:len(token)-1]) + `"`
+	}
+	return "NULL"
 }
 
 // parse returns sqlfluff's complaint about each statement, or "".

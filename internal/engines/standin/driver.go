@@ -14,6 +14,9 @@ import (
 	"github.com/jmoiron/sqlx"
 )
 
+// Observer is shown each statement that a stand-in is sent.
+type Observer func(ctx context.Context, statement string)
+
 // session is one connection to a stand-in.
 type session interface {
 	run(ctx context.Context, statement string, args []any) (*rows, error)

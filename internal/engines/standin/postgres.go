@@ -33,7 +33,7 @@ type Opener = func(*testing.T) incrementaltest.Database
 
 // opener installs the warehouse's functions for as long as t runs. Each
 // statement is shown to seen.
-func (w onPostgres) opener(t *testing.T, dsn string, seen func(statement string)) Opener {
+func (w onPostgres) opener(t *testing.T, dsn string, seen Observer) Opener {
 	t.Helper()
 	newSchema := func(t *testing.T, shared string) (*sql.DB, string) {
 		schema := "test_" + strings.ToLower(rand.Text()[:12])
@@ -97,7 +97,7 @@ type postgresSession struct {
 	onPostgres
 	t    *testing.T
 	conn *sql.Conn
-	seen func(string)
+	seen Observer
 	inTx bool
 }
 
@@ -113,7 +113,7 @@ func (s *postgresSession) run(ctx context.Context, statement string, args []any)
 	if err := ctx.Err(); err != nil { // pgx would call the connection bad
 		return nil, err
 	}
-	s.seen(statement)
+	s.seen(ctx, statement)
 	if s.ddlCommits && s.inTx && ddl.MatchString(statement) {
 		s.t.Errorf("DDL committed an open transaction:\n%s", statement)
 		if err := s.Commit(); err != nil {

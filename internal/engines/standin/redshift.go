@@ -9,7 +9,7 @@ import (
 // Redshift stands PostgreSQL in for Redshift. Quoted names fold to lower case,
 // a backslash escapes, transactions see one snapshot, and the statements that
 // Redshift documents as unsupported are refused.
-func Redshift(t *testing.T, dsn string, seen func(statement string)) Opener {
+func Redshift(t *testing.T, dsn string, seen Observer) Opener {
 	t.Helper()
 	return onPostgres{
 		translator: translator{
@@ -17,7 +17,7 @@ func Redshift(t *testing.T, dsn string, seen func(statement string)) Opener {
 			name: func(name string) string { return strings.ToLower(strings.ReplaceAll(name, `""`, `"`)) },
 			// The last is a string of no type as a subquery's column.
 			refused: regexp.MustCompile(onlyPostgres + `|IS (NOT )?DISTINCT FROM|DELETE FROM \S+ AS\b|ALTER COLUMN|\bLATERAL\b|\(VALUES\b|` +
-				`WHEN (NOT )?MATCHED AND|, '\d+' AS _inc_`),
+				`\bTIME(STAMP)?\(|WHEN (NOT )?MATCHED AND|, '\d+' AS _inc_`),
 			rules: rules(`\bCOLLATE\(`, "collated(", `VARBYTE(\(\d+\))?`, "BYTEA", `\nSORTKEY \(.*\)`, "", `\bformat_type\(`, "sized_type("),
 		},
 		setup:     redshiftSetup,

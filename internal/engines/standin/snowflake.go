@@ -11,7 +11,7 @@ import (
 //
 // PostgreSQL folds names to lower case and Snowflake to upper. With the case of
 // every quoted name swapped, a name is found on one exactly when it is on the other.
-func Snowflake(t *testing.T, dsn string, seen func(statement string)) Opener {
+func Snowflake(t *testing.T, dsn string, seen Observer) Opener {
 	t.Helper()
 	return onPostgres{
 		translator: translator{
