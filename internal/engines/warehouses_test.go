@@ -34,10 +34,16 @@ func TestRedshift(t *testing.T) {
 
 func TestBigQuery(t *testing.T) {
 	analyzer := standin.StartAnalyzer(t, dsn(t, "INCREMENTAL_GOOGLESQL"))
+	testBigQuery(t, analyzer)
+	t.Run("AnalyzerRejectsBrokenSQL", func(t *testing.T) { analyzerRejectsBrokenSQL(t, analyzer) })
+}
+
+func TestUnanalyzedBigQuery(t *testing.T) { testBigQuery(t, nil) }
+
+func testBigQuery(t *testing.T, analyzer *standin.Analyzer) {
 	testWarehouse(t, dialect.BigQuery(), standin.BigQuery(analyzer), quickSuite, exceptions{
 		"Engine/AwkwardNamesAndValuesStayText": "BigQuery does not allow such names",
 	})
-	t.Run("AnalyzerRejectsBrokenSQL", func(t *testing.T) { analyzerRejectsBrokenSQL(t, analyzer) })
 }
 
 func TestDatabricks(t *testing.T) {

@@ -16,9 +16,9 @@ import (
 	"github.com/incremental/incremental/incrementaltest"
 )
 
-// BigQuery stands DuckDB in for BigQuery. A statement runs only if the analyzer
-// accepts it. Each call is a job of its own, transactions begun through the
-// driver do nothing, and a script is cancelled if another is running.
+// BigQuery stands DuckDB in for BigQuery. A statement runs only if the analyzer,
+// when there is one, accepts it. Each call is a job of its own, transactions begun
+// through the driver do nothing, and a script is cancelled if another is running.
 func BigQuery(a *Analyzer) Opener {
 	return func(t *testing.T) incrementaltest.Database {
 		dataset := "test_" + strings.ToLower(rand.Text()[:12])
@@ -36,8 +36,10 @@ type bigquerySession struct {
 
 func (s *bigquerySession) run(ctx context.Context, statement string, args []any) (*rows, error) {
 	const conflict = "Transaction is aborted due to concurrent update against table"
-	if err := s.analyzer.Check(statement, args...); err != nil {
-		return nil, err
+	if s.analyzer != nil {
+		if err := s.analyzer.Check(statement, args...); err != nil {
+			return nil, err
+		}
 	}
 	statement, err := bigquery.translate(statement)
 	if err != nil {
