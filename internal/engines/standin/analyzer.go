@@ -33,7 +33,7 @@ func StartAnalyzer(t *testing.T, path string) *Analyzer {
 }
 
 // Check parses and type-checks a statement or a script, against the tables that
-// earlier ones defined.
+// earlier ones defined. A nil Analyzer checks only that the arguments can be bound.
 func (a *Analyzer) Check(statement string, args ...any) error {
 	params := make([]string, len(args))
 	for i, arg := range args {
@@ -53,6 +53,9 @@ func (a *Analyzer) Check(statement string, args ...any) error {
 		default: // a parameter takes its type from its value, so it cannot be NULL
 			return fmt.Errorf("parameter %d: %v has no type", i+1, arg)
 		}
+	}
+	if a == nil {
+		return nil
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()

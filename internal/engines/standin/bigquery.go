@@ -36,10 +36,8 @@ type bigquerySession struct {
 
 func (s *bigquerySession) run(ctx context.Context, statement string, args []any) (*rows, error) {
 	const conflict = "Transaction is aborted due to concurrent update against table"
-	if s.analyzer != nil {
-		if err := s.analyzer.Check(statement, args...); err != nil {
-			return nil, err
-		}
+	if err := s.analyzer.Check(statement, args...); err != nil {
+		return nil, err
 	}
 	statement, err := bigquery.translate(statement)
 	if err != nil {
