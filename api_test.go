@@ -15,7 +15,7 @@ import (
 	"testing"
 )
 
-var updateAPI = flag.Bool("update", false, "rewrite api.txt")
+var update = flag.Bool("update", false, "rewrite api.txt and the recorded SQL")
 
 // TestExportedAPIIsKept fails if a line of api.txt no longer describes the code.
 // To add new names to the file, run it with -update.
@@ -25,7 +25,7 @@ func TestExportedAPIIsKept(t *testing.T) {
 		now = append(now, listAPI(p)...)
 	}
 	slices.Sort(now)
-	if *updateAPI {
+	if *update {
 		if err := os.WriteFile("api.txt", []byte(strings.Join(now, "\n")+"\n"), 0o600); err != nil {
 			t.Fatal(err)
 		}

@@ -2,120 +2,34 @@ package incremental_test
 
 import (
 	"database/sql"
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/jmoiron/sqlx"
 
 	"github.com/incremental/incremental"
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/formattest"
 	"github.com/incremental/incremental/internal/state"
-	"github.com/incremental/incremental/revision"
-	"github.com/incremental/incremental/strategy"
-	"github.com/incremental/incremental/watermark"
 )
 
-// A released format's fixture stands for users' databases, so it is never written again.
-var writeFormat = flag.Bool("write-format", false, "write the fixture of the current stored format")
-
-// storedModel is a model in the fixture, and what its next run should give.
-type storedModel struct {
-	incremental.Model
-	counts        string
-	columns, rows string
-}
-
-func storedModels() []storedModel {
-	id, day, rev := []string{"id"}, []string{"day"}, revision.Greatest("rev")
-	hard, soft := revision.Tombstone{Column: "op", Value: "D"}, revision.Tombstone{Column: "op", Value: "D", Flag: "gone"}
-	model := func(name string, selector watermark.Selector, s strategy.Strategy) incremental.Model {
-		return incremental.Model{
-			Target: incremental.Table{Name: name}, Source: incremental.Query("SELECT shop, id, rev, n, seq, day, op FROM changes"),
-			Select: selector, Strategy: s, Quarantine: incremental.Table{Name: name + "_invalid"}, OnSchemaChange: incremental.AppendNewColumns,
-		}
-	}
-	arrivals := watermark.HighWater{Column: "seq"}
-	flagged := model("flagged", arrivals, strategy.Merge{Key: id, Revision: rev, Tombstone: soft})
-	flagged.Name, flagged.Scope = "feed", map[string]watermark.Value{"shop": watermark.Int(7)}
-	snapshots := model("snapshots", nil, strategy.SCD2{Key: id, Time: "rev", CloseMissing: true})
-	snapshots.Source = incremental.Query("SELECT id, rev, n FROM changes WHERE id > 0 AND op IS NULL AND batch = (SELECT MAX(batch) FROM changes)")
-	const versions, everySeq = "id, _valid_from, _valid_until, n", "1; 2; 3; 4; 5; 6; 7; 8"
-	return []storedModel{{
-		model("merged", arrivals, strategy.Merge{Key: id, Revision: rev, Tombstone: hard}),
-		"4 candidates: 1 inserted, 2 stale, 1 rejected", "id, rev, n", "1 3 10; 3 2 30",
-	}, {
-		flagged,
-		"4 candidates: 1 inserted, 2 stale, 1 rejected", "id, rev, n, gone", "1 3 10 0; 2 3 21 1; 3 2 30 0",
-	}, {
-		model("versions", arrivals, strategy.SCD2{Key: id, Time: "rev", Compare: []string{"n"}, Tombstone: hard}),
-		"4 candidates: 3 inserted, 1 rejected; 1 closed", versions, "1 1 2 10; 1 2 3 11; 1 3 10; 2 1 2 20; 2 2 3 21; 3 2 30",
-	}, {
-		snapshots,
-		"3 candidates: 3 inserted; 1 closed", versions, "1 1 2 10; 1 2 3 11; 1 3 10; 2 1 2 20; 2 2 3 21; 3 2 3 30",
-	}, {
-		model("daily", watermark.Intervals{Column: "day", Grain: watermark.Day, Begin: january(1)}, strategy.TimeInterval{Column: "day"}),
-		"3 candidates: 3 inserted", "seq", everySeq,
-	}, {
-		model("parts", watermark.Partitions{Columns: day, Version: "seq", Count: true}, strategy.InsertOverwrite{Partition: day}),
-		"3 candidates: 3 inserted", "seq", everySeq,
-	}, {
-		model("regrouped", watermark.Affected{Changes: "SELECT * FROM changes", Arrival: "seq", Group: day, Key: id}, strategy.DeleteInsert{Group: day}),
-		"8 candidates: 8 inserted; 5 removed", "seq", everySeq,
-	}}
-}
-
 func TestFormat1IsResumed(t *testing.T) {
-	if *writeFormat {
-		writeFixture(t)
-	}
-	dump, err := os.ReadFile("testdata/format1.sql")
-	if err != nil {
-		t.Fatal(err)
-	}
-	// Each of these changes is judged by something that the fixture remembers.
-	db, runner := openFixture(t, january(4), string(dump)+`INSERT INTO changes VALUES
-		(2, 7, 2, 2, 21, 6, '2026-01-03', NULL), (2, 7, 1, 2, 11, 7, '2026-01-03', NULL), (2, 7, 3, 2, 30, 8, '2026-01-03', NULL)`)
-	same := func(t *testing.T, what string, got any, want string) {
-		t.Helper()
-		if fmt.Sprint(got) != want {
-			t.Errorf("%s: got %v, want %s", what, got, want)
-		}
-	}
-	status, err := runner.Status(t.Context(), storedModels()[0].Model)
-	if err != nil {
-		t.Fatal(err)
-	}
-	same(t, "the mark", status.Mark, "5")
-	same(t, "the unfilled history", len(status.Unfilled["day"]) == 1 && status.Unfilled["day"][0].Contains(watermark.Int(4)), "true")
-	same(t, "the redefinition", status.Redefined.Equal(january(3)), "true")
+	formattest.Resume(t, openSQLite(t, ""), dialect.SQLite(), "testdata/format1.sql")
+}
 
-	for _, m := range storedModels() {
-		t.Run(m.Target.Name, func(t *testing.T) {
-			earlier, err := runner.Run(t.Context(), m.Model, incremental.RunID("stored"))
-			if err != nil || !earlier.Repeated || earlier.Counts.Candidates == 0 || !earlier.Started.Equal(january(3)) {
-				t.Fatalf("the stored run is not recalled: %v\n%v", err, earlier)
-			}
-			report, err := runner.Run(t.Context(), m.Model)
-			if err != nil {
-				t.Fatal(err)
-			}
-			same(t, "the reason", report.Reason, "the target has been loaded before")
-			same(t, "the counts", report.Counts, m.counts)
-			same(t, "the schema changes", report.Schema, "[]")
-			for _, w := range report.Warnings {
-				same(t, "a warning", w.Kind, string(incremental.WarnQuarantine))
-			}
-			rows := queryTexts(t, db, fmt.Sprintf("SELECT concat_ws(' ', %s) FROM %s ORDER BY 1", m.columns, m.Target.Name))
-			same(t, "the rows", strings.Join(rows, "; "), m.rows)
-		})
-	}
-	same(t, "the quarantine", queryTexts(t, db, "SELECT seq FROM merged_invalid"), "[5]")
+func TestWriteFormat(t *testing.T) {
+	db := openSQLite(t, "")
+	formattest.Write(t, db, dialect.SQLite(), fmt.Sprintf("testdata/format%d.sql", state.Format), func() []string {
+		statements := formattest.Texts(t, db, "SELECT sql FROM sqlite_master WHERE sql IS NOT NULL ORDER BY type DESC, name")
+		for _, table := range formattest.Texts(t, db, "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name") {
+			values := formattest.Texts(t, db, `SELECT 'quote("' || name || '")' FROM pragma_table_info('`+table+`') ORDER BY cid`)
+			statements = append(statements, formattest.Texts(t, db,
+				fmt.Sprintf(`SELECT 'INSERT INTO %[1]s VALUES (' || concat_ws(', ', %[2]s) || ')' FROM %[1]s`, table, strings.Join(values, ", ")))...)
+		}
+		return statements
+	})
 }
 
 func TestEveryStoredFieldIsDocumented(t *testing.T) {
@@ -145,9 +59,8 @@ func TestEveryStoredFieldIsDocumented(t *testing.T) {
 	visit(reflect.TypeFor[incremental.Report]())
 }
 
-func january(day int) time.Time { return time.Date(2026, time.January, day, 12, 0, 0, 0, time.UTC) }
-
-func openFixture(t *testing.T, now time.Time, script string) (*sql.DB, *incremental.Runner) {
+// openSQLite returns a new database, in which a script has run.
+func openSQLite(t *testing.T, script string) *sql.DB {
 	db, err := sql.Open("sqlite", "file:"+filepath.Join(t.TempDir(), "test.db")+"?_pragma=synchronous(off)")
 	if err != nil {
 		t.Fatal(err)
@@ -156,49 +69,13 @@ func openFixture(t *testing.T, now time.Time, script string) (*sql.DB, *incremen
 	if _, err := db.ExecContext(t.Context(), script); err != nil {
 		t.Fatal(err)
 	}
-	runner, err := incremental.New(db, incremental.Config{Dialect: dialect.SQLite(), Clock: func() time.Time { return now }})
+	return db
+}
+
+func newRunner(t *testing.T, db *sql.DB, d dialect.Dialect) *incremental.Runner {
+	runner, err := incremental.New(db, incremental.Config{Dialect: d})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return db, runner
-}
-
-func writeFixture(t *testing.T) {
-	db, runner := openFixture(t, january(3), `
-		CREATE TABLE changes (batch INTEGER, shop INTEGER, id INTEGER, rev INTEGER, n INTEGER, seq INTEGER, day DATE, op TEXT);
-		INSERT INTO changes VALUES
-			(1, 7, 1, 1, 10, 1, '2026-01-01', NULL), (1, 7, 2, 1, 20, 2, '2026-01-01', NULL), (1, 7, 2, 3, 20, 3, '2026-01-01', 'D'),
-			(1, 7, 1, 3, 10, 4, '2026-01-02', NULL), (1, 7, NULL, 1, 0, 5, '2026-01-02', NULL)`)
-	narrow := storedModels()[0].Model
-	narrow.Source = incremental.Query("SELECT shop, id, rev, n, seq, op FROM changes WHERE seq < 5")
-	if _, err := runner.Run(t.Context(), narrow); err != nil {
-		t.Fatal(err)
-	}
-	if err := runner.SetMark(t.Context(), narrow, watermark.Int(5)); err != nil { // so that the new column stays unfilled
-		t.Fatal(err)
-	}
-	for _, m := range storedModels() {
-		if _, err := runner.Run(t.Context(), m.Model, incremental.RunID("stored")); err != nil {
-			t.Fatal(err)
-		}
-	}
-
-	statements := queryTexts(t, db, "SELECT sql FROM sqlite_master WHERE sql IS NOT NULL ORDER BY type DESC, name")
-	for _, table := range queryTexts(t, db, "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name") {
-		values := queryTexts(t, db, `SELECT 'quote("' || name || '")' FROM pragma_table_info('`+table+`') ORDER BY cid`)
-		statements = append(statements, queryTexts(t, db,
-			fmt.Sprintf(`SELECT 'INSERT INTO %[1]s VALUES (' || concat_ws(', ', %[2]s) || ')' FROM %[1]s`, table, strings.Join(values, ", ")))...)
-	}
-	dump := fmt.Sprintf("-- A SQLite database in stored format %d. Do not edit it.\n%s;\n", state.Format, strings.Join(statements, ";\n"))
-	if err := os.WriteFile(fmt.Sprintf("testdata/format%d.sql", state.Format), []byte(dump), 0o600); err != nil {
-		t.Fatal(err)
-	}
-}
-
-func queryTexts(t *testing.T, db *sql.DB, query string) (texts []string) {
-	t.Helper()
-	if err := sqlx.NewDb(db, "sqlite").SelectContext(t.Context(), &texts, query); err != nil {
-		t.Fatalf("%v\n%s", err, query)
-	}
-	return texts
+	return runner
 }

@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"pgregory.net/rapid"
 
@@ -69,7 +68,7 @@ func FuzzTemplateCompilesOrBlamesTheSource(f *testing.F) {
 }
 
 func TestQuarantineIsNeverTheTarget(t *testing.T) {
-	_, runner := openFixture(t, time.Now(), "CREATE TABLE s (id INTEGER); INSERT INTO s VALUES (NULL)")
+	runner := newRunner(t, openSQLite(t, "CREATE TABLE s (id INTEGER); INSERT INTO s VALUES (NULL)"), dialect.SQLite())
 	_, err := runner.Run(t.Context(), incremental.Model{
 		Target: incremental.Table{Name: "t"}, Quarantine: incremental.Table{Schema: "main", Name: "t"},
 		Source: incremental.Query("SELECT * FROM s"), Strategy: strategy.Merge{Key: []string{"id"}},
@@ -80,15 +79,11 @@ func TestQuarantineIsNeverTheTarget(t *testing.T) {
 }
 
 func TestProgressThatNoStatementCouldHoldIsRefused(t *testing.T) {
-	db, _ := openFixture(t, time.Now(), "CREATE TABLE s AS SELECT value AS id FROM json_each('["+strings.Repeat("1, ", 199)+"1]'); UPDATE s SET id = rowid")
+	db := openSQLite(t, "CREATE TABLE s AS SELECT value AS id FROM json_each('["+strings.Repeat("1, ", 199)+"1]'); UPDATE s SET id = rowid")
 	d := dialect.SQLite().Definition()
 	d.Traits.MaxStatement = 4000
-	runner, err := incremental.New(db, incremental.Config{Dialect: d})
-	if err != nil {
-		t.Fatal(err)
-	}
 	id := []string{"id"}
-	_, err = runner.Run(t.Context(), incremental.Model{
+	_, err := newRunner(t, db, d).Run(t.Context(), incremental.Model{
 		Target: incremental.Table{Name: "t"}, Source: incremental.Query("SELECT * FROM s"),
 		Select: watermark.Partitions{Columns: id}, Strategy: strategy.InsertOverwrite{Partition: id},
 	})

@@ -3,15 +3,20 @@
 package engines
 
 import (
+	"flag"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/incremental/incremental"
 	"github.com/incremental/incremental/dialect"
 )
+
+var update = flag.Bool("update", false, "rewrite the table in docs/warehouses.md")
 
 var (
 	generatedTable = regexp.MustCompile(`(?s)<!-- generated -->\n.*<!-- end -->`)
@@ -45,7 +50,14 @@ func documentedTable(t *testing.T) {
 	if err != nil || !generatedTable.Match(page) {
 		t.Fatalf("%s has no generated table: %v", path, err)
 	}
-	compareFile(t, path, generatedTable.ReplaceAllLiteralString(string(page), "<!-- generated -->\n"+table.String()+"<!-- end -->"))
+	want := generatedTable.ReplaceAllLiteralString(string(page), "<!-- generated -->\n"+table.String()+"<!-- end -->")
+	if *update {
+		if err := os.WriteFile(path, []byte(want), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	} else if diff := cmp.Diff(string(page), want); diff != "" {
+		t.Errorf("%s differs; run with -update, and read the change (-file +now):\n%s", path, diff)
+	}
 }
 
 // writes names the kinds of statement by which a plan changes its tables.

@@ -76,7 +76,7 @@ func exhaustive() bool { return *all || os.Getenv("INCREMENTAL_FULL") == "1" }
 type exceptions map[string]string
 
 func testWarehouse(t *testing.T, d dialect.Dialect, open standin.Opener, quick *regexp.Regexp, except exceptions) {
-	t.Run("ReviewedSQL", func(t *testing.T) { reviewedSQL(t, d, open) })
+	t.Run("CompiledSQL", func(t *testing.T) { compiledSQL(t, d, open) })
 	t.Run("Spelling", func(t *testing.T) { spelling(t, d, open) })
 	t.Run("DocumentedTable", documentedTable)
 	t.Run("Conformance", func(t *testing.T) { conform(t, d, open, quick, except) })

@@ -1,0 +1,168 @@
+-- mart.loans: incremental (as compiled)
+--   read      rev in [7, …)
+
+-- stage
+CREATE TRANSIENT TABLE "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" (
+  "id" BIGINT,
+  "day" DATE,
+  "rev" BIGINT,
+  "op" VARCHAR
+);
+INSERT INTO "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" ("id", "day", "rev", "op")
+SELECT s."id", s."day", s."rev", s."op"
+FROM (
+SELECT * FROM "MART"."CHANGES"
+) AS s
+WHERE (s."rev" >= 7 OR s."rev" IS NULL);
+
+-- classify
+CREATE TRANSIENT TABLE "MART"."_INCREMENTAL_WORK_877937FC36A6A700_VERDICTS" AS
+SELECT s."id", s."day", s."rev", s."op", s._inc_reason, s._inc_copy AS _inc_number,
+  CASE WHEN s._inc_verdict = 'inserted' AND s._inc_copy <= s._inc_stored THEN 'unchanged' ELSE s._inc_verdict END AS _inc_verdict
+FROM (
+SELECT * FROM (
+SELECT s.*,
+  SUM(s._inc_old) OVER (PARTITION BY s."id", s."day", s."rev", COLLATE(s."op", '')) AS _inc_stored,
+  ROW_NUMBER() OVER (PARTITION BY s."id", s."day", s."rev", COLLATE(s."op", '') ORDER BY s._inc_old) AS _inc_copy
+FROM (
+SELECT s."id", s."day", s."rev", s."op", s._inc_verdict, s._inc_reason, 0 AS _inc_old FROM (
+SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s
+) AS s
+UNION ALL
+SELECT t."id", t."day", t."rev", t."op", NULL, NULL, 1 FROM "MART"."LOANS" AS t
+WHERE (t."rev" >= 7 OR t."rev" IS NULL)
+) AS s
+) AS s WHERE s._inc_old = 0
+) AS s;
+
+-- guard
+SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
+FROM (
+SELECT s."id", s."day", s."rev" FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s WHERE s."rev" IS NULL
+) AS offenders;
+SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
+FROM (
+SELECT 1 AS one FROM (
+SELECT * FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_VERDICTS" AS s WHERE s._inc_verdict = 'rejected'
+) AS s
+) AS offenders;
+
+-- write
+INSERT INTO "MART"."LOANS" ("id", "day", "rev", "op")
+SELECT s."id", s."day", s."rev", s."op"
+FROM (
+SELECT * FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_VERDICTS" AS s WHERE s._inc_verdict = 'inserted'
+) AS s;
+
+-- clean up
+DROP TABLE IF EXISTS "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE";
+DROP TABLE IF EXISTS "MART"."_INCREMENTAL_WORK_877937FC36A6A700_VERDICTS";
+
+
+-- mart.loans: initial (as compiled)
+--   read      every row
+
+-- stage
+CREATE TRANSIENT TABLE "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" (
+  "id" BIGINT,
+  "day" DATE,
+  "rev" BIGINT,
+  "op" VARCHAR
+);
+INSERT INTO "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" ("id", "day", "rev", "op")
+SELECT s."id", s."day", s."rev", s."op"
+FROM (
+SELECT * FROM "MART"."CHANGES"
+) AS s;
+
+-- guard
+SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
+FROM (
+SELECT s."id", s."day", s."rev" FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s WHERE s."rev" IS NULL
+) AS offenders;
+SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
+FROM (
+SELECT 1 AS one FROM (
+SELECT * FROM (
+SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s
+) AS s WHERE s._inc_verdict = 'rejected'
+) AS s
+) AS offenders;
+
+-- define
+CREATE TABLE "MART"."LOANS" (
+  "id" BIGINT,
+  "day" DATE,
+  "rev" BIGINT,
+  "op" VARCHAR
+);
+
+-- write
+INSERT INTO "MART"."LOANS" ("id", "day", "rev", "op")
+SELECT s."id", s."day", s."rev", s."op"
+FROM (
+SELECT * FROM (
+SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s
+) AS s WHERE s._inc_verdict = 'inserted'
+) AS s;
+
+-- clean up
+DROP TABLE IF EXISTS "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE";
+
+
+-- mart.loans: full refresh (as compiled)
+--   read      every row
+
+-- stage
+CREATE TRANSIENT TABLE "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" (
+  "id" BIGINT,
+  "day" DATE,
+  "rev" BIGINT,
+  "op" VARCHAR
+);
+INSERT INTO "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" ("id", "day", "rev", "op")
+SELECT s."id", s."day", s."rev", s."op"
+FROM (
+SELECT * FROM "MART"."CHANGES"
+) AS s;
+
+-- guard
+SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
+FROM (
+SELECT s."id", s."day", s."rev" FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s WHERE s."rev" IS NULL
+) AS offenders;
+SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
+FROM (
+SELECT 1 AS one FROM (
+SELECT * FROM (
+SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s
+) AS s WHERE s._inc_verdict = 'rejected'
+) AS s
+) AS offenders;
+SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
+FROM (
+SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
+SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s
+) AS s) AS s
+WHERE n = 0 AND EXISTS (SELECT 1 FROM "MART"."LOANS" AS t)
+) AS offenders;
+
+-- write
+DELETE FROM "MART"."LOANS"
+WHERE TRUE;
+INSERT INTO "MART"."LOANS" ("id", "day", "rev", "op")
+SELECT s."id", s."day", s."rev", s."op"
+FROM (
+SELECT * FROM (
+SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s
+) AS s WHERE s._inc_verdict = 'inserted'
+) AS s;
+
+-- clean up
+DROP TABLE IF EXISTS "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE";
