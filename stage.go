@@ -9,7 +9,7 @@ import (
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
 	"github.com/incremental/incremental/internal/hostsql"
-	"github.com/incremental/incremental/internal/sqltext"
+	"github.com/incremental/incremental/internal/sqlb"
 	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
 )
@@ -175,7 +175,7 @@ func (l *load) batchMeasure() measure {
 	_, m.cursor = l.cursor()
 	if l.batch.Scope != nil {
 		// Rows outside the scope are counted, and do not move its mark.
-		m.group = []string{sqltext.Bit(l.batch.Scope("s"))}
+		m.group = []string{sqlb.Bit(l.batch.Scope("s"))}
 		m.types = dialect.Columns{l.q.Column("scoped", dialect.Type{Class: dialect.Integer})}
 	}
 	return m

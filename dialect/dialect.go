@@ -156,6 +156,9 @@ type Spelling struct {
 	// join can use. Differ is its negation, and need not suit a join.
 	Same, Differ string
 
+	// Limit is the format of the clause that ends a query after so many rows.
+	Limit string
+
 	Trunc func(q SQL, expr string, c Column, g watermark.Grain) string
 
 	// The next five read the catalog. Their Table is as [SQL.Fold] returns it.

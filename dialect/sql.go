@@ -185,6 +185,9 @@ func (q SQL) Trunc(expr string, c Column, g watermark.Grain) string {
 	return fmt.Sprintf("CAST(date_trunc('%v', CAST(%s AS %s)) AS %s)", g, expr, q.Column("", Type{Class: Timestamp}).Type, c.Type)
 }
 
+// Limit returns the clause that ends a query after n rows.
+func (q SQL) Limit(n int) string { return fmt.Sprintf(cmp.Or(q.spelling.Limit, "LIMIT %d"), n) }
+
 // Assert returns a query that fails if the query offenders has any row.
 func (q SQL) Assert(offenders, message string) string {
 	if q.spelling.Assert != nil {

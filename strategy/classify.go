@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/incremental/incremental/dialect"
-	"github.com/incremental/incremental/internal/sqltext"
+	"github.com/incremental/incremental/internal/sqlb"
 	"github.com/incremental/incremental/revision"
 )
 
@@ -115,7 +115,7 @@ func (k keyed) judge() (query string, extras []string) {
 	}
 	deleted, found, grave := "0", "0", "0"
 	if k.deletes != "" {
-		deleted = sqltext.Bit(k.deletes)
+		deleted = sqlb.Bit(k.deletes)
 	}
 	if !k.Fresh {
 		found = "COALESCE(t._inc_found, 0)"
@@ -283,7 +283,7 @@ func (k keyed) rank(judged string, extras []string) string {
 	}
 	if len(k.set) > 0 {
 		acts := Is(revision.Inserted, revision.Updated, revision.Deleted)
-		items = append(items, "MAX("+sqltext.Bit(dialect.And("s._inc_revision > 1", acts))+") "+over(rivals)+" AS _inc_skips")
+		items = append(items, "MAX("+sqlb.Bit(dialect.And("s._inc_revision > 1", acts))+") "+over(rivals)+" AS _inc_skips")
 		skips := dialect.And("s._inc_skips = 1", acts)
 		rejected = append(rejected, skips)
 		faults = fmt.Sprintf("CASE WHEN %s THEN %d ELSE s._inc_fault END", skips, len(k.rules()))

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/incremental/incremental/dialect"
-	"github.com/incremental/incremental/internal/sqltext"
+	"github.com/incremental/incremental/internal/sqlb"
 	"github.com/incremental/incremental/revision"
 )
 
@@ -42,7 +42,7 @@ func (k keyed) setFlag(value string) []dialect.Assignment {
 	}
 	flag := k.flag[0]
 	if k.SQL.Type(flag).Class == dialect.Integer {
-		value = sqltext.Bit(value)
+		value = sqlb.Bit(value)
 	}
 	return []dialect.Assignment{{Column: flag, Value: value}}
 }
@@ -92,7 +92,7 @@ func (k keyed) writeLatePayloads(s Summary) []Step {
 	newer := dialect.Or(noRow, k.below(q.Refs("g", kept), q.Refs("s", k.order)))
 	_, newestFirst := k.newestFirst()
 	items := append(q.Refs("s", k.Stored.Without(k.order, k.flag)),
-		sqltext.Bit(noRow)+" AS _inc_first", "ROW_NUMBER() "+over(q.Keys("s", k.key), newestFirst...)+" AS _inc_place")
+		sqlb.Bit(noRow)+" AS _inc_first", "ROW_NUMBER() "+over(q.Keys("s", k.key), newestFirst...)+" AS _inc_place")
 	for i, c := range k.order {
 		items = append(items, q.Ref("g", c), q.Ref("s", c)+" AS "+q.Ref("", kept[i]))
 	}

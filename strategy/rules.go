@@ -6,7 +6,7 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
-	"github.com/incremental/incremental/internal/sqltext"
+	"github.com/incremental/incremental/internal/sqlb"
 	"github.com/incremental/incremental/revision"
 )
 
@@ -88,7 +88,7 @@ func (l Load) readableTime() string {
 	return "a time in ISO 8601"
 }
 
-func outside(f dialect.Filter) string { return sqltext.Bit(f("s")) + " = 0" }
+func outside(f dialect.Filter) string { return sqlb.Bit(f("s")) + " = 0" }
 
 // fault returns the number of the first broken rule, or 0.
 func (rs rules) fault() string {

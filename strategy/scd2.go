@@ -9,7 +9,7 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
-	"github.com/incremental/incremental/internal/sqltext"
+	"github.com/incremental/incremental/internal/sqlb"
 	"github.com/incremental/incremental/revision"
 	"github.com/incremental/incremental/watermark"
 )
@@ -271,7 +271,7 @@ func (s SCD2) Write(l Load, summary Summary) (Writes, error) {
 	for _, c := range h.current {
 		current := "(s._inc_next IS NULL)"
 		if q.Type(c).Class != dialect.Bool { // an adopted table may flag with a number
-			current = sqltext.Bit(current)
+			current = sqlb.Bit(current)
 		}
 		end = append(end, dialect.Assignment{Column: c, Value: current})
 	}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/incremental/incremental/dialect"
-	"github.com/incremental/incremental/internal/sqltext"
+	"github.com/incremental/incremental/internal/sqlb"
 	"github.com/incremental/incremental/revision"
 	"github.com/incremental/incremental/watermark"
 )
@@ -110,7 +110,7 @@ func (h history) gatherEvents() []Step {
 	q, events := h.SQL, h.work("events")
 	gone := "0"
 	if h.deletes != "" {
-		gone = sqltext.Bit(h.deletes)
+		gone = sqlb.Bit(h.deletes)
 	}
 	steps := []Step{
 		{Name: "events", SQL: q.CreateWork(events, slices.Concat(h.Columns, h.eventColumns())), Creates: events},
@@ -180,7 +180,7 @@ func (h history) versions() event {
 	return event{
 		columns: h.take("t", h.Stored), time: time + " END", origin: "o.origin", fault: "0",
 		until: fmt.Sprintf("CASE WHEN o.origin = %d AND NOT (%s) THEN %s END", fromVersion, open, until),
-		gone:  sqltext.Bit(fmt.Sprint("o.origin <> ", fromVersion)),
+		gone:  sqlb.Bit(fmt.Sprint("o.origin <> ", fromVersion)),
 		from: h.touched(h.Target, "t") + "\nCROSS JOIN (" + origins + ") AS o" + dialect.Where(
 			h.Scope.And(h.Near).On("t"), found,
 			dialect.Or(open, h.at(until)+" >= s._inc_since"),
@@ -216,7 +216,7 @@ func (h history) observations() event {
 func (h history) snapshotEnds() []Step {
 	q, events := h.SQL, h.SQL.Table(h.work("events"))
 	all := fmt.Sprintf("SELECT s._inc_time, %s AS _inc_snapshot FROM %s AS s WHERE s._inc_fault = 0",
-		sqltext.Bit(fmt.Sprint("s._inc_origin = ", fromBatch)), events)
+		sqlb.Bit(fmt.Sprint("s._inc_origin = ", fromBatch)), events)
 	if !h.Fresh {
 		all += "\nUNION ALL\nSELECT o._inc_time, 1 FROM " + h.touched(h.Sides[snapshots], "o") +
 			dialect.Where(h.Scope.On("o"), h.at("o._inc_time")+" >= s._inc_since")
@@ -262,25 +262,25 @@ func (h history) timeline() string {
 
 	query := layer("SELECT * FROM "+h.SQL.Table(h.work("events")),
 		h.at("s._inc_time")+" AS _inc_at",
-		sqltext.Bit(fmt.Sprintf("s._inc_origin <= %d AND s._inc_fault = 0", fromBatch))+" AS _inc_observed")
+		sqlb.Bit(fmt.Sprintf("s._inc_origin <= %d AND s._inc_fault = 0", fromBatch))+" AS _inc_observed")
 	query = layer(query,
 		"DENSE_RANK() "+over(key, state(h.compared)...)+" AS _inc_state",
 		"DENSE_RANK() "+over(rivals, state(h.compared.Without(h.Unfilled))...)+" AS _inc_variant")
 	query = layer(query,
 		"MAX(s._inc_variant) "+over(rivals)+" AS _inc_variants",
-		"MAX("+sqltext.Bit(origin(fromVersion))+") "+moment+" AS _inc_stored",
-		"MAX("+sqltext.Bit(origin(fromObservation))+") "+moment+" AS _inc_known",
+		"MAX("+sqlb.Bit(origin(fromVersion))+") "+moment+" AS _inc_stored",
+		"MAX("+sqlb.Bit(origin(fromObservation))+") "+moment+" AS _inc_known",
 		"MAX(s._inc_until) "+moment+" AS _inc_was_until")
-	query = layer(query, sqltext.Bit(origin(fromBatch)+" AND (s._inc_fault > 0 OR s._inc_variants > 1)")+" AS _inc_rejected")
+	query = layer(query, sqlb.Bit(origin(fromBatch)+" AND (s._inc_fault > 0 OR s._inc_variants > 1)")+" AS _inc_rejected")
 
 	// A rejected row wins over nothing but a provisional end: its key is not missing.
 	precedence := []string{fmt.Sprintf("CASE WHEN %s THEN 3 WHEN s._inc_rejected = 1 THEN 2 WHEN %s THEN 1 ELSE 0 END", origin(fromSnapshot), origin(fromEnd))}
 	for _, c := range h.Unfilled {
-		precedence = append(precedence, sqltext.Bit("s._inc_gone = 0 AND "+h.SQL.Ref("s", c)+" IS NULL"))
+		precedence = append(precedence, sqlb.Bit("s._inc_gone = 0 AND "+h.SQL.Ref("s", c)+" IS NULL"))
 	}
 	precedence = slices.Concat(precedence, []string{"s._inc_origin"}, h.exact(h.carried, ""))
 	query = layer(query, "ROW_NUMBER() "+over(with("s._inc_at"), precedence...)+" AS _inc_place")
-	query = layer(query, sqltext.Bit("s._inc_rejected = 0 AND s._inc_place = 1")+" AS _inc_wins")
+	query = layer(query, sqlb.Bit("s._inc_rejected = 0 AND s._inc_place = 1")+" AS _inc_wins")
 
 	before := []string{"LAG(s._inc_state) " + over(with("s._inc_wins"), "s._inc_at") + " AS _inc_before"}
 	changes := "COALESCE(s._inc_before <> s._inc_state, s._inc_gone = 0)"
@@ -293,12 +293,12 @@ func (h history) timeline() string {
 		changes = dialect.Or(changes, "s._inc_stored = 1 AND s._inc_last = s._inc_state AND "+h.at("s._inc_last_until")+" = s._inc_at")
 	}
 	query = layer(query, before...)
-	query = layer(query, sqltext.Bit("s._inc_wins = 1 AND "+changes)+" AS _inc_edge")
+	query = layer(query, sqlb.Bit("s._inc_wins = 1 AND "+changes)+" AS _inc_edge")
 
 	edges := over(with("s._inc_edge"), "s._inc_at")
 	return layer(query,
 		"LEAD(s._inc_time) "+edges+" AS _inc_next",
-		"LEAD("+sqltext.Bit(origin(fromBatch)+" AND "+gone)+") "+edges+" AS _inc_next_deletes",
+		"LEAD("+sqlb.Bit(origin(fromBatch)+" AND "+gone)+") "+edges+" AS _inc_next_deletes",
 		fmt.Sprintf(`CASE
     WHEN s._inc_origin <> %d THEN NULL
     WHEN s._inc_rejected = 1 THEN %s

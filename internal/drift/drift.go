@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/incremental/incremental/dialect"
-	"github.com/incremental/incremental/internal/sqltext"
+	"github.com/incremental/incremental/internal/sqlb"
 	"github.com/incremental/incremental/revision"
 	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
@@ -73,11 +73,11 @@ func (c Comparison) Find() (strategy.Step, string) {
 	valid, invalid := strategy.Is(revision.Inserted), strategy.Is(revision.Rejected)
 	held := "1"
 	if c.Current.Reload { // rows that are not current are history, not repeats
-		held = sqltext.Bit(c.Current.Rows.On("t"))
+		held = sqlb.Bit(c.Current.Rows.On("t"))
 	}
-	both := side("s", sqltext.Bit(valid), sqltext.Bit(invalid), "0", "0", sqltext.Bit(c.Within.On("s"))) +
+	both := side("s", sqlb.Bit(valid), sqlb.Bit(invalid), "0", "0", sqlb.Bit(c.Within.On("s"))) +
 		"\nFROM " + c.Expected.Verdicts + " AS s" + dialect.Where(dialect.Or(valid, invalid), c.Scope.And(bounds).On("s")) +
-		"\nUNION ALL\n" + side("t", "0", "0", sqltext.Bit(c.Current.Rows.On("t")), held, sqltext.Bit(c.Within.On("t"))) +
+		"\nUNION ALL\n" + side("t", "0", "0", sqlb.Bit(c.Current.Rows.On("t")), held, sqlb.Bit(c.Within.On("t"))) +
 		"\nFROM " + q.Table(c.Target.Table) + " AS t" + dialect.Where(c.Scope.And(bounds).On("t"))
 
 	keys := q.Keys("s", c.By)
@@ -94,7 +94,7 @@ func (c Comparison) Find() (strategy.Step, string) {
 	group := func(from, more string, by []string) string {
 		return fmt.Sprintf("SELECT %s, %s%s\nFROM %s AS s\nGROUP BY %s", strings.Join(named, ", "), totals, more, dialect.Subquery(from), strings.Join(by, ", "))
 	}
-	each := group(group(both, "", variant), ", MAX("+sqltext.Bit("s._inc_source <> s._inc_target")+") AS _inc_differs", keys)
+	each := group(group(both, "", variant), ", MAX("+sqlb.Bit("s._inc_source <> s._inc_target")+") AS _inc_differs", keys)
 
 	drifts := "s._inc_differs = 1"
 	if c.Keyed {
@@ -102,7 +102,7 @@ func (c Comparison) Find() (strategy.Step, string) {
 		drifts = dialect.Or(Repeated, drifts) + " AND " + dialect.Or("s._inc_invalid = 0", dialect.Or(anyNull...))
 	}
 	return c.Stash("drift", fmt.Sprintf("SELECT s.*, %s AS _inc_null\nFROM %s AS s\nWHERE s._inc_within = 1 AND %s",
-		sqltext.Bit(dialect.Or(anyNull...)), dialect.Subquery(each), drifts))
+		sqlb.Bit(dialect.Or(anyNull...)), dialect.Subquery(each), drifts))
 }
 
 // Bury is like Repair, for the deletes that the source has of extra keys. Its

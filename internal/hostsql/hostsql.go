@@ -5,7 +5,6 @@ package hostsql
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -38,18 +37,6 @@ func (q SQL) CheckName(name string) error {
 		return fmt.Errorf("%.80q has %d bytes, and %s allows %d; shorten it", name, len(name), q.Name, limit)
 	}
 	return nil
-}
-
-// Contended reports whether err says that a statement lost to a concurrent one.
-func (q SQL) Contended(err error) bool {
-	var coded interface{ SQLState() string }
-	hasCode := errors.As(err, &coded)
-	return err != nil && slices.ContainsFunc(q.spelling.Contention, func(sign string) bool {
-		if hasCode && len(sign) == len("40001") { // a code, which could occur in a message by chance
-			return sign == coded.SQLState()
-		}
-		return strings.Contains(err.Error(), sign)
-	})
 }
 
 // Script returns statements as one atomic call, for InScript.

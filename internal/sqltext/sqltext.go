@@ -42,6 +42,3 @@ func Normalize(query string) string {
 	}
 	return strings.Join(words, "")
 }
-
-// Bit turns a condition into 1 or 0, which every engine can store and sum.
-func Bit(condition string) string { return "CASE WHEN " + condition + " THEN 1 ELSE 0 END" }
