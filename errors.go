@@ -2,11 +2,10 @@ package incremental
 
 import (
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 
+	"github.com/incremental/incremental/internal/conn"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/outcome"
 )
 
 // The kinds of failure, for [errors.Is]. An error that is none of them came from
@@ -26,9 +25,7 @@ var (
 )
 
 // Retryable reports whether the same call may well succeed if it is made again.
-func Retryable(err error) bool {
-	return errors.Is(err, ErrBusy) || errors.Is(err, ErrConflict) || errors.Is(err, ErrUnknownCommit)
-}
+func Retryable(err error) bool { return fault.Retryable(err) }
 
 // StepError is the failure of one statement. The driver's error is in Err.
 type StepError struct {
@@ -47,28 +44,21 @@ type DataError struct {
 }
 
 func (e *DataError) Error() string {
-	var reasons []string
-	keys := map[string][]string{}
-	for _, s := range e.Samples {
-		if keys[s.Reason] == nil {
-			reasons = append(reasons, s.Reason)
-		}
-		if !slices.Contains(keys[s.Reason], s.Key) {
-			keys[s.Reason] = append(keys[s.Reason], s.Key)
-		}
-	}
-	for i, reason := range reasons {
-		reasons[i] = fmt.Sprintf("(%s) %s", strings.Join(keys[reason], "; "), reason)
-	}
-	return fmt.Sprintf("%s: %s", plural(e.Rows, "invalid row"), strings.Join(reasons, ". "))
+	samples := convert(e.Samples, func(s Sample) outcome.Sample { return outcome.Sample(s) })
+	return (&outcome.InvalidRows{Rows: e.Rows, Samples: samples}).Error()
 }
 
 // Is reports whether target is [ErrData].
 func (e *DataError) Is(target error) bool { return target == ErrData }
 
-func plural(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
+// exported returns an error with the same text and causes, in which [errors.As]
+// also finds the exported form of an internal error.
+func exported(err error) error {
+	if e, ok := errors.AsType[*conn.Error](err); ok {
+		err = fault.New((*StepError)(e), "%w", err)
 	}
-	return fmt.Sprint(n, " ", noun)
+	if e, ok := errors.AsType[*outcome.InvalidRows](err); ok {
+		err = fault.New(&DataError{Rows: e.Rows, Samples: samples(e.Samples)}, "%w", err)
+	}
+	return err
 }

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"errors"
 	"iter"
 	"log/slog"
 	"time"
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
-	"github.com/incremental/incremental/internal/session"
+	"github.com/incremental/incremental/internal/outcome"
 )
 
 // Config configures a [Runner]. Only Dialect is required.
@@ -69,7 +68,6 @@ func New(db *sql.DB, config Config) (*Runner, error) {
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
-	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
 	config.History = cmp.Or(config.History, 100)
 	config.Lease = cmp.Or(config.Lease, 2*time.Minute)
 	if config.Clock == nil {
@@ -95,65 +93,27 @@ func (r *Runner) RunTx(ctx context.Context, tx *sql.Tx, m Model, options ...Opti
 	return r.run(ctx, tx, m, options)
 }
 
+// run validates a model, makes its commits, and reports. Most runs are one commit,
+// and each commit holds the target while it goes through these phases:
+//
+//	Facts      the state, the target and the source's columns
+//	Decision   the mode, and what becomes of the columns
+//	Selection  the rows that the selector asks for
+//	Batch      the source, evaluated once
+//	Verdicts   one for each row, from the strategy
+//	WriteSet   the writes, which are checked and then committed with the progress
+//	Outcome    what was found and done
 func (r *Runner) run(ctx context.Context, tx *sql.Tx, m Model, options []Option) (Report, error) {
-	j, err := r.newRun(m, options)
-	j.tx = tx
-	// Most runs are one commit. Some selectors ask for several.
-	for more := err == nil; more; more = err == nil && len(j.queue) > 0 {
-		err = j.commitNext(ctx)
+	c, err := r.newLoad(m, options)
+	if err != nil {
+		return c.finish(ctx, c.report(outcome.Outcome{}), err)
 	}
-	return j.finish(ctx, err)
-}
-
-// run makes one commit.
-func (l *load) run(ctx context.Context) error {
-	if err := l.readState(ctx); err != nil {
-		return err
+	c.job.Tx = tx
+	done, err := c.job.Run(ctx)
+	report := c.report(done)
+	if done.Earlier != "" {
+		report, err = decodeReport(done.Earlier)
+		report.Repeated = err == nil
 	}
-	if repeated, err := l.recall(ctx); repeated || err != nil {
-		return err
-	}
-	return l.do(ctx,
-		l.inspect,     // the target and the source
-		l.decide,      // the mode, and what becomes of the columns
-		l.selectRows,  // ask the selector
-		l.prepare,     // make room in the tables
-		l.stage,       // evaluate the source, once
-		l.classify,    // give each row its verdict
-		l.planWrites,  // and count what they would remove
-		l.checkBefore, // whatever can be checked before writing
-		l.commit,      // write, check and record
-	)
-}
-
-func (l *load) do(ctx context.Context, phases ...func(context.Context) error) error {
-	for _, phase := range phases {
-		if err := phase(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// locked does some work while it holds the target. It waits its turn for as long
-// as ctx allows, and starts over, a few times, if it loses to another writer.
-func (j *job) locked(ctx context.Context, work func(*load, context.Context) error) error {
-	for attempt, conflicts := 0, 0; ; attempt++ {
-		err := j.attempt(ctx, true, work)
-		if j.q.Contended(err) && !Retryable(err) {
-			err = fault.New(ErrConflict, "%w", err)
-		}
-		if errors.Is(err, ErrConflict) {
-			conflicts++
-		} else if !errors.Is(err, ErrBusy) {
-			return err
-		}
-		// The caller's transaction keeps its snapshot, so only the caller can retry.
-		if j.tx != nil || conflicts > session.MaxConflicts {
-			return err
-		}
-		if ended := session.Pause(ctx, min(attempt, 6)); ended != nil {
-			return errors.Join(err, ended)
-		}
-	}
+	return c.finish(ctx, report, err)
 }

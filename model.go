@@ -1,11 +1,14 @@
 package incremental
 
 import (
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/schema"
 	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
 )
@@ -81,6 +84,11 @@ const (
 	RebuildOnChange                      // the run becomes a full refresh
 )
 
+// rules returns what the policy lets a run do to the target's columns.
+func (p SchemaPolicy) rules() schema.Rules {
+	return schema.Rules{Ignore: p == IgnoreChanges, Add: p == AppendNewColumns || p == SyncAllColumns, Drop: p == SyncAllColumns}
+}
+
 // RefreshPolicy says whether a model may be rebuilt from its source.
 type RefreshPolicy int
 
@@ -103,4 +111,14 @@ func (m Model) scope() watermark.Selection {
 		s.Partitions[0].Values = append(s.Partitions[0].Values, m.Scope[name])
 	}
 	return s
+}
+
+// scopeKey returns the scope as the state records it.
+func (m Model) scopeKey() string {
+	var parts []string
+	for name, value := range m.Scope {
+		parts = append(parts, fmt.Sprintf("%+q=%+q", strings.ToLower(name), value))
+	}
+	slices.Sort(parts)
+	return strings.Join(parts, ",")
 }

@@ -30,6 +30,14 @@ func Window(from, to watermark.Value) Option {
 // a call whose outcome is unknown can be made again.
 func RunID(id string) Option { return Option{func(o *options) { o.runID = id }} }
 
+// Repair makes [Runner.Reconcile] bring the target level with the source, which
+// is taken to be right: extra rows are deleted, or flagged if deletes are soft.
+// Progress is left alone, and the model's checks apply, but for RowCount of a batch.
+//
+// Where copying a row would be wrong, as for SCD2 and for a Merge with Set, the
+// whole source is loaded again instead, which removes nothing.
+func Repair() Option { return Option{func(o *options) { o.repair = true }} }
+
 // CollectRows puts up to limit of the stale and rejected rows, with their
 // values, in Report.Rows.
 func CollectRows(limit int) Option { return Option{func(o *options) { o.rows = limit }} }

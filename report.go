@@ -2,11 +2,15 @@ package incremental
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
+	"github.com/incremental/incremental/internal/decide"
+	"github.com/incremental/incremental/internal/outcome"
+	"github.com/incremental/incremental/internal/plural"
+	"github.com/incremental/incremental/internal/schema"
 	"github.com/incremental/incremental/revision"
 	"github.com/incremental/incremental/watermark"
 )
@@ -16,9 +20,9 @@ type Mode string
 
 // The modes.
 const (
-	ModeInitial     Mode = "initial"      // the target is missing or empty
-	ModeIncremental Mode = "incremental"  // the target is brought up to date
-	ModeFullRefresh Mode = "full refresh" // the target's rows are replaced
+	ModeInitial     Mode = decide.Initial     // the target is missing or empty
+	ModeIncremental Mode = decide.Incremental // the target is brought up to date
+	ModeFullRefresh Mode = decide.FullRefresh // the target's rows are replaced
 )
 
 // Report says what a run did. A run that fails returns one too, with what it
@@ -75,44 +79,19 @@ type Counts struct {
 	Future  int64 `json:"future"`  // candidates dated after the clock
 }
 
-type count struct {
-	label string
-	n     *int64
-}
-
-// verdicts lists the counts that add up to Candidates, by their verdicts' names.
-func (c *Counts) verdicts() []count {
-	counts := make([]count, revision.Rejected)
-	for i, n := range []*int64{&c.Inserted, &c.Updated, &c.Deleted, &c.Unchanged, &c.Stale, &c.Superseded, &c.Rejected} {
-		counts[i] = count{revision.Verdict(i + 1).String(), n}
-	}
-	return counts
-}
-
-func (c *Counts) apart() []count {
-	return []count{{"removed", &c.Removed}, {"closed", &c.Closed}, {"skipped", &c.Skipped}, {"in the future", &c.Future}}
-}
-
-func (c *Counts) add(more Counts) {
-	c.Candidates += more.Candidates
-	others := slices.Concat(more.verdicts(), more.apart())
-	for i, own := range slices.Concat(c.verdicts(), c.apart()) {
-		*own.n += *others[i].n
-	}
-}
-
 // String lists the candidates and the counts that are not zero.
 func (c Counts) String() string {
-	list := func(lead string, counts []count) (text string) {
+	list := func(lead string, counts []outcome.Count) (text string) {
 		for _, c := range counts {
-			if *c.n != 0 {
-				text += fmt.Sprint(lead, *c.n, " ", c.label)
+			if *c.N != 0 {
+				text += fmt.Sprint(lead, *c.N, " ", c.Label)
 				lead = ", "
 			}
 		}
 		return text
 	}
-	return plural(c.Candidates, "candidate") + list(": ", c.verdicts()) + list("; ", c.apart())
+	all := outcome.Counts(c)
+	return plural.Of(c.Candidates, "candidate") + list(": ", all.Verdicts()) + list("; ", all.Others())
 }
 
 // Sample names one row.
@@ -147,14 +126,14 @@ type WarningKind string
 
 // The kinds of warning.
 const (
-	WarnFuture     WarningKind = "future"     // rows are dated after the clock
-	WarnNoIndex    WarningKind = "no index"   // each run scans the target
-	WarnRedefined  WarningKind = "redefined"  // the source's query changed
-	WarnCheck      WarningKind = "check"      // a check that only warns failed
-	WarnRehearsed  WarningKind = "rehearsed"  // target checks ran on a copy
-	WarnUnusual    WarningKind = "unusual"    // see Unusual
-	WarnQuarantine WarningKind = "quarantine" // rows were set aside
-	WarnCleanup    WarningKind = "cleanup"    // the load committed, and tidying up failed
+	WarnFuture     WarningKind = outcome.WarnFuture     // rows are dated after the clock
+	WarnNoIndex    WarningKind = outcome.WarnNoIndex    // each run scans the target
+	WarnRedefined  WarningKind = outcome.WarnRedefined  // the source's query changed
+	WarnCheck      WarningKind = outcome.WarnCheck      // a check that only warns failed
+	WarnRehearsed  WarningKind = outcome.WarnRehearsed  // target checks ran on a copy
+	WarnUnusual    WarningKind = outcome.WarnUnusual    // see Unusual
+	WarnQuarantine WarningKind = outcome.WarnQuarantine // rows were set aside
+	WarnCleanup    WarningKind = outcome.WarnCleanup    // the load committed, and tidying up failed
 )
 
 // StepTime is the time that a run spent in the statements of one step. Step
@@ -170,7 +149,7 @@ func (r Report) String() string {
 	fmt.Fprintf(&b, "%v: %s (%s)", r.Target, cmp.Or(r.Mode, "not started"), cmp.Or(r.Reason, "no mode was chosen"))
 	b.line("read", r.Selected != "", "%s", r.Selected)
 	b.line("rows", r.Selected != "", "%v", r.Counts)
-	b.line("replaced", r.Partitions > 0, "%s", plural(r.Partitions, "partition"))
+	b.line("replaced", r.Partitions > 0, "%s", plural.Of(r.Partitions, "partition"))
 	b.line("mark", !r.Mark.IsZero(), "%v", r.Mark)
 	for _, s := range r.Stale {
 		b.line("stale", true, "%s", s.Key)
@@ -199,15 +178,40 @@ func (l *listing) line(label string, show bool, format string, args ...any) {
 	}
 }
 
-func (r *Report) warn(kind WarningKind, format string, args ...any) {
-	if w := (Warning{kind, fmt.Sprintf(format, args...)}); !slices.Contains(r.Warnings, w) {
-		r.Warnings = append(r.Warnings, w)
+// encodeReport returns a report as the history keeps it.
+func encodeReport(r Report) []byte {
+	text, err := json.Marshal(r)
+	if err != nil { // a value that JSON cannot hold is no reason to lose the run
+		text, _ = json.Marshal(Report{RunID: r.RunID, Mode: r.Mode, Counts: r.Counts, Error: r.Error})
 	}
+	return text
 }
 
-// clone returns a copy that can be appended to on its own.
-func (r Report) clone() Report {
-	r.Stale, r.Rejected, r.Rows = slices.Clip(r.Stale), slices.Clip(r.Rejected), slices.Clip(r.Rows)
-	r.Schema, r.Warnings = slices.Clip(r.Schema), slices.Clip(r.Warnings)
-	return r
+func decodeReport(text string) (r Report, err error) {
+	if err = json.Unmarshal([]byte(text), &r); err != nil {
+		err = fmt.Errorf("%w: a report in the history: %w", ErrFormat, err)
+	}
+	return r, err
+}
+
+// convert maps a list to another type. An empty one becomes nil.
+func convert[From, To any](list []From, to func(From) To) (converted []To) {
+	for _, item := range list {
+		converted = append(converted, to(item))
+	}
+	return converted
+}
+
+func samples(list []outcome.Sample) []Sample {
+	return convert(list, func(s outcome.Sample) Sample { return Sample(s) })
+}
+
+func warnings(list []outcome.Warning) []Warning {
+	return convert(list, func(w outcome.Warning) Warning { return Warning{WarningKind(w.Kind), w.Message} })
+}
+
+func schemaChanges(list []schema.Change) []SchemaChange {
+	return convert(list, func(c schema.Change) SchemaChange {
+		return SchemaChange{c.Column, c.From, c.To, cmp.Or(c.Action, "refused")}
+	})
 }

@@ -2,42 +2,20 @@ package incremental
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"strings"
-	"text/template"
+	"database/sql"
+	"iter"
 
 	"github.com/incremental/incremental/dialect"
-	"github.com/incremental/incremental/internal/catalog"
-	"github.com/incremental/incremental/internal/fault"
-	"github.com/incremental/incremental/internal/hostsql"
-	"github.com/incremental/incremental/internal/sqltext"
+	"github.com/incremental/incremental/internal/source"
 	"github.com/incremental/incremental/watermark"
 )
 
 // Source is where a model's rows come from.
-type Source struct{ source }
-
-type source interface {
-	// describe validates the source, with no I/O.
-	describe() (sourceSpec, error)
-
-	// columns returns the source's columns. The load's target has been inspected.
-	columns(ctx context.Context, l *load) (dialect.Columns, error)
-
-	// query returns a query, in the target's database, for at least the selected
-	// rows. The load filters them again.
-	query(ctx context.Context, l *load, s watermark.Selection) (query string, args []any, err error)
-}
-
-type sourceSpec struct {
-	definition string // changes when the rows may mean something else
-	fromGo     bool   // the host may not be able to give the rows again
-}
+type Source struct{ source source.Source }
 
 // Query is a source whose SQL is used as it is, with the arguments bound. The
 // selector's filter is put around it.
-func Query(sql string, args ...any) Source { return Source{sqlSource{text: sql, args: args}} }
+func Query(sql string, args ...any) Source { return Source{source.Query(sql, args)} }
 
 // Template is like [Query], but its SQL is a [text/template] that can put the
 // filter inside, where the engine could not push it:
@@ -46,85 +24,55 @@ func Query(sql string, args ...any) Source { return Source{sqlSource{text: sql, 
 //	                               it takes one for each of the selector's columns
 //	{{ .This }}                    the target's quoted name
 //	{{ if .Incremental }}          the target has rows, and the run may leave some unread
-func Template(sql string, args ...any) Source {
-	parsed, err := template.New("source").Parse(sql)
-	return Source{sqlSource{text: sql, args: args, template: parsed, err: err}}
+func Template(sql string, args ...any) Source { return Source{source.Template(sql, args)} }
+
+// Slice is a source of rows that are in memory. They must not change during a run.
+//
+// T is a struct with sqlx db tags, or a pointer to one. A field may be of a basic
+// type, a [time.Time], bytes, a [database/sql/driver.Valuer] such as
+// [database/sql.Null], an [encoding.TextMarshaler], or a pointer to one of these.
+// Embedded structs are flattened, and other structs, maps and slices become JSON.
+// A field takes the type of the target's column if it can, and else the engine's
+// usual one; columns override that.
+//
+// T may also be []any, and then columns declare the row.
+func Slice[T any](rows []T, columns ...dialect.Column) Source {
+	return Rows(func(context.Context, watermark.Range) iter.Seq2[T, error] { return source.Each(rows) }, columns...)
 }
 
-type sqlSource struct {
-	text     string
-	args     []any
-	template *template.Template // nil for a Query
-	err      error
+// Rows is a source that streams rows, of a type that [Slice] takes, in constant
+// memory. After an error nothing is loaded or recorded.
+//
+// read is given the range that the selector wants, which is zero for every row.
+// It may yield more, and the rest is filtered out. It is called while the run
+// holds the target and a connection: once for each commit, and again if that is
+// retried.
+func Rows[T any](read func(ctx context.Context, r watermark.Range) iter.Seq2[T, error], columns ...dialect.Column) Source {
+	return Source{source.Func(read, columns)}
 }
 
-func (s sqlSource) describe() (sourceSpec, error) {
-	definition := sqltext.Normalize(s.text)
-	if definition == "" {
-		return sourceSpec{}, errors.New("the query is empty")
-	}
-	return sourceSpec{definition: definition}, s.err
+// Pages is a source for a long read, such as from an API, of rows of a type that
+// [Slice] takes. fetch is given the selected range, as in [Rows], and a token,
+// which is "" for the first page. It returns the next token, or "" after the last.
+//
+// Each page is fetched with no lock or connection held, and is committed with its
+// token to a spool beside the target, so the run after a failure resumes at the
+// next page. The target and the mark change only once the last page is in.
+//
+// The spool is discarded by [Runner.ResetMark], [Runner.SetMark], a repair, and a run
+// that wants another range or other columns. A [FullRefresh] discards it too,
+// unless it holds the unfinished read of an earlier one.
+func Pages[T any](fetch func(ctx context.Context, r watermark.Range, token string) (rows []T, next string, err error), columns ...dialect.Column) Source {
+	return Source{source.Pages(fetch, columns)}
 }
 
-func (s sqlSource) columns(ctx context.Context, l *load) (dialect.Columns, error) {
-	query, err := s.render(templateData{This: l.q.Table(l.target.Table), q: l.q, arity: len(l.selector.Columns)})
-	if err != nil {
-		return nil, err
-	}
-	return catalog.Query(ctx, l.session, "source", query, s.args...)
-}
-
-func (s sqlSource) query(_ context.Context, l *load, selection watermark.Selection) (string, []any, error) {
-	query, err := s.render(templateData{
-		This:        l.q.Table(l.target.Table),
-		Incremental: !l.fresh && !selection.Declared && !l.readsAll(),
-		q:           l.q, selection: selection, columns: l.source,
-	})
-	return query, s.args, err
-}
-
-func (s sqlSource) render(data templateData) (string, error) {
-	if s.template == nil {
-		return sqltext.Trim(s.text), nil
-	}
-	var b strings.Builder
-	if err := s.template.Execute(&b, data); err != nil {
-		return "", fault.New(ErrModel, "Source: %w", err)
-	}
-	if sqltext.Normalize(b.String()) == "" {
-		return "", fault.New(ErrModel, "Source: the template gives an empty query")
-	}
-	return sqltext.Trim(b.String()), nil
-}
-
-// templateData is what a Template sees.
-type templateData struct {
-	This        string
-	Incremental bool
-
-	q         hostsql.SQL
-	arity     int // the expressions that Filter takes, if a selector says so
-	selection watermark.Selection
-	columns   dialect.Columns
-}
-
-// Filter returns the selection's condition on some expressions.
-func (d templateData) Filter(exprs ...string) (string, error) {
-	// A first run needs no filter, and must not hide a mistake from its author.
-	if len(exprs) == 0 || d.arity > 0 && len(exprs) != d.arity {
-		return "", fmt.Errorf("got %s; give one for each of the selector's columns", plural(int64(len(exprs)), "expression"))
-	}
-	if d.selection.All() {
-		return "TRUE", nil
-	}
-	columns, err := d.columns.Pick(d.selection.Columns...)
-	if err != nil {
-		return "", err
-	}
-	wrapped := make([]string, len(exprs))
-	for i, expr := range exprs {
-		wrapped[i] = fmt.Sprintf("(%s)", expr)
-	}
-	condition, err := d.q.Condition(d.selection, columns, wrapped)
-	return "(" + condition + ")", err
+// Remote is a source that runs a [Query] or a [Template] on another database,
+// which it only reads, and streams the rows to the target's. The selector's
+// filter is written in that database's dialect.
+//
+// Each column gets the target engine's usual type for its class, unless columns
+// override it. Decimals, times and bytes arrive exact; a decimal that its column
+// would round is an error.
+func Remote(db *sql.DB, d dialect.Dialect, query Source, columns ...dialect.Column) Source {
+	return Source{source.Remote{DB: db, Dialect: d, Query: query.source, Declared: columns}}
 }

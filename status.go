@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/incremental/incremental/internal/state"
 	"github.com/incremental/incremental/watermark"
 )
 
@@ -57,60 +58,46 @@ func (s Status) String() string {
 }
 
 // Status returns where a model stands. It writes nothing, and waits for no run.
-func (r *Runner) Status(ctx context.Context, m Model) (s Status, err error) {
-	err = r.look(ctx, m, func(l *load, ctx context.Context) error {
-		s = Status{
-			Target: m.Target, Loaded: len(l.state.Columns) > 0,
-			Mark: l.state.Progress.Mark, Unfilled: l.state.Unfilled, Redefined: l.state.Redefined,
-		}
-		type ledger interface {
-			Missing(watermark.Progress, time.Time) watermark.Ranges
-		}
-		if selector, ok := m.Select.(ledger); ok {
-			s.Gaps = selector.Missing(l.state.Progress, l.now)
-		}
-		runs, err := l.history(ctx, 1)
-		if len(runs) > 0 {
-			s.LastRun = &runs[0]
-		}
-		return err
-	})
-	return s, err
+func (r *Runner) Status(ctx context.Context, m Model) (Status, error) {
+	c, err := r.newCall(m, nil)
+	if err != nil {
+		return Status{}, c.fail(err)
+	}
+	stored, runs, err := c.stored(ctx, 1)
+	if err != nil {
+		return Status{}, err
+	}
+	s := Status{Target: m.Target, Loaded: stored.Loaded(), Mark: stored.Progress.Mark, Unfilled: stored.Unfilled, Redefined: stored.Redefined}
+	if gaps := c.job.Model.Select.Spec().Gaps; gaps != nil {
+		s.Gaps = gaps(stored.Progress, c.job.Started)
+	}
+	if len(runs) > 0 {
+		s.LastRun = &runs[0]
+	}
+	return s, nil
 }
 
 // History returns a model's latest runs, newest first: as many as
 // Config.History keeps. Failures are among them, except those that were refused
 // before they began and those of RunTx.
-func (r *Runner) History(ctx context.Context, m Model) (runs []Report, err error) {
-	err = r.look(ctx, m, func(l *load, ctx context.Context) (err error) {
-		runs, err = l.history(ctx, l.config.History)
-		return err
-	})
+func (r *Runner) History(ctx context.Context, m Model) ([]Report, error) {
+	c, err := r.newCall(m, nil)
+	if err != nil {
+		return nil, c.fail(err)
+	}
+	_, runs, err := c.stored(ctx, c.job.History)
 	return runs, err
 }
 
-// look does some work on a model's state, with no lock.
-func (r *Runner) look(ctx context.Context, m Model, work func(*load, context.Context) error) error {
-	j, err := r.newJob(m, nil)
-	if err == nil {
-		err = j.attempt(ctx, false, func(l *load, ctx context.Context) error {
-			if err := l.readState(ctx); err != nil {
-				return err
-			}
-			return work(l, ctx)
-		})
-	}
-	return j.named(err)
-}
-
-func (l *load) history(ctx context.Context, limit int) ([]Report, error) {
-	texts, err := l.store.Reports(ctx, limit)
+// stored returns the model's state, and up to so many of its latest runs.
+func (c call) stored(ctx context.Context, limit int) (state.State, []Report, error) {
+	stored, texts, err := c.job.Stored(ctx, limit)
 	runs := make([]Report, len(texts))
 	for i := 0; i < len(texts) && err == nil; i++ {
 		runs[i], err = decodeReport(texts[i])
 	}
 	if err != nil {
-		return nil, err
+		return state.State{}, nil, c.fail(err)
 	}
-	return runs, nil
+	return stored, runs, nil
 }

@@ -1,72 +1,126 @@
 package incremental
 
 import (
+	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/check"
+	"github.com/incremental/incremental/internal/decide"
 	"github.com/incremental/incremental/internal/fault"
 	"github.com/incremental/incremental/internal/hostsql"
+	"github.com/incremental/incremental/internal/names"
+	"github.com/incremental/incremental/internal/run"
+	"github.com/incremental/incremental/internal/selection"
+	"github.com/incremental/incremental/internal/source"
 	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
 )
 
-// validate finds all that can be wrong with a job before any I/O.
-func (j *job) validate() error {
+// resolve finds all that can be wrong with a model and its options before any I/O,
+// and returns the model as the runner takes it.
+func (m Model) resolve(d dialect.Dialect, o options) (run.Model, error) {
 	var problems fault.List
-	m := j.model
-	j.checkTable(&problems, "Target", m.Target)
+	q := sqlFor(d, m.Location)
+	checkTable(&problems, q, "Target", m.Target)
 	if m.Quarantine != (Table{}) {
-		j.checkTable(&problems, "Quarantine", m.Quarantine)
+		checkTable(&problems, q, "Quarantine", m.Quarantine)
 		problems.If(strings.EqualFold(m.Quarantine.Name, m.Target.Name) && (m.Quarantine.Schema == "" || m.Quarantine.Schema == m.Target.Schema),
 			"Quarantine", "is the target; name another table")
 	}
-	var err error
-	if problems.If(m.Source.source == nil, "Source", "give one, such as incremental.Query(...)"); m.Source.source != nil {
-		j.origin, err = m.Source.describe()
-		problems.Add("Source", err)
+	origin, err := m.sourceSpec()
+	problems.Add("Source", err)
+	spec, strategyErr := m.strategySpec()
+	problems.Add("", strategyErr)
+	by, selectorErr := m.selectorSpec()
+	problems.Add("", selectorErr)
+	if strategyErr == nil && selectorErr == nil {
+		m.checkPairing(&problems, spec, by)
+		m.checkOptions(&problems, spec, o)
 	}
-	sound := !isNil(m.Strategy)
-	if problems.If(!sound, "Strategy", "choose one, such as strategy.Merge{...}"); sound {
-		j.strategy, err = m.Strategy.Spec()
-		problems.Add("", err)
-		sound = err == nil
-	}
-	if m.Select != nil && isNil(m.Select) {
-		problems.If(true, "Select", "is a nil %T; leave it unset to read every row", m.Select)
-		sound = false
-	} else if m.Select != nil {
-		j.selector, err = m.Select.Spec()
-		problems.Add("", err)
-		sound = sound && err == nil
-	}
-	if sound {
-		j.checkPairing(&problems)
-		j.checkOptions(&problems)
+	m.checkSettings(&problems, o)
+	if err = problems.Err(); err == nil {
+		err = checkSupport(q, m.Layout, by)
 	}
 
+	resolved := run.Model{
+		Target: m.Target, Name: m.Name, ScopeKey: m.scopeKey(), AllowEmpty: m.AllowEmpty,
+		Source: m.Source.source, Query: origin.Query, Select: selection.New(q, m.Select, by, spec),
+		Checks: convert(m.Checks, func(c Check) check.Check { return c.check }),
+	}
+	resolved.Model = decide.Model{
+		SQL: q, Strategy: m.Strategy, Spec: spec, Cursor: resolved.Select.Cursor(), Definition: origin.Definition, Transient: origin.Transient,
+		Scope: m.scope(), Omit: m.Omit, Layout: m.Layout, Quarantine: m.Quarantine,
+		OnChange: m.OnSchemaChange.rules(), RebuildOnChange: m.OnSchemaChange == RebuildOnChange, StrictSource: m.StrictSource,
+		RefreshAllowed: m.Refresh == RefreshAllowed, RefreshNever: m.Refresh == RefreshNever,
+	}
+	if m.Select != nil {
+		resolved.Selector = &by
+	}
+	return resolved, err
+}
+
+// sqlFor returns the SQL of a dialect, for times that are written in a zone.
+func sqlFor(d dialect.Dialect, zone *time.Location) hostsql.SQL {
+	q := hostsql.For(d)
+	q.Location = zone
+	return q
+}
+
+func (m Model) sourceSpec() (source.Spec, error) {
+	if m.Source.source == nil {
+		return source.Spec{}, errors.New("give one, such as incremental.Query(...)")
+	}
+	return m.Source.source.Spec()
+}
+
+func (m Model) strategySpec() (strategy.Spec, error) {
+	if isNil(m.Strategy) {
+		return strategy.Spec{}, errors.New("Strategy: choose one, such as strategy.Merge{...}")
+	}
+	return m.Strategy.Spec()
+}
+
+func (m Model) selectorSpec() (watermark.Spec, error) {
+	switch {
+	case m.Select == nil:
+		return watermark.Spec{}, nil
+	case isNil(m.Select):
+		return watermark.Spec{}, fmt.Errorf("Select: is a nil %T; leave it unset to read every row", m.Select)
+	}
+	spec, err := m.Select.Spec()
+	// A selector that embeds Intervals and has a Spec of its own keeps its gaps.
+	if ledger, ok := m.Select.(interface {
+		Missing(watermark.Progress, time.Time) watermark.Ranges
+	}); ok {
+		spec.Gaps = ledger.Missing
+	}
+	return spec, err
+}
+
+// checkSettings checks the fields that depend on no other part of the model.
+func (m Model) checkSettings(problems *fault.List, o options) {
 	problems.Names("Omit", m.Omit)
 	for _, name := range m.scope().Columns {
 		problems.If(m.Scope[name].IsZero(), "Scope", "%q has no value", name)
 		problems.Add("Scope", m.Scope[name].Validate())
 	}
 	for _, c := range m.Checks {
-		problems.Add("Checks", c.validate())
+		problems.Add("Checks", c.check.Validate())
 	}
-	checkLabel(&problems, "Name", m.Name)
-	checkLabel(&problems, "RunID", j.runID)
+	checkLabel(problems, "Name", m.Name)
+	checkLabel(problems, "RunID", o.runID)
 	problems.If(m.OnSchemaChange < FailOnChange || m.OnSchemaChange > RebuildOnChange, "OnSchemaChange", "%d is not a SchemaPolicy", m.OnSchemaChange)
 	problems.If(m.Refresh < RefreshIfSafe || m.Refresh > RefreshNever, "Refresh", "%d is not a RefreshPolicy", m.Refresh)
-	problems.If(j.rows < 0, "CollectRows", "the limit cannot be negative")
+	problems.If(o.rows < 0, "CollectRows", "the limit cannot be negative")
 	problems.If(m.Layout.Buckets < 0 || m.Layout.Buckets > 1024, "Layout.Buckets", "must be from 0 to 1,024")
 	problems.If(len(m.Layout.Partition) == 0 && (m.Layout.Grain != 0 || m.Layout.Buckets != 0),
 		"Layout.Partition", "name the columns that Grain or Buckets applies to")
 	problems.If(m.Layout.Grain < 0 || m.Layout.Grain > watermark.Year, "Layout.Grain", "choose Hour, Day, Week, Month or Year")
-	if err := problems.Err(); err != nil {
-		return err
-	}
-	return j.checkSupport()
 }
 
 // isNil reports whether an interface is nil, or holds a nil pointer.
@@ -75,14 +129,14 @@ func isNil[T any](value T) bool {
 	return !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil()
 }
 
-func (j *job) checkTable(problems *fault.List, field string, t Table) {
-	problems.Add(field+".Name", j.q.CheckName(t.Name))
+func checkTable(problems *fault.List, q hostsql.SQL, field string, t Table) {
+	problems.Add(field+".Name", q.CheckName(t.Name))
 	problems.If(strings.HasPrefix(strings.ToLower(t.Name), "_incremental_"), field+".Name", "names that start with _incremental_ are reserved")
 	if t.Schema != "" || t.Catalog != "" {
-		problems.Add(field+".Schema", j.q.CheckName(t.Schema))
+		problems.Add(field+".Schema", q.CheckName(t.Schema))
 	}
 	if t.Catalog != "" {
-		problems.Add(field+".Catalog", j.q.CheckName(t.Catalog))
+		problems.Add(field+".Catalog", q.CheckName(t.Catalog))
 	}
 }
 
@@ -93,21 +147,13 @@ func checkLabel(problems *fault.List, field, text string) {
 	}
 }
 
-// within reports whether every name is among the others, in any letter case.
-func within(names, others []string) bool {
-	return !slices.ContainsFunc(names, func(name string) bool {
-		return !slices.ContainsFunc(others, func(other string) bool { return strings.EqualFold(name, other) })
-	})
-}
-
 // checkPairing refuses a selector that could deliver part of what the strategy
 // takes to be whole.
-func (j *job) checkPairing(problems *fault.List) {
-	if j.model.Select == nil {
+func (m Model) checkPairing(problems *fault.List, s strategy.Spec, by watermark.Spec) {
+	if m.Select == nil {
 		return
 	}
-	s, by := j.strategy, j.selector
-	whole := within(by.Columns, slices.Concat(s.Group, j.model.scope().Columns))
+	whole := names.Within(by.Columns, slices.Concat(s.Group, m.scope().Columns))
 	switch {
 	case s.Unit == strategy.WholeTable:
 		problems.If(true, "Select", "%s takes what it reads for the whole table, so a selector would lose the other rows; remove it", s.Name)
@@ -122,31 +168,30 @@ func (j *job) checkPairing(problems *fault.List) {
 	}
 }
 
-func (j *job) checkOptions(problems *fault.List) {
-	s := j.strategy
-	problems.If(j.refresh && len(s.Only.Columns) > 0, "FullRefresh", "would keep only the partitions that %s names; remove its Values", s.Name)
-	if j.window == nil {
+func (m Model) checkOptions(problems *fault.List, s strategy.Spec, o options) {
+	problems.If(o.refresh && len(s.Only.Columns) > 0, "FullRefresh", "would keep only the partitions that %s names; remove its Values", s.Name)
+	if o.window == nil {
 		return
 	}
-	problems.Add("Window", j.window.Validate())
-	problems.If(j.refresh, "Window", "a full refresh would lose the rows outside the window; use one or the other")
+	problems.Add("Window", o.window.Validate())
+	problems.If(o.refresh, "Window", "a full refresh would lose the rows outside the window; use one or the other")
 	switch {
 	case s.Unit == strategy.WholeTable:
 		problems.If(true, "Window", "%s takes what it reads for the whole table, and would lose the rows outside the window", s.Name)
 	case len(s.Only.Columns) > 0:
 		problems.If(true, "Window", "%s names its partitions already", s.Name)
-	case j.model.Select == nil && s.Column == "":
+	case m.Select == nil && s.Column == "":
 		problems.If(true, "Window", "there is no column to bound; give the model a selector")
 	}
 }
 
 // checkSupport refuses what the engine cannot do.
-func (j *job) checkSupport() error {
-	t, layout := j.q.Traits, j.model.Layout
+func checkSupport(q hostsql.SQL, layout dialect.Layout, by watermark.Spec) error {
+	t := q.Traits
 	var field, lacks string
 	switch {
-	case j.selector.Writers && j.q.Writers() == "":
-		field, lacks = j.selector.Name+".CommitSafe", "way to list the transactions in flight; use a Lookback and Reconcile"
+	case by.Writers && q.Writers() == "":
+		field, lacks = by.Name+".CommitSafe", "way to list the transactions in flight; use a Lookback and Reconcile"
 	case len(layout.Partition) > 0 && t.Partitions == dialect.NoPartitions:
 		field, lacks = "Layout.Partition", "partitions"
 	case layout.Grain != 0 && t.Partitions != dialect.ValuePartitions:
@@ -160,5 +205,5 @@ func (j *job) checkSupport() error {
 	default:
 		return nil
 	}
-	return fault.New(ErrUnsupported, "%s: %s has no %s", field, j.q.Name, lacks)
+	return fault.New(ErrUnsupported, "%s: %s has no %s", field, q.Name, lacks)
 }

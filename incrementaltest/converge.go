@@ -11,12 +11,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jmoiron/sqlx"
-
 	"github.com/incremental/incremental"
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/commit"
 	"github.com/incremental/incremental/internal/hostsql"
-	"github.com/incremental/incremental/internal/session"
+	"github.com/incremental/incremental/internal/source"
 	"github.com/incremental/incremental/internal/upload"
 )
 
@@ -96,8 +95,8 @@ func newExperiment[T any](ctx context.Context, db *sql.DB, config incremental.Co
 	if x.shape, err = upload.ShapeOf[T](nil); err != nil {
 		return nil, fmt.Errorf("Sample.Rows: %w", err)
 	}
-	return x, x.each(ctx, []incremental.Table{m.Target, sample.Table}, func(s *session.Session, table incremental.Table) error {
-		occupied, err := s.Exists(ctx, "inspect", "SELECT 1 FROM "+x.q.Table(table))
+	return x, x.each(ctx, []incremental.Table{m.Target, sample.Table}, func(s *commit.Session, table incremental.Table) error {
+		occupied, err := s.Conn.Exists(ctx, "inspect", "SELECT 1 FROM "+x.q.Table(table))
 		if occupied {
 			return fmt.Errorf("%v has rows, which would be lost; use an empty table", table)
 		}
@@ -106,12 +105,12 @@ func newExperiment[T any](ctx context.Context, db *sql.DB, config incremental.Co
 }
 
 // each does some work on those of the tables that exist.
-func (x *experiment[T]) each(ctx context.Context, tables []incremental.Table, work func(*session.Session, incremental.Table) error) error {
+func (x *experiment[T]) each(ctx context.Context, tables []incremental.Table, work func(*commit.Session, incremental.Table) error) error {
 	for _, table := range tables {
 		if table.Name == "" {
 			continue
 		}
-		if err := inSession(ctx, x.db, x.q, table, func(s *session.Session, found dialect.Target) error {
+		if err := inSession(ctx, x.db, x.q, table, func(s *commit.Session, found dialect.Target) error {
 			if len(found.Columns) == 0 {
 				return nil
 			}
@@ -124,8 +123,8 @@ func (x *experiment[T]) each(ctx context.Context, tables []incremental.Table, wo
 }
 
 func (x *experiment[T]) empty(ctx context.Context, tables ...incremental.Table) error {
-	return x.each(ctx, tables, func(s *session.Session, table incremental.Table) error {
-		return s.Exec(ctx, "clear", x.q.Delete(table, nil))
+	return x.each(ctx, tables, func(s *commit.Session, table incremental.Table) error {
+		return s.Conn.Exec(ctx, "clear", x.q.Delete(table, nil))
 	})
 }
 
@@ -216,7 +215,7 @@ func (x *experiment[T]) load(ctx context.Context, batch []T, options ...incremen
 	if _, err := x.runner.Run(ctx, m, options...); err != nil {
 		return nil, err
 	}
-	err = inSession(ctx, x.db, x.q, m.Target, func(s *session.Session, found dialect.Target) error {
+	err = inSession(ctx, x.db, x.q, m.Target, func(s *commit.Session, found dialect.Target) error {
 		ignored, err := found.Columns.Pick(x.Ignore...)
 		if err != nil {
 			return fmt.Errorf("Sample.Ignore: %w", err)
@@ -225,16 +224,11 @@ func (x *experiment[T]) load(ctx context.Context, batch []T, options ...incremen
 		if len(columns) == 0 {
 			return errors.New("Sample.Ignore: no column is left to compare")
 		}
-		return s.Query(ctx, "read", "SELECT "+x.q.List("", columns)+" FROM "+x.q.Table(found.Table), func(rows *sql.Rows) error {
-			for rows.Next() {
-				values, err := sqlx.SliceScan(rows)
-				if err != nil {
-					return err
-				}
-				all = append(all, rowText(columns.Names(), values))
-			}
-			return nil
-		})
+		rows, err := s.Conn.Values(ctx, "read", "SELECT "+x.q.List("", columns)+" FROM "+x.q.Table(found.Table))
+		for _, values := range rows {
+			all = append(all, rowText(columns.Names(), values))
+		}
+		return err
 	})
 	x.filled = x.filled || len(all) > 0
 	return all, err
@@ -248,7 +242,7 @@ func (x *experiment[T]) describe(o order) string {
 	}
 	var b strings.Builder
 	for i, batch := range x.arrivals(o) {
-		for values, err := range x.shape.Rows(yielding(batch)) {
+		for values, err := range x.shape.Rows(source.Each(batch)) {
 			if err == nil { // or else the finding names the row
 				fmt.Fprintf(&b, "  batch %d: %s\n", i+1, rowText(names, values))
 			}

@@ -6,20 +6,20 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"iter"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/jmoiron/sqlx"
 
 	"github.com/incremental/incremental"
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/catalog"
+	"github.com/incremental/incremental/internal/commit"
+	"github.com/incremental/incremental/internal/conn"
 	"github.com/incremental/incremental/internal/hostsql"
-	"github.com/incremental/incremental/internal/session"
+	"github.com/incremental/incremental/internal/source"
 	"github.com/incremental/incremental/internal/upload"
 	"github.com/incremental/incremental/strategy"
 )
@@ -44,7 +44,7 @@ func seed[T any](ctx context.Context, db *sql.DB, q hostsql.SQL, table increment
 	if err != nil {
 		return err
 	}
-	return inSession(ctx, db, q, table, func(s *session.Session, found dialect.Target) error {
+	return inSession(ctx, db, q, table, func(s *commit.Session, found dialect.Target) error {
 		columns, err := shape.Fields.Columns(q, found.Columns)
 		if err != nil {
 			return err
@@ -59,29 +59,18 @@ func seed[T any](ctx context.Context, db *sql.DB, q hostsql.SQL, table increment
 				return err
 			}
 		}
-		return upload.Insert(ctx, s, found.Table, columns, shape.Rows(yielding(rows)))
+		return upload.Insert(ctx, s.Conn, found.Table, columns, shape.Rows(source.Each(rows)))
 	})
 }
 
-func yielding[T any](rows []T) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		for _, row := range rows {
-			if !yield(row, nil) {
-				return
-			}
-		}
-	}
-}
-
 // inSession describes a table, does some work and commits it.
-func inSession(ctx context.Context, db *sql.DB, q hostsql.SQL, table incremental.Table, work func(*session.Session, dialect.Target) error) (err error) {
-	unobserved := func(context.Context, string, string) func(error) error { return func(err error) error { return err } }
-	s, err := session.Open(ctx, session.Config{DB: db, SQL: q, Target: table, Observe: unobserved})
+func inSession(ctx context.Context, db *sql.DB, q hostsql.SQL, table incremental.Table, work func(*commit.Session, dialect.Target) error) (err error) {
+	s, err := commit.Open(ctx, commit.Config{DB: db, SQL: q, Target: table})
 	defer func() { err = errors.Join(err, s.Close(ctx)) }()
 	if err != nil {
 		return err
 	}
-	found, err := catalog.Table(ctx, s, "inspect", s.Target)
+	found, err := catalog.Table(ctx, s.Conn, "inspect", s.Target)
 	if err != nil {
 		return err
 	}
@@ -113,7 +102,7 @@ func read[T any](ctx context.Context, db *sql.DB, q hostsql.SQL, table increment
 	if err != nil {
 		return nil, err
 	}
-	err = inSession(ctx, db, q, table, func(s *session.Session, found dialect.Target) error {
+	err = inSession(ctx, db, q, table, func(s *commit.Session, found dialect.Target) error {
 		if len(found.Columns) == 0 {
 			return errors.New("there is no such table")
 		}
@@ -126,7 +115,8 @@ func read[T any](ctx context.Context, db *sql.DB, q hostsql.SQL, table increment
 			items = append(items, q.List("", columns)+" AS "+q.Quote(field.Name))
 		}
 		query := fmt.Sprintf("SELECT %s FROM %s", strings.Join(items, ", "), q.Table(found.Table))
-		return s.Query(ctx, "read", query, func(rows *sql.Rows) error { return sqlx.StructScan(rows, &all) })
+		all, err = conn.Select[T](ctx, s.Conn, "read", query)
+		return err
 	})
 	return all, err
 }

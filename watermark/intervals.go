@@ -55,7 +55,7 @@ func (v Intervals) Spec() (Spec, error) {
 	problems.Add("Intervals.Lookback", v.Lookback.validate())
 	problems.If(v.Batch < 0, "Intervals.Batch", "cannot be negative")
 	problems.Add("Intervals.Nulls", v.Nulls.validate())
-	return Spec{Name: "Intervals", Field: "Column", Columns: []string{v.Column}, Grain: v.Grain, Location: v.zone()}, problems.Err()
+	return Spec{Name: "Intervals", Field: "Column", Columns: []string{v.Column}, Grain: v.Grain, Location: v.zone(), Gaps: v.Missing}, problems.Err()
 }
 
 // Probes implements [Selector].

@@ -7,6 +7,10 @@ type Progress struct {
 	Held       *Held       `json:"held,omitempty"`       // a greater mark that is not safe yet
 	Done       Ranges      `json:"done,omitempty"`       // the finished intervals
 	Partitions []Partition `json:"partitions,omitempty"` // the loaded partitions
+
+	// State is for a selector from another package, which chooses its encoding. It is
+	// stored as it is, and commits with the rows.
+	State []byte `json:"state,omitempty"`
 }
 
 // Held is a mark that becomes safe once the given transactions have ended.

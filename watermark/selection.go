@@ -25,10 +25,11 @@ type Selection struct {
 	// replacing strategy holds for it is cleared even if it now has no rows.
 	Declared bool `json:"declared,omitempty"`
 
-	// Mark and Gone are what a selector found by probing, for its own Advance: a
-	// mark, and the loaded partitions that the source no longer has.
-	Mark Value       `json:"-"`
-	Gone []Partition `json:"-"`
+	// Mark, Gone and State pass what Select found to the same selector's Advance: a
+	// mark, the loaded partitions that the source no longer has, and anything else.
+	Mark  Value       `json:"-"`
+	Gone  []Partition `json:"-"`
+	State []byte      `json:"-"`
 }
 
 // All reports whether s reads every row.

@@ -10,8 +10,10 @@ type Selector interface {
 	// Probes returns the facts that Select needs.
 	Probes(Run) []Probe
 
-	// Select returns what to load, given one answer for each probe. The host
-	// loads and commits the selections one by one.
+	// Select returns what to load. The host loads and commits the selections one by
+	// one. Every call has one answer for each probe that Probes gives for the run.
+	// A host may call it again, or with the answers of empty tables, to learn what a
+	// run would read, so it must have no other effect.
 	Select(run Run, answers [][]Partition) ([]Selection, error)
 
 	// Advance returns the progress to store with a loaded selection.
@@ -33,7 +35,7 @@ type Spec struct {
 	// Cursor is the column that the mark is a value of, or "" if there is no mark.
 	Cursor string
 
-	// Grain, if set, is what a window must hold whole ones of, in Location.
+	// If Grain is set, a window must start and end on its boundaries in Location.
 	Grain    Grain
 	Location *time.Location
 
@@ -45,6 +47,10 @@ type Spec struct {
 
 	// Writers asks the host to fill Run.Writers and Outcome.Writers.
 	Writers bool
+
+	// Gaps, if set, returns the ranges that are due by a time and that some progress
+	// does not cover, for a model's status.
+	Gaps func(Progress, time.Time) Ranges `json:"-"`
 }
 
 // Run is what a selector knows of the run that asks.

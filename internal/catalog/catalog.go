@@ -8,18 +8,18 @@ import (
 	"strings"
 
 	"github.com/incremental/incremental/dialect"
-	"github.com/incremental/incremental/internal/session"
+	"github.com/incremental/incremental/internal/conn"
 	"github.com/incremental/incremental/strategy"
 )
 
 // Table describes t. It has no columns if t does not exist.
-func Table(ctx context.Context, s *session.Session, step string, t dialect.Table) (dialect.Target, error) {
-	return describe(ctx, s, step, t, false)
+func Table(ctx context.Context, c *conn.Conn, step string, t dialect.Table) (dialect.Target, error) {
+	return describe(ctx, c, step, t, false)
 }
 
-func describe(ctx context.Context, s *session.Session, step string, t dialect.Table, work bool) (dialect.Target, error) {
+func describe(ctx context.Context, c *conn.Conn, step string, t dialect.Table, work bool) (dialect.Target, error) {
 	target := dialect.Target{Table: t}
-	names, rows, err := s.Texts(ctx, step, s.SQL.Columns(t, work))
+	names, rows, err := c.Texts(ctx, step, c.SQL.Columns(t, work))
 	for _, row := range rows {
 		field := func(name string) string {
 			if i := slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, name) }); i >= 0 {
@@ -36,71 +36,71 @@ func describe(ctx context.Context, s *session.Session, step string, t dialect.Ta
 	return target, err
 }
 
-// Query returns the columns of a query without running it. The role names the
-// empty work table that may be made to find out.
-func Query(ctx context.Context, s *session.Session, role, query string, args ...any) (dialect.Columns, error) {
+// Query returns the columns of a query without running it. To find out, it may make
+// an empty work table, whose name is the prefix work and the role.
+func Query(ctx context.Context, c *conn.Conn, work dialect.Table, role, query string, args ...any) (dialect.Columns, error) {
 	empty := "SELECT * FROM " + dialect.Subquery(query) + " AS s WHERE 1 = 0"
-	if q := s.SQL; !q.Traits.Dynamic {
-		step, _ := strategy.Load{SQL: q.SQL, Work: s.Work()}.Stash(role, empty)
+	if !c.SQL.Traits.Dynamic {
+		step, _ := strategy.Load{SQL: c.SQL.SQL, Work: work}.Stash(role, empty)
 		step.Args = args
-		if err := s.Run(ctx, step); err != nil {
+		if err := c.Run(ctx, step); err != nil {
 			return nil, err
 		}
-		shape, err := describe(ctx, s, role, step.Creates, true)
+		shape, err := describe(ctx, c, role, step.Creates, true)
 		return shape.Columns, err
 	}
+	types, err := c.ColumnTypes(ctx, role, empty, args...)
 	var columns dialect.Columns
-	err := s.Query(ctx, role, empty, func(rows *sql.Rows) error {
-		types, err := rows.ColumnTypes()
-		for _, t := range types {
-			column := dialect.Column{Name: t.Name(), Type: t.DatabaseTypeName()}
-			if column.Type == "ANY" { // in a table that is not STRICT, it would mean NUMERIC
-				column.Type = ""
-			}
-			columns = append(columns, column)
+	for _, t := range types {
+		column := dialect.Column{Name: t.Name(), Type: t.DatabaseTypeName()}
+		if column.Type == "ANY" { // in a table that is not STRICT, it would mean NUMERIC
+			column.Type = ""
 		}
-		return err
-	}, args...)
+		columns = append(columns, column)
+	}
 	return columns, err
 }
 
-// Index is what a table's indexes can do for a key.
+// Index is an index that covers all of a table's rows.
 type Index struct {
-	Finds  bool // one leads to the few rows of a key
-	Unique bool // one allows a key only one row
+	Name    string
+	Unique  bool
+	Columns []string // "" stands for an expression
 }
 
-// Indexes reports how well t is indexed on a key. The scope's columns have one
-// value, so they may come anywhere in an index.
-func Indexes(ctx context.Context, s *session.Session, t dialect.Table, scope, key dialect.Columns) (Index, error) {
-	query := s.SQL.Indexes(t)
-	if query == "" || len(key) == 0 {
-		return Index{}, nil
+// Indexes lists the indexes of t.
+func Indexes(ctx context.Context, c *conn.Conn, t dialect.Table) ([]Index, error) {
+	query := c.SQL.Indexes(t)
+	if query == "" {
+		return nil, nil
 	}
 	type part struct {
 		Index  string         `db:"index_name"`
 		Unique int            `db:"is_unique"`
 		Column sql.NullString `db:"column_name"`
 	}
-	parts, err := session.Select[part](ctx, s, "indexes", query)
-	known := scope.With(key...)
-	var best Index
-	for len(parts) > 0 {
-		n := slices.IndexFunc(parts, func(p part) bool { return p.Index != parts[0].Index })
-		if n < 0 {
-			n = len(parts)
+	parts, err := conn.Select[part](ctx, c, "indexes", query)
+	var indexes []Index
+	for i, p := range parts {
+		if i == 0 || p.Index != parts[i-1].Index {
+			indexes = append(indexes, Index{Name: p.Index, Unique: p.Unique == 1})
 		}
-		var prefix dialect.Columns
-		for _, p := range parts[:n] {
-			if !known.Has(p.Column.String) {
-				break
-			}
-			prefix = append(prefix, dialect.Column{Name: p.Column.String})
-		}
-		unique := parts[0].Unique == 1 && len(prefix) == n
-		best.Unique = best.Unique || unique
-		best.Finds = best.Finds || unique || len(key.Without(scope, prefix)) == 0
-		parts = parts[n:]
+		last := &indexes[len(indexes)-1]
+		last.Columns = append(last.Columns, p.Column.String)
 	}
-	return best, err
+	return indexes, err
+}
+
+// Dependents returns the statements that drop what would keep a column of t from
+// a new type, and those that make it again.
+func Dependents(ctx context.Context, c *conn.Conn, t dialect.Table) (drop, restore []string, err error) {
+	query := c.SQL.Dependents(t)
+	if query == "" {
+		return nil, nil, nil
+	}
+	_, rows, err := c.Texts(ctx, "indexes", query)
+	for _, row := range rows {
+		drop, restore = append(drop, row[0].String), append(restore, row[1].String)
+	}
+	return drop, restore, err
 }

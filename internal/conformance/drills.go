@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/incremental/incremental"
-	"github.com/incremental/incremental/internal/session"
+	"github.com/incremental/incremental/internal/commit"
 	"github.com/incremental/incremental/revision"
 	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
@@ -96,7 +96,7 @@ const (
 // A table that a run left behind is among them.
 func (e *env) sideTables() []string {
 	return slices.DeleteFunc(e.tables("_incremental"), func(name string) bool {
-		return name == stateTable || name == historyTable || name == session.LeaseTable
+		return name == stateTable || name == historyTable || name == commit.LeaseTable
 	})
 }
 
@@ -105,7 +105,7 @@ func (e *env) contents() map[string][]string {
 	e.Helper()
 	tables := append(e.sideTables(), "t")
 	if e.leased() {
-		tables = append(tables, session.LeaseTable)
+		tables = append(tables, commit.LeaseTable)
 	}
 	all := map[string][]string{}
 	for _, table := range tables {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/incremental/incremental"
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/commit"
 	"github.com/incremental/incremental/internal/interrupt"
-	"github.com/incremental/incremental/internal/session"
 	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
 )
@@ -49,7 +49,7 @@ func leaseIsRenewed(e *env) {
 	for range 2 {
 		clock.pass(lease * 2 / 3)
 		renewed := []string{fmt.Sprint(clock.now().Add(lease).UnixMilli())}
-		for start := time.Now(); !slices.Equal(e.rows(session.LeaseTable, "expires"), renewed); time.Sleep(lease / 10) {
+		for start := time.Now(); !slices.Equal(e.rows(commit.LeaseTable, "expires"), renewed); time.Sleep(lease / 10) {
 			if time.Since(start) > time.Minute {
 				e.Fatal("the lease was not renewed")
 			}
@@ -62,7 +62,7 @@ func leaseIsRenewed(e *env) {
 	e.replace("s", row{1, "only a run that started over would read this"})
 	e.check(resume())
 	e.want("t", "", "1 a")
-	e.want(session.LeaseTable, "")
+	e.want(commit.LeaseTable, "")
 }
 
 func expiredRunWritesNothingStale(e *env) {
@@ -78,7 +78,7 @@ func expiredRunWritesNothingStale(e *env) {
 	e.loads(m, counts{Updated: 1})
 
 	e.check(resume())
-	equal(e, "the tables", e.contents(), map[string][]string{"t": {"1 new"}, session.LeaseTable: nil})
+	equal(e, "the tables", e.contents(), map[string][]string{"t": {"1 new"}, commit.LeaseTable: nil})
 }
 
 // With no key and no selector, a run that started over would append its batch again.
@@ -135,7 +135,7 @@ func takeoverFinishesTheWrites(e *env) {
 
 	// A takeover that fails must leave the intent for the next.
 	e.exec(`ALTER TABLE {t} RENAME COLUMN "n" TO "hidden"`)
-	if _, err := e.afterLease().Run(e.Context(), m); err == nil || !strings.Contains(err.Error(), session.LeaseTable) {
+	if _, err := e.afterLease().Run(e.Context(), m); err == nil || !strings.Contains(err.Error(), commit.LeaseTable) {
 		e.Fatalf("got the error %s\nwant one that names the way out", explain(err))
 	}
 	e.exec(`ALTER TABLE {t} RENAME COLUMN "hidden" TO "n"`)

@@ -18,8 +18,8 @@ import (
 	"testing"
 
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/conn"
 	"github.com/incremental/incremental/internal/engines/standin"
-	"github.com/incremental/incremental/internal/session"
 )
 
 // parser collects the statements that a stand-in is sent, for sqlfluff to parse.
@@ -44,7 +44,7 @@ var (
 // functions and operators.
 func (p *parser) add(ctx context.Context, statement string) {
 	// The suite tries each engine's DDL in turn, to learn what this one has.
-	if session.StepName(ctx) == "" && fixture.MatchString(statement) {
+	if conn.StepName(ctx) == "" && fixture.MatchString(statement) {
 		return
 	}
 	quick := 300 // bytes; a long query takes sqlfluff many seconds

@@ -5,6 +5,7 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // The kinds of failure.
@@ -30,6 +31,24 @@ type kinded struct{ kind, cause error }
 
 func (e *kinded) Error() string   { return e.cause.Error() }
 func (e *kinded) Unwrap() []error { return []error{e.kind, e.cause} }
+
+// Is reports whether err is of one of the kinds.
+func Is(err error, kinds ...error) bool {
+	return slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) })
+}
+
+// Retryable reports whether the call that failed with err may well succeed if it
+// is made again.
+func Retryable(err error) bool { return Is(err, ErrBusy, ErrConflict, ErrUnknownCommit) }
+
+// InModel marks an error from a strategy or a selector as the model's fault,
+// unless it has a kind that such an error may have.
+func InModel(err error) error {
+	if err == nil || Is(err, ErrModel, ErrUnsupported, ErrData) {
+		return err
+	}
+	return New(ErrModel, "%w", err)
+}
 
 // List gathers the problems of a model, so that all are reported at once.
 type List []error

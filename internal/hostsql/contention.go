@@ -2,18 +2,47 @@ package hostsql
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 )
 
-// Contended reports whether err says that a statement lost to a concurrent one.
-func (q SQL) Contended(err error) bool {
+// Contended reports whether a driver's error says that its statement lost to a
+// concurrent one.
+func (q SQL) Contended(err error) bool { return showsAny(err, q.spelling.Contention) }
+
+// SQLState returns the SQLSTATE code of a driver's error, or "" if it has none.
+func SQLState(err error) string {
 	var coded interface{ SQLState() string }
-	hasCode := errors.As(err, &coded)
-	return err != nil && slices.ContainsFunc(q.spelling.Contention, func(sign string) bool {
-		if hasCode && len(sign) == len("40001") { // a code, which could occur in a message by chance
-			return sign == coded.SQLState()
+	if errors.As(err, &coded) {
+		return coded.SQLState()
+	}
+	return ""
+}
+
+var (
+	sqlStateCode = regexp.MustCompile(`^[0-9A-Z]{5}$`)
+	word         = regexp.MustCompile(`\w+`)
+
+	// quotedValue matches a value that a message quotes, and not an apostrophe.
+	quotedValue = regexp.MustCompile(`\B'[^']*'\B`)
+)
+
+// showsAny reports whether an error has one of some SQLSTATE codes or parts of
+// messages. A value that the message quotes is the user's, and shows nothing.
+func showsAny(err error, signs []string) bool {
+	if err == nil {
+		return false
+	}
+	state, message := SQLState(err), quotedValue.ReplaceAllString(err.Error(), "''")
+	return slices.ContainsFunc(signs, func(sign string) bool {
+		switch {
+		case !sqlStateCode.MatchString(sign):
+			return strings.Contains(message, sign)
+		case state != "":
+			return sign == state
+		default:
+			return slices.Contains(word.FindAllString(message, -1), sign)
 		}
-		return strings.Contains(err.Error(), sign)
 	})
 }

@@ -20,7 +20,7 @@ func (c *connector) Driver() driver.Driver { return c.driver }
 
 func (c *connector) Connect(ctx context.Context) (_ driver.Conn, err error) {
 	life, down := c.db.life()
-	wrapped := &conn{db: c.db, life: life}
+	wrapped := &connection{db: c.db, life: life}
 	switch {
 	case down:
 		err = ErrInjected
@@ -42,19 +42,19 @@ func (c *connector) Close() error {
 	return nil
 }
 
-type conn struct {
+type connection struct {
 	driver.Conn
 	db   *DB
 	life int
 }
 
-func (c *conn) IsValid() bool {
+func (c *connection) IsValid() bool {
 	life, _ := c.db.life()
 	validator, ok := c.Conn.(driver.Validator)
 	return life == c.life && (!ok || validator.IsValid())
 }
 
-func (c *conn) ResetSession(ctx context.Context) error {
+func (c *connection) ResetSession(ctx context.Context) error {
 	if !c.IsValid() {
 		return driver.ErrBadConn
 	}
@@ -64,14 +64,14 @@ func (c *conn) ResetSession(ctx context.Context) error {
 	return nil
 }
 
-func (c *conn) CheckNamedValue(v *driver.NamedValue) error {
+func (c *connection) CheckNamedValue(v *driver.NamedValue) error {
 	if checker, ok := c.Conn.(driver.NamedValueChecker); ok {
 		return checker.CheckNamedValue(v)
 	}
 	return driver.ErrSkip
 }
 
-func (c *conn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+func (c *connection) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
 	inner, ok := c.Conn.(driver.ExecerContext)
 	if !ok {
 		return nil, driver.ErrSkip
@@ -79,7 +79,7 @@ func (c *conn) ExecContext(ctx context.Context, query string, args []driver.Name
 	return c.exec(ctx, query, func() (driver.Result, error) { return inner.ExecContext(ctx, query, args) })
 }
 
-func (c *conn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+func (c *connection) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
 	inner, ok := c.Conn.(driver.QueryerContext)
 	if !ok {
 		return nil, driver.ErrSkip
@@ -87,7 +87,7 @@ func (c *conn) QueryContext(ctx context.Context, query string, args []driver.Nam
 	return c.query(ctx, query, func() (driver.Rows, error) { return inner.QueryContext(ctx, query, args) })
 }
 
-func (c *conn) exec(ctx context.Context, query string, run func() (driver.Result, error)) (result driver.Result, err error) {
+func (c *connection) exec(ctx context.Context, query string, run func() (driver.Result, error)) (result driver.Result, err error) {
 	err = c.db.do(ctx, query, func() (err error) {
 		result, err = run()
 		return err
@@ -95,7 +95,7 @@ func (c *conn) exec(ctx context.Context, query string, run func() (driver.Result
 	return result, err
 }
 
-func (c *conn) query(ctx context.Context, query string, run func() (driver.Rows, error)) (driver.Rows, error) {
+func (c *connection) query(ctx context.Context, query string, run func() (driver.Rows, error)) (driver.Rows, error) {
 	var rows driver.Rows
 	err := c.db.do(ctx, query, func() error {
 		opened, err := run()
@@ -114,7 +114,7 @@ func (c *conn) query(ctx context.Context, query string, run func() (driver.Rows,
 	return rows, err
 }
 
-func (c *conn) PrepareContext(ctx context.Context, query string) (_ driver.Stmt, err error) {
+func (c *connection) PrepareContext(ctx context.Context, query string) (_ driver.Stmt, err error) {
 	s := &stmt{conn: c, text: query}
 	if inner, ok := c.Conn.(driver.ConnPrepareContext); ok {
 		s.Stmt, err = inner.PrepareContext(ctx, query)
@@ -128,7 +128,7 @@ func (c *conn) PrepareContext(ctx context.Context, query string) (_ driver.Stmt,
 }
 
 // BeginTx leaves the transaction open if its reply is lost, as a server would.
-func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
+func (c *connection) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
 	inner, ok := c.Conn.(driver.ConnBeginTx)
 	if !ok {
 		return nil, errOldDriver
@@ -154,7 +154,7 @@ func (t *tx) Rollback() error { return t.db.do(context.Background(), "ROLLBACK",
 
 type stmt struct {
 	driver.Stmt
-	conn *conn
+	conn *connection
 	text string
 }
 

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/incremental/incremental/internal/session"
+	"github.com/incremental/incremental/internal/conn"
 )
 
 // ErrInjected is the error of a statement that was interrupted.
@@ -101,7 +101,7 @@ func (db *DB) do(ctx context.Context, statement string, run func() error) error 
 	db.mu.Lock()
 	down, fault, n := db.down, db.fault, len(db.log)+1
 	if !down {
-		db.log = append(db.log, Statement{SQL: statement, Step: session.StepName(ctx)})
+		db.log = append(db.log, Statement{SQL: statement, Step: conn.StepName(ctx)})
 	}
 	db.mu.Unlock()
 	if down {

@@ -10,9 +10,10 @@ import (
 	"strings"
 
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/conn"
 	"github.com/incremental/incremental/internal/fault"
 	"github.com/incremental/incremental/internal/hostsql"
-	"github.com/incremental/incremental/internal/session"
+	"github.com/incremental/incremental/internal/sqlb"
 	"github.com/incremental/incremental/internal/upload"
 	"github.com/incremental/incremental/watermark"
 )
@@ -21,7 +22,7 @@ import (
 type Reader struct {
 	SQL     hostsql.SQL
 	Columns dialect.Columns
-	db      *sql.DB
+	conn    *conn.Conn
 }
 
 func failed(err error) error {
@@ -33,14 +34,9 @@ func failed(err error) error {
 
 // Describe returns a reader for a query's columns, as the driver reports them.
 func Describe(ctx context.Context, db *sql.DB, q hostsql.SQL, query string, args []any) (Reader, error) {
-	r := Reader{SQL: q, db: db}
+	r := Reader{SQL: q, conn: conn.New(db, q, nil)}
 	// The comment keeps a driver from reusing a statement prepared for other columns.
-	rows, err := db.QueryContext(ctx, "SELECT * FROM "+dialect.Subquery(query)+" AS s WHERE 1 = 0 -- "+session.NewToken(), args...)
-	if err != nil {
-		return r, failed(err)
-	}
-	defer rows.Close()
-	types, err := rows.ColumnTypes()
+	types, err := r.conn.ColumnTypes(ctx, "source", "SELECT * FROM "+dialect.Subquery(query)+" AS s WHERE 1 = 0 -- "+conn.NewToken(), args...)
 	for _, t := range types {
 		c := dialect.Column{Name: t.Name(), Type: t.DatabaseTypeName()}
 		if name, unsigned := strings.CutPrefix(c.Type, "UNSIGNED "); unsigned {
@@ -53,7 +49,7 @@ func Describe(ctx context.Context, db *sql.DB, q hostsql.SQL, query string, args
 		}
 		r.Columns = append(r.Columns, c)
 	}
-	return r, failed(cmp.Or(err, rows.Err()))
+	return r, failed(err)
 }
 
 // portable returns the type in which a column's values travel.
@@ -87,39 +83,32 @@ func (r Reader) Read(ctx context.Context, query string, args []any, s watermark.
 	for i, c := range r.Columns {
 		items[i], decoders[i] = r.carry(c, to, into[i])
 	}
-	query = fmt.Sprintf("SELECT %s\nFROM %s AS s%s", strings.Join(items, ", "), dialect.Subquery(query), dialect.Where(selected.On("s")))
+	query = sqlb.Select{Items: items, From: dialect.Subquery(query) + " AS s", Where: []string{selected.On("s")}}.SQL(r.SQL.SQL)
 	return func(yield func([]any, error) bool) {
-		if err := r.scan(ctx, query, args, decoders, yield); err != nil {
+		var invalid error
+		wanted := true
+		err := r.conn.Each(ctx, "source", query, args, func(row []any) bool {
+			if invalid = r.decode(row, decoders); invalid != nil {
+				return false
+			}
+			wanted = yield(row, nil)
+			return wanted
+		})
+		if err = cmp.Or(invalid, err); err != nil && wanted {
 			yield(nil, failed(err))
 		}
 	}, err
 }
 
-func (r Reader) scan(ctx context.Context, query string, args []any, decoders []decoder, yield func([]any, error) bool) error {
-	rows, err := r.db.QueryContext(ctx, query, args...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	row, into := make([]any, len(decoders)), make([]any, len(decoders))
-	for i := range row {
-		into[i] = &row[i]
-	}
-	for rows.Next() {
-		if err := rows.Scan(into...); err != nil {
-			return err
+// decode replaces each value of a row by the plain one that it stands for.
+func (r Reader) decode(row []any, decoders []decoder) (err error) {
+	for i, decode := range decoders {
+		if row[i] == nil {
+			continue
 		}
-		for i, decode := range decoders {
-			if row[i] == nil {
-				continue
-			}
-			if row[i], err = decode(row[i]); err != nil {
-				return fault.New(fault.ErrData, "column %q: %w", r.Columns[i].Name, err)
-			}
-		}
-		if !yield(row, nil) {
-			return nil
+		if row[i], err = decode(row[i]); err != nil {
+			return fault.New(fault.ErrData, "column %q: %w", r.Columns[i].Name, err)
 		}
 	}
-	return rows.Err()
+	return nil
 }

@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/incremental/incremental/dialect"
-	"github.com/incremental/incremental/internal/session"
+	"github.com/incremental/incremental/internal/conn"
 )
 
 // Kind is the kind of a call to a driver.
@@ -51,7 +51,7 @@ func (r *recorder) call(ctx context.Context, kind Kind, statement string) Exchan
 	if len(r.exchanges) == maxExchanges {
 		return Exchange{Err: errors.New("the run is too long to mock")}
 	}
-	x := Exchange{Kind: kind, Step: session.StepName(ctx), SQL: statement}
+	x := Exchange{Kind: kind, Step: conn.StepName(ctx), SQL: statement}
 	if kind == Exec || kind == Query {
 		r.reply(&x)
 	}

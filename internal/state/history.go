@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/incremental/incremental/dialect"
-	"github.com/incremental/incremental/internal/session"
+	"github.com/incremental/incremental/internal/conn"
 	"github.com/incremental/incremental/strategy"
 )
 
@@ -30,8 +30,8 @@ WHERE existing.n = 0`
 func (st *Store) Prune(keep int) strategy.Step {
 	return strategy.Step{Name: "history", SQL: st.sql(historyTable, `DELETE FROM %[1]s
 WHERE "id" = %[2]s AND "position" < (
-  SELECT MIN("position") FROM (SELECT "position" FROM %[1]s WHERE "id" = %[2]s ORDER BY "position" DESC LIMIT %[3]d) AS kept
-)`, keep)}
+  SELECT MIN("position") FROM (SELECT "position" FROM %[1]s WHERE "id" = %[2]s ORDER BY "position" DESC %[3]s) AS kept
+)`, st.q.Limit(keep))}
 }
 
 // Reports returns the latest reports, newest first.
@@ -48,6 +48,6 @@ func (st *Store) reports(ctx context.Context, and string, limit int) ([]string, 
 	if !st.exists {
 		return nil, nil
 	}
-	return session.Select[string](ctx, st.s, "read history",
-		st.sql(historyTable, `SELECT "report" FROM %s WHERE "id" = %s%s ORDER BY "position" DESC LIMIT %d`, and, limit))
+	return conn.Select[string](ctx, st.s.Conn, "read history",
+		st.sql(historyTable, `SELECT "report" FROM %s WHERE "id" = %s%s ORDER BY "position" DESC %s`, and, st.q.Limit(limit)))
 }

@@ -11,10 +11,11 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/catalog"
+	"github.com/incremental/incremental/internal/commit"
+	"github.com/incremental/incremental/internal/conn"
 	"github.com/incremental/incremental/internal/digest"
 	"github.com/incremental/incremental/internal/fault"
 	"github.com/incremental/incremental/internal/hostsql"
-	"github.com/incremental/incremental/internal/session"
 	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
 )
@@ -34,6 +35,9 @@ type State struct {
 	Document
 }
 
+// Loaded reports whether a run has loaded the target.
+func (s State) Loaded() bool { return len(s.Columns) > 0 }
+
 // Document is the part of the state that is stored as JSON.
 type Document struct {
 	Progress watermark.Progress `json:"progress,omitzero"`
@@ -45,7 +49,7 @@ type Document struct {
 	// Unfilled gives, for each column added later, the history that still lacks it.
 	Unfilled map[string]watermark.Ranges `json:"unfilled,omitempty"`
 
-	// What the stored rows, marks and tombstones mean.
+	// Key, Order and Selector say what the stored rows, tombstones and marks mean.
 	Key      string `json:"key,omitempty"`
 	Order    string `json:"order,omitempty"`
 	Selector string `json:"selector,omitempty"`
@@ -71,22 +75,22 @@ type Figures struct {
 
 // Store reads and writes the state of one model.
 type Store struct {
-	s            *session.Session
+	s            *commit.Session
 	q            hostsql.SQL
 	model, scope string
 	exists       bool
 }
 
 // Open finds the state tables of the session's target. It creates nothing.
-func Open(ctx context.Context, s *session.Session, model, scope string) (*Store, error) {
-	st := &Store{s: s, q: s.SQL, model: model, scope: scope}
+func Open(ctx context.Context, s *commit.Session, model, scope string) (*Store, error) {
+	st := &Store{s: s, q: s.Conn.SQL, model: model, scope: scope}
 	// The state table is created last, so it stands for both.
-	table, err := catalog.Table(ctx, s, "find state", s.Target.Named(stateTable))
+	table, err := catalog.Table(ctx, s.Conn, "find state", s.Target.Named(stateTable))
 	st.exists = len(table.Columns) > 0
 	return st, err
 }
 
-func (st *Store) target() string { return session.Key(st.q, st.s.Target) }
+func (st *Store) target() string { return commit.Key(st.q, st.s.Target) }
 
 // ID identifies the model's rows in every table that it shares with others.
 func (st *Store) ID() string { return digest.Of(st.target(), st.scope) + digest.Of(st.model) }
@@ -129,7 +133,7 @@ func (st *Store) Create(ctx context.Context) error {
 		// A rival may have created them while this run waited, and be using them:
 		// creating an index, even one that exists, would wait for its commit.
 		locks := len(q.Lock(st.s.Target))
-		if err := st.s.Run(ctx, steps[:locks]...); err != nil {
+		if err := st.s.Conn.Run(ctx, steps[:locks]...); err != nil {
 			return err
 		}
 		again, err := Open(ctx, st.s, st.model, st.scope)
@@ -158,7 +162,7 @@ func (st *Store) Read(ctx context.Context) (State, error) {
 		HasRows  int64  `db:"has_rows"`
 		Document string `db:"document"`
 	}
-	rows, err := session.Select[row](ctx, st.s, "read state",
+	rows, err := conn.Select[row](ctx, st.s.Conn, "read state",
 		st.sql(stateTable, `SELECT "format", "version", "has_rows", "document" FROM %s WHERE "id" = %s ORDER BY "version" DESC`))
 	if err != nil || len(rows) == 0 {
 		return State{}, err
@@ -178,7 +182,7 @@ func (st *Store) Shared(ctx context.Context) (bool, error) {
 	if !st.exists {
 		return false, nil
 	}
-	return st.s.Exists(ctx, "read state", st.sql(stateTable, `SELECT 1 FROM %s`+others, digest.Of(st.target(), st.scope)))
+	return st.s.Conn.Exists(ctx, "read state", st.sql(stateTable, `SELECT 1 FROM %s`+others, digest.Of(st.target(), st.scope)))
 }
 
 const others = ` WHERE "id" <> %s AND "id" LIKE '%s%%'`
@@ -186,7 +190,7 @@ const others = ` WHERE "id" <> %s AND "id" LIKE '%s%%'`
 // OthersColumns returns the columns that other models, in any scope, last loaded
 // into the target.
 func (st *Store) OthersColumns(ctx context.Context) (dialect.Columns, error) {
-	documents, err := session.Select[string](ctx, st.s, "read state",
+	documents, err := conn.Select[string](ctx, st.s.Conn, "read state",
 		st.sql(stateTable, `SELECT "document" FROM %s WHERE "id" <> %s AND "target" = %s`, st.q.String(st.target())))
 	var columns dialect.Columns
 	for _, text := range documents {
@@ -205,16 +209,28 @@ func (st *Store) ForgetOthers() strategy.Step {
 	return strategy.Step{Name: "progress", SQL: st.sql(stateTable, `DELETE FROM %s`+others+` AND "has_rows" = 1`, digest.Of(st.target(), st.scope))}
 }
 
-// Commit returns a commit that stores next, provided that the stored version is
+// Save commits a state, and with it writes that are no run's.
+func (st *Store) Save(ctx context.Context, next State, writes ...strategy.Step) error {
+	if err := st.Create(ctx); err != nil {
+		return err
+	}
+	claim, err := st.Claim(next)
+	if err != nil {
+		return err
+	}
+	return st.s.Commit(ctx, commit.Change{Claim: claim, WriteSet: commit.WriteSet{Writes: writes}})
+}
+
+// Claim returns the claim that stores next, provided that the stored version is
 // still next.Version.
-func (st *Store) Commit(next State) (session.Commit, error) {
+func (st *Store) Claim(next State) (commit.Claim, error) {
 	document, err := json.Marshal(next.Document)
 	if err != nil {
-		return session.Commit{}, fault.New(fault.ErrData, "the progress cannot be stored: %w", err)
+		return commit.Claim{}, fault.New(fault.ErrData, "the progress cannot be stored: %w", err)
 	}
 	// Half is room for escaping, which an intent does twice.
 	if limit := st.q.Traits.MaxStatement / 2; limit > 0 && len(document) > limit {
-		return session.Commit{}, fault.New(fault.ErrUnsupported,
+		return commit.Claim{}, fault.New(fault.ErrUnsupported,
 			"the progress takes %d bytes, and on %s it can have %d; select fewer, coarser partitions", len(document), st.q.Name, limit)
 	}
 	q, hasRows := st.q, 0
@@ -232,11 +248,10 @@ SELECT %[2]s, %[3]d, %[4]d, %[5]s, %[6]d, %[7]s, %[8]s, %[9]s, %[10]s
 FROM (SELECT COUNT(*) AS n FROM %[1]s WHERE "id" = %[2]s) AS existing
 WHERE existing.n = 0`, append(args, q.String(st.target()), q.String(st.model), q.String(st.scope))...)
 	}
-	return session.Commit{
-		Claim:  strategy.Step{Name: "progress", SQL: claim},
-		Won:    st.sql(stateTable, `SELECT 1 FROM %s WHERE "id" = %s AND "token" = %s`, token),
-		Lost:   st.sql(stateTable, `SELECT 1 FROM %s WHERE "id" = %s AND "token" <> %s`, token),
-		Record: func() []strategy.Step { return nil },
+	return commit.Claim{
+		Step: strategy.Step{Name: "progress", SQL: claim},
+		Won:  st.sql(stateTable, `SELECT 1 FROM %s WHERE "id" = %s AND "token" = %s`, token),
+		Lost: st.sql(stateTable, `SELECT 1 FROM %s WHERE "id" = %s AND "token" <> %s`, token),
 	}, nil
 }
 
@@ -248,6 +263,6 @@ func (st *Store) NoteRows(query string) strategy.Step {
 // Side returns the table that is kept for a role, by one model or, if model is "",
 // by all. All scopes share it.
 func Side(q hostsql.SQL, target dialect.Table, model, role string) dialect.Table {
-	key := session.Key(q, target)
+	key := commit.Key(q, target)
 	return target.Named(digest.Fit(q.Traits.MaxName, "_incremental_"+role+"_"+strings.ToLower(key), "_"+digest.Of(key, model)[:8]))
 }

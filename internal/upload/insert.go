@@ -3,16 +3,14 @@ package upload
 import (
 	"cmp"
 	"context"
-	"database/sql"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/conn"
 	"github.com/incremental/incremental/internal/fault"
-	"github.com/incremental/incremental/internal/session"
 )
 
 // Step names the statements of an upload.
@@ -36,12 +34,12 @@ func chunkParams(t dialect.Traits) int {
 }
 
 // Insert adds rows to a table by multi-row INSERTs, in constant memory.
-func Insert(ctx context.Context, s *session.Session, t dialect.Table, columns dialect.Columns, rows Rows) (err error) {
-	q := s.SQL
+func Insert(ctx context.Context, c *conn.Conn, t dialect.Table, columns dialect.Columns, rows Rows) (err error) {
+	q := c.SQL
 	if limit := q.Traits.MaxParams; limit > 0 && len(columns) > limit {
 		return fault.New(fault.ErrUnsupported, "Source: has %d columns, and a statement on %s binds %d values", len(columns), q.Name, limit)
 	}
-	in := inserter{s: s, columns: columns, head: fmt.Sprintf("INSERT INTO %s (%s)\nVALUES ", q.Table(t), q.List("", columns))}
+	in := inserter{conn: c, columns: columns, head: fmt.Sprintf("INSERT INTO %s (%s)\nVALUES ", q.Table(t), q.List("", columns))}
 	defer func() { err = cmp.Or(err, in.close()) }()
 
 	full := max(1, chunkParams(q.Traits)/len(columns)) * len(columns)
@@ -90,12 +88,11 @@ func rowBytes(row []any, session bool) int {
 // Even a statement that runs once is prepared, because a driver's own cache would
 // reuse it for a later work table of the same name and other types.
 type inserter struct {
-	s       *session.Session
+	conn    *conn.Conn
 	columns dialect.Columns
 	head    string
 
-	stmt   *sql.Stmt
-	text   string
+	stmt   *conn.Prepared
 	params int
 }
 
@@ -103,7 +100,7 @@ type inserter struct {
 func (in *inserter) tuple(before int) string {
 	params := make([]string, len(in.columns))
 	for i, c := range in.columns {
-		params[i] = in.s.SQL.Param(before+i+1, c)
+		params[i] = in.conn.SQL.Param(before+i+1, c)
 	}
 	return "(" + strings.Join(params, ", ") + ")"
 }
@@ -112,7 +109,7 @@ func (in *inserter) send(ctx context.Context, args []any) (err error) {
 	if len(args) == 0 {
 		return nil
 	}
-	if in.s.SQL.Traits.TypedParams {
+	if in.conn.SQL.Traits.TypedParams {
 		return in.sendWithoutNulls(ctx, args)
 	}
 	if len(args) != in.params {
@@ -123,15 +120,12 @@ func (in *inserter) send(ctx context.Context, args []any) (err error) {
 		for before := 0; before < len(args); before += len(in.columns) {
 			tuples = append(tuples, in.tuple(before))
 		}
-		in.text, in.params = in.head+strings.Join(tuples, ", "), len(args)
-		if in.stmt, err = in.s.Prepare(ctx, Step, in.text); err != nil {
+		in.params = len(args)
+		if in.stmt, err = in.conn.Prepare(ctx, Step, in.head+strings.Join(tuples, ", ")); err != nil {
 			return err
 		}
 	}
-	return in.s.Do(ctx, Step, in.text, func(ctx context.Context) error {
-		_, err := in.stmt.ExecContext(ctx, args...)
-		return err
-	})
+	return in.stmt.Exec(ctx, args...)
 }
 
 // sendWithoutNulls writes each NULL into the statement, and binds the rest.
@@ -143,12 +137,12 @@ func (in *inserter) sendWithoutNulls(ctx context.Context, values []any) error {
 		for i, value := range row {
 			if items[i] = "NULL"; value != nil {
 				args = append(args, value)
-				items[i] = in.s.SQL.Param(len(args), in.columns[i])
+				items[i] = in.conn.SQL.Param(len(args), in.columns[i])
 			}
 		}
 		tuples = append(tuples, "("+strings.Join(items, ", ")+")")
 	}
-	return in.s.Exec(ctx, Step, in.head+strings.Join(tuples, ", "), args...)
+	return in.conn.Exec(ctx, Step, in.head+strings.Join(tuples, ", "), args...)
 }
 
 func (in *inserter) close() error {
@@ -157,45 +151,4 @@ func (in *inserter) close() error {
 		return nil
 	}
 	return stmt.Close()
-}
-
-// Copier is a driver's own way to fill a table.
-type Copier = func(ctx context.Context, conn *sql.Conn, t dialect.Table, columns []string, rows Rows) error
-
-// Copy fills an empty table through a copier, on the session's own connection.
-// A copier that loses rows fails, whatever it returns.
-func Copy(ctx context.Context, s *session.Session, t dialect.Table, columns dialect.Columns, rows Rows, copier Copier) error {
-	var sent int64
-	var started, drained bool
-	var failed error
-	err := s.Do(ctx, Step, "", func(ctx context.Context) error {
-		return copier(ctx, s.Conn(), s.SQL.Fold(t), columns.Names(), func(yield func([]any, error) bool) {
-			if started {
-				failed = fault.New(fault.ErrModel, "Config.Bulk: it read the rows twice")
-				return
-			}
-			started = true
-			for row, err := range bound(s.SQL, columns, true, rows) {
-				if sent, failed = sent+1, err; !yield(row, err) {
-					return
-				}
-			}
-			drained = true
-		})
-	})
-	if failed != nil || err != nil {
-		return cmp.Or(failed, err)
-	}
-	stored, err := s.Count(ctx, Step, "SELECT COUNT(*) FROM "+s.SQL.Table(t))
-	switch {
-	case err != nil:
-		return err
-	case !drained:
-		err = errors.New("it returned no error before the last row")
-	case stored != sent:
-		err = fmt.Errorf("it was given %d rows and stored %d; it must flush before it returns", sent, stored)
-	default:
-		return nil
-	}
-	return fault.New(fault.ErrModel, "Config.Bulk: %w", err)
 }

@@ -41,7 +41,9 @@ WHERE (t.`rev` >= 7 OR t.`rev` IS NULL)
 -- guard
 SELECT IF(COUNT(*) = 0, 0, ERROR('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS STRING)))
 FROM (
-SELECT s.`id`, s.`day`, s.`rev` FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s WHERE s.`rev` IS NULL
+SELECT s.`id`, s.`day`, s.`rev`
+FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+WHERE s.`rev` IS NULL
 ) AS offenders;
 SELECT IF(COUNT(*) = 0, 0, ERROR('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS STRING)))
 FROM (
@@ -82,7 +84,9 @@ SELECT * FROM `mart`.`changes`
 -- guard
 SELECT IF(COUNT(*) = 0, 0, ERROR('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS STRING)))
 FROM (
-SELECT s.`id`, s.`day`, s.`rev` FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s WHERE s.`rev` IS NULL
+SELECT s.`id`, s.`day`, s.`rev`
+FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+WHERE s.`rev` IS NULL
 ) AS offenders;
 SELECT IF(COUNT(*) = 0, 0, ERROR('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS STRING)))
 FROM (
@@ -136,7 +140,9 @@ SELECT * FROM `mart`.`changes`
 -- guard
 SELECT IF(COUNT(*) = 0, 0, ERROR('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS STRING)))
 FROM (
-SELECT s.`id`, s.`day`, s.`rev` FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s WHERE s.`rev` IS NULL
+SELECT s.`id`, s.`day`, s.`rev`
+FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+WHERE s.`rev` IS NULL
 ) AS offenders;
 SELECT IF(COUNT(*) = 0, 0, ERROR('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS STRING)))
 FROM (
@@ -149,11 +155,18 @@ FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
 ) AS offenders;
 SELECT IF(COUNT(*) = 0, 0, ERROR('the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS STRING)))
 FROM (
-SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
+SELECT n
+FROM (
+SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n
+FROM (
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
 FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
-) AS s) AS s
-WHERE n = 0 AND EXISTS (SELECT 1 FROM `mart`.`loans` AS t)
+) AS s
+) AS s
+WHERE n = 0 AND EXISTS (
+SELECT 1
+FROM `mart`.`loans` AS t
+)
 ) AS offenders;
 
 -- write

@@ -130,11 +130,18 @@ FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
 ) AS offenders;
 SELECT IF(COUNT(*) = 0, 0, ERROR('the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS STRING)))
 FROM (
-SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
+SELECT n
+FROM (
+SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n
+FROM (
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
 FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
-) AS s) AS s
-WHERE n = 0 AND EXISTS (SELECT 1 FROM `mart`.`loans` AS t)
+) AS s
+) AS s
+WHERE n = 0 AND EXISTS (
+SELECT 1
+FROM `mart`.`loans` AS t
+)
 ) AS offenders;
 
 -- write

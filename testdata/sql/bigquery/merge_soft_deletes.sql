@@ -85,12 +85,19 @@ FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
 ) AS offenders;
 SELECT IF(COUNT(*) = 0, 0, ERROR('the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS STRING)))
 FROM (
-SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
+SELECT n
+FROM (
+SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
 FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
-) AS s) AS s
-WHERE n = 0 AND EXISTS (SELECT 1 FROM `mart`.`loans` AS t
-WHERE NOT COALESCE(t.`gone`, FALSE))
+) AS s
+) AS s
+WHERE n = 0 AND EXISTS (
+SELECT 1
+FROM `mart`.`loans` AS t
+WHERE NOT COALESCE(t.`gone`, FALSE)
+)
 ) AS offenders;
 
 -- write
@@ -312,12 +319,19 @@ FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
 ) AS offenders;
 SELECT IF(COUNT(*) = 0, 0, ERROR('the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS STRING)))
 FROM (
-SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
+SELECT n
+FROM (
+SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
 FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
-) AS s) AS s
-WHERE n = 0 AND EXISTS (SELECT 1 FROM `mart`.`loans` AS t
-WHERE NOT COALESCE(t.`gone`, FALSE))
+) AS s
+) AS s
+WHERE n = 0 AND EXISTS (
+SELECT 1
+FROM `mart`.`loans` AS t
+WHERE NOT COALESCE(t.`gone`, FALSE)
+)
 ) AS offenders;
 
 -- write

@@ -41,7 +41,9 @@ WHERE (t.`rev` >= 7 OR t.`rev` IS NULL)
 -- guard
 SELECT IF(COUNT(*) = 0, 0, raise_error('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || COUNT(*)))
 FROM (
-SELECT s.`id`, s.`day`, s.`rev` FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s WHERE s.`rev` IS NULL
+SELECT s.`id`, s.`day`, s.`rev`
+FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+WHERE s.`rev` IS NULL
 ) AS offenders;
 SELECT IF(COUNT(*) = 0, 0, raise_error('the batch has invalid rows; rows: ' || COUNT(*)))
 FROM (
@@ -115,7 +117,9 @@ FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
 -- guard
 SELECT IF(COUNT(*) = 0, 0, raise_error('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || COUNT(*)))
 FROM (
-SELECT s.`id`, s.`day`, s.`rev` FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s WHERE s.`rev` IS NULL
+SELECT s.`id`, s.`day`, s.`rev`
+FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+WHERE s.`rev` IS NULL
 ) AS offenders;
 SELECT IF(COUNT(*) = 0, 0, raise_error('the batch has invalid rows; rows: ' || COUNT(*)))
 FROM (
@@ -197,7 +201,9 @@ FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
 -- guard
 SELECT IF(COUNT(*) = 0, 0, raise_error('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || COUNT(*)))
 FROM (
-SELECT s.`id`, s.`day`, s.`rev` FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s WHERE s.`rev` IS NULL
+SELECT s.`id`, s.`day`, s.`rev`
+FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+WHERE s.`rev` IS NULL
 ) AS offenders;
 SELECT IF(COUNT(*) = 0, 0, raise_error('the batch has invalid rows; rows: ' || COUNT(*)))
 FROM (
@@ -207,8 +213,15 @@ SELECT * FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s WHERE s.
 ) AS offenders;
 SELECT IF(COUNT(*) = 0, 0, raise_error('the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || COUNT(*)))
 FROM (
-SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s) AS s
-WHERE n = 0 AND EXISTS (SELECT 1 FROM `mart`.`loans` AS t)
+SELECT n
+FROM (
+SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n
+FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
+) AS s
+WHERE n = 0 AND EXISTS (
+SELECT 1
+FROM `mart`.`loans` AS t
+)
 ) AS offenders;
 
 -- define

@@ -70,7 +70,9 @@ LEFT JOIN (SELECT t.*, 1 AS _inc_found FROM `mart`.`_incremental_tombstones_loan
 -- guard
 SELECT IF(COUNT(*) = 0, 0, raise_error('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || COUNT(*)))
 FROM (
-SELECT s.`id` FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s WHERE s.`rev` IS NULL
+SELECT s.`id`
+FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+WHERE s.`rev` IS NULL
 ) AS offenders;
 SELECT IF(COUNT(*) = 0, 0, raise_error('the batch has invalid rows; rows: ' || COUNT(*)))
 FROM (
@@ -155,10 +157,12 @@ SELECT * FROM `mart`.`changes`
 -- guard
 SELECT IF(COUNT(*) = 0, 0, raise_error('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || COUNT(*)))
 FROM (
-SELECT s.`id` FROM (
+SELECT s.`id`
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
 FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
-) AS s WHERE s.`rev` IS NULL
+) AS s
+WHERE s.`rev` IS NULL
 ) AS offenders;
 SELECT IF(COUNT(*) = 0, 0, raise_error('the batch has invalid rows; rows: ' || COUNT(*)))
 FROM (
@@ -249,10 +253,12 @@ SELECT * FROM `mart`.`changes`
 -- guard
 SELECT IF(COUNT(*) = 0, 0, raise_error('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || COUNT(*)))
 FROM (
-SELECT s.`id` FROM (
+SELECT s.`id`
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
 FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
-) AS s WHERE s.`rev` IS NULL
+) AS s
+WHERE s.`rev` IS NULL
 ) AS offenders;
 SELECT IF(COUNT(*) = 0, 0, raise_error('the batch has invalid rows; rows: ' || COUNT(*)))
 FROM (
@@ -265,11 +271,18 @@ FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
 ) AS offenders;
 SELECT IF(COUNT(*) = 0, 0, raise_error('the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || COUNT(*)))
 FROM (
-SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
+SELECT n
+FROM (
+SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
 FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
-) AS s) AS s
-WHERE n = 0 AND EXISTS (SELECT 1 FROM `mart`.`loans` AS t)
+) AS s
+) AS s
+WHERE n = 0 AND EXISTS (
+SELECT 1
+FROM `mart`.`loans` AS t
+)
 ) AS offenders;
 
 -- define

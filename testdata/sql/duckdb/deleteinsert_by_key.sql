@@ -55,7 +55,9 @@ LEFT JOIN (SELECT t.*, 1 AS _inc_found FROM "mart"."loans" AS t WHERE TRUE) AS t
 -- guard
 SELECT CAST('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
-SELECT s."id" FROM "temp"."_incremental_work_stage" AS s WHERE s."rev" IS NULL
+SELECT s."id"
+FROM "temp"."_incremental_work_stage" AS s
+WHERE s."rev" IS NULL
 ) AS offenders
 HAVING COUNT(*) > 0;
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
@@ -128,10 +130,12 @@ SELECT * FROM "mart"."changes"
 -- guard
 SELECT CAST('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
-SELECT s."id" FROM (
+SELECT s."id"
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' ELSE 'the key has different rows and nothing to order them by; remove the duplicates, or use Merge with a Revision' END AS _inc_reason
 FROM "temp"."_incremental_work_verdicts" AS s
-) AS s WHERE s."rev" IS NULL
+) AS s
+WHERE s."rev" IS NULL
 ) AS offenders
 HAVING COUNT(*) > 0;
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
@@ -209,10 +213,12 @@ SELECT * FROM "mart"."changes"
 -- guard
 SELECT CAST('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
-SELECT s."id" FROM (
+SELECT s."id"
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' ELSE 'the key has different rows and nothing to order them by; remove the duplicates, or use Merge with a Revision' END AS _inc_reason
 FROM "temp"."_incremental_work_verdicts" AS s
-) AS s WHERE s."rev" IS NULL
+) AS s
+WHERE s."rev" IS NULL
 ) AS offenders
 HAVING COUNT(*) > 0;
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
@@ -227,11 +233,18 @@ FROM "temp"."_incremental_work_verdicts" AS s
 HAVING COUNT(*) > 0;
 SELECT CAST('the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
-SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
+SELECT n
+FROM (
+SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' ELSE 'the key has different rows and nothing to order them by; remove the duplicates, or use Merge with a Revision' END AS _inc_reason
 FROM "temp"."_incremental_work_verdicts" AS s
-) AS s) AS s
-WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t)
+) AS s
+) AS s
+WHERE n = 0 AND EXISTS (
+SELECT 1
+FROM "mart"."loans" AS t
+)
 ) AS offenders
 HAVING COUNT(*) > 0;
 

@@ -39,7 +39,9 @@ WHERE (t.`rev` >= 7 OR t.`rev` IS NULL)
 -- guard
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls'), 0)
 FROM (
-SELECT s.`id`, s.`day`, s.`rev` FROM `mart`.`_incremental_work_stage` AS s WHERE s.`rev` IS NULL
+SELECT s.`id`, s.`day`, s.`rev`
+FROM `mart`.`_incremental_work_stage` AS s
+WHERE s.`rev` IS NULL
 ) AS offenders;
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the batch has invalid rows'), 0)
 FROM (
@@ -79,7 +81,9 @@ SELECT * FROM `mart`.`changes`
 -- guard
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls'), 0)
 FROM (
-SELECT s.`id`, s.`day`, s.`rev` FROM `mart`.`_incremental_work_stage` AS s WHERE s.`rev` IS NULL
+SELECT s.`id`, s.`day`, s.`rev`
+FROM `mart`.`_incremental_work_stage` AS s
+WHERE s.`rev` IS NULL
 ) AS offenders;
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the batch has invalid rows'), 0)
 FROM (
@@ -133,7 +137,9 @@ SELECT * FROM `mart`.`changes`
 -- guard
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls'), 0)
 FROM (
-SELECT s.`id`, s.`day`, s.`rev` FROM `mart`.`_incremental_work_stage` AS s WHERE s.`rev` IS NULL
+SELECT s.`id`, s.`day`, s.`rev`
+FROM `mart`.`_incremental_work_stage` AS s
+WHERE s.`rev` IS NULL
 ) AS offenders;
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the batch has invalid rows'), 0)
 FROM (
@@ -146,11 +152,18 @@ FROM `mart`.`_incremental_work_stage` AS s
 ) AS offenders;
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the source has no valid rows; set Model.AllowEmpty if that can be right'), 0)
 FROM (
-SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
+SELECT n
+FROM (
+SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n
+FROM (
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
 FROM `mart`.`_incremental_work_stage` AS s
-) AS s) AS s
-WHERE n = 0 AND EXISTS (SELECT 1 FROM `mart`.`loans` AS t)
+) AS s
+) AS s
+WHERE n = 0 AND EXISTS (
+SELECT 1
+FROM `mart`.`loans` AS t
+)
 ) AS offenders;
 
 -- write

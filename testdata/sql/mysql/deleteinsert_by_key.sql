@@ -60,7 +60,9 @@ SELECT * FROM `mart`.`_incremental_work_ranked`;
 -- guard
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls'), 0)
 FROM (
-SELECT s.`id` FROM `mart`.`_incremental_work_stage` AS s WHERE s.`rev` IS NULL
+SELECT s.`id`
+FROM `mart`.`_incremental_work_stage` AS s
+WHERE s.`rev` IS NULL
 ) AS offenders;
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the batch has invalid rows'), 0)
 FROM (
@@ -136,10 +138,12 @@ SELECT * FROM `mart`.`_incremental_work_ranked`;
 -- guard
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls'), 0)
 FROM (
-SELECT s.`id` FROM (
+SELECT s.`id`
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' ELSE 'the key has different rows and nothing to order them by; remove the duplicates, or use Merge with a Revision' END AS _inc_reason
 FROM `mart`.`_incremental_work_verdicts` AS s
-) AS s WHERE s.`rev` IS NULL
+) AS s
+WHERE s.`rev` IS NULL
 ) AS offenders;
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the batch has invalid rows'), 0)
 FROM (
@@ -223,10 +227,12 @@ SELECT * FROM `mart`.`_incremental_work_ranked`;
 -- guard
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls'), 0)
 FROM (
-SELECT s.`id` FROM (
+SELECT s.`id`
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' ELSE 'the key has different rows and nothing to order them by; remove the duplicates, or use Merge with a Revision' END AS _inc_reason
 FROM `mart`.`_incremental_work_verdicts` AS s
-) AS s WHERE s.`rev` IS NULL
+) AS s
+WHERE s.`rev` IS NULL
 ) AS offenders;
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the batch has invalid rows'), 0)
 FROM (
@@ -239,11 +245,18 @@ FROM `mart`.`_incremental_work_verdicts` AS s
 ) AS offenders;
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the source has no valid rows; set Model.AllowEmpty if that can be right'), 0)
 FROM (
-SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
+SELECT n
+FROM (
+SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' ELSE 'the key has different rows and nothing to order them by; remove the duplicates, or use Merge with a Revision' END AS _inc_reason
 FROM `mart`.`_incremental_work_verdicts` AS s
-) AS s) AS s
-WHERE n = 0 AND EXISTS (SELECT 1 FROM `mart`.`loans` AS t)
+) AS s
+) AS s
+WHERE n = 0 AND EXISTS (
+SELECT 1
+FROM `mart`.`loans` AS t
+)
 ) AS offenders;
 
 -- write

@@ -73,7 +73,9 @@ SELECT * FROM `mart`.`_incremental_work_ranked`;
 -- guard
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls'), 0)
 FROM (
-SELECT s.`id` FROM `mart`.`_incremental_work_stage` AS s WHERE s.`rev` IS NULL
+SELECT s.`id`
+FROM `mart`.`_incremental_work_stage` AS s
+WHERE s.`rev` IS NULL
 ) AS offenders;
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the batch has invalid rows'), 0)
 FROM (
@@ -169,10 +171,12 @@ SELECT * FROM `mart`.`_incremental_work_ranked`;
 -- guard
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls'), 0)
 FROM (
-SELECT s.`id` FROM (
+SELECT s.`id`
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
 FROM `mart`.`_incremental_work_verdicts` AS s
-) AS s WHERE s.`rev` IS NULL
+) AS s
+WHERE s.`rev` IS NULL
 ) AS offenders;
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the batch has invalid rows'), 0)
 FROM (
@@ -268,10 +272,12 @@ SELECT * FROM `mart`.`_incremental_work_ranked`;
 -- guard
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls'), 0)
 FROM (
-SELECT s.`id` FROM (
+SELECT s.`id`
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
 FROM `mart`.`_incremental_work_verdicts` AS s
-) AS s WHERE s.`rev` IS NULL
+) AS s
+WHERE s.`rev` IS NULL
 ) AS offenders;
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the batch has invalid rows'), 0)
 FROM (
@@ -284,11 +290,18 @@ FROM `mart`.`_incremental_work_verdicts` AS s
 ) AS offenders;
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the source has no valid rows; set Model.AllowEmpty if that can be right'), 0)
 FROM (
-SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
+SELECT n
+FROM (
+SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
 FROM `mart`.`_incremental_work_verdicts` AS s
-) AS s) AS s
-WHERE n = 0 AND EXISTS (SELECT 1 FROM `mart`.`loans` AS t)
+) AS s
+) AS s
+WHERE n = 0 AND EXISTS (
+SELECT 1
+FROM `mart`.`loans` AS t
+)
 ) AS offenders;
 
 -- write

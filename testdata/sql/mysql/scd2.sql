@@ -110,7 +110,9 @@ SELECT * FROM `mart`.`_incremental_work_events`
 -- guard
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls'), 0)
 FROM (
-SELECT s.`id` FROM `mart`.`_incremental_work_stage` AS s WHERE s.`rev` IS NULL
+SELECT s.`id`
+FROM `mart`.`_incremental_work_stage` AS s
+WHERE s.`rev` IS NULL
 ) AS offenders;
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the batch has invalid rows'), 0)
 FROM (
@@ -240,7 +242,9 @@ SELECT * FROM `mart`.`_incremental_work_events`
 -- guard
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls'), 0)
 FROM (
-SELECT s.`id` FROM `mart`.`_incremental_work_stage` AS s WHERE s.`rev` IS NULL
+SELECT s.`id`
+FROM `mart`.`_incremental_work_stage` AS s
+WHERE s.`rev` IS NULL
 ) AS offenders;
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the batch has invalid rows'), 0)
 FROM (
@@ -384,7 +388,9 @@ SELECT * FROM `mart`.`_incremental_work_events`
 -- guard
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls'), 0)
 FROM (
-SELECT s.`id` FROM `mart`.`_incremental_work_stage` AS s WHERE s.`rev` IS NULL
+SELECT s.`id`
+FROM `mart`.`_incremental_work_stage` AS s
+WHERE s.`rev` IS NULL
 ) AS offenders;
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the batch has invalid rows'), 0)
 FROM (
@@ -397,12 +403,19 @@ FROM `mart`.`_incremental_work_timeline` AS s
 ) AS offenders;
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the source has no valid rows; set Model.AllowEmpty if that can be right'), 0)
 FROM (
-SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
+SELECT n
+FROM (
+SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
 FROM `mart`.`_incremental_work_timeline` AS s
-) AS s) AS s
-WHERE n = 0 AND EXISTS (SELECT 1 FROM `mart`.`loans` AS t
-WHERE t.`_valid_until` IS NULL)
+) AS s
+) AS s
+WHERE n = 0 AND EXISTS (
+SELECT 1
+FROM `mart`.`loans` AS t
+WHERE t.`_valid_until` IS NULL
+)
 ) AS offenders;
 
 -- write

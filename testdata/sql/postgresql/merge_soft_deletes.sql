@@ -45,7 +45,11 @@ SELECT s."id", s."day", s."rev", s."op",
 FROM "pg_temp"."_incremental_work_stage" AS s
 ) AS s
 LEFT JOIN (SELECT t.*, 1 AS _inc_found FROM "mart"."loans" AS t WHERE TRUE) AS t ON t."id" = s."id"
-LEFT JOIN (SELECT t.*, 1 AS _inc_found FROM "mart"."_incremental_tombstones_loans_98321edb" AS t WHERE TRUE) AS g ON g."id" = s."id";
+LEFT JOIN LATERAL (
+SELECT t.*, 1 AS _inc_found FROM "mart"."_incremental_tombstones_loans_98321edb" AS t
+WHERE t."id" = s."id"
+OFFSET 0
+) AS g ON TRUE;
 CREATE TEMPORARY TABLE "pg_temp"."_incremental_work_ranked" AS
 SELECT s."id", s."day", s."rev", s."op", s._inc_found, s._inc_kept_0, s._inc_grave, s._inc_deleted,
   s._inc_fault AS _inc_fault,
@@ -89,12 +93,19 @@ FROM "pg_temp"."_incremental_work_verdicts" AS s
 HAVING COUNT(*) > 0;
 SELECT CAST('the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
-SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
+SELECT n
+FROM (
+SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
 FROM "pg_temp"."_incremental_work_verdicts" AS s
-) AS s) AS s
-WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t
-WHERE NOT COALESCE(t."gone", FALSE))
+) AS s
+) AS s
+WHERE n = 0 AND EXISTS (
+SELECT 1
+FROM "mart"."loans" AS t
+WHERE NOT COALESCE(t."gone", FALSE)
+)
 ) AS offenders
 HAVING COUNT(*) > 0;
 
@@ -350,12 +361,19 @@ FROM "pg_temp"."_incremental_work_verdicts" AS s
 HAVING COUNT(*) > 0;
 SELECT CAST('the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
-SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
+SELECT n
+FROM (
+SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
 FROM "pg_temp"."_incremental_work_verdicts" AS s
-) AS s) AS s
-WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t
-WHERE NOT COALESCE(t."gone", FALSE))
+) AS s
+) AS s
+WHERE n = 0 AND EXISTS (
+SELECT 1
+FROM "mart"."loans" AS t
+WHERE NOT COALESCE(t."gone", FALSE)
+)
 ) AS offenders
 HAVING COUNT(*) > 0;
 

@@ -498,12 +498,19 @@ FROM "pg_temp"."_incremental_work_timeline" AS s
 HAVING COUNT(*) > 0;
 SELECT CAST('the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
-SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
+SELECT n
+FROM (
+SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
 FROM "pg_temp"."_incremental_work_timeline" AS s
-) AS s) AS s
-WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t
-WHERE t."_valid_until" IS NULL)
+) AS s
+) AS s
+WHERE n = 0 AND EXISTS (
+SELECT 1
+FROM "mart"."loans" AS t
+WHERE t."_valid_until" IS NULL
+)
 ) AS offenders
 HAVING COUNT(*) > 0;
 

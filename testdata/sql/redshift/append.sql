@@ -39,7 +39,9 @@ WHERE (t."rev" >= 7 OR t."rev" IS NULL)
 -- guard
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
-SELECT s."id", s."day", s."rev" FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s WHERE s."rev" IS NULL
+SELECT s."id", s."day", s."rev"
+FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+WHERE s."rev" IS NULL
 ) AS offenders;
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
@@ -79,7 +81,9 @@ SELECT * FROM "mart"."changes"
 -- guard
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
-SELECT s."id", s."day", s."rev" FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s WHERE s."rev" IS NULL
+SELECT s."id", s."day", s."rev"
+FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+WHERE s."rev" IS NULL
 ) AS offenders;
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
@@ -130,7 +134,9 @@ SELECT * FROM "mart"."changes"
 -- guard
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
-SELECT s."id", s."day", s."rev" FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s WHERE s."rev" IS NULL
+SELECT s."id", s."day", s."rev"
+FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+WHERE s."rev" IS NULL
 ) AS offenders;
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
@@ -143,11 +149,18 @@ FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
 ) AS offenders;
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
-SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
+SELECT n
+FROM (
+SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n
+FROM (
 SELECT s."id", s."day", s."rev", s."op", CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict, CAST('' AS VARCHAR(65535)) AS _inc_reason
 FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s) AS s
-WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t)
+) AS s
+) AS s
+WHERE n = 0 AND EXISTS (
+SELECT 1
+FROM "mart"."loans" AS t
+)
 ) AS offenders;
 
 -- write

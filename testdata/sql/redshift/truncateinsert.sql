@@ -26,11 +26,18 @@ FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
 ) AS offenders;
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
-SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
+SELECT n
+FROM (
+SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n
+FROM (
 SELECT s."id", s."day", s."rev", s."op", CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict, CAST('' AS VARCHAR(65535)) AS _inc_reason
 FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s) AS s
-WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t)
+) AS s
+) AS s
+WHERE n = 0 AND EXISTS (
+SELECT 1
+FROM "mart"."loans" AS t
+)
 ) AS offenders;
 
 -- write
@@ -124,11 +131,18 @@ FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
 ) AS offenders;
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
-SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
+SELECT n
+FROM (
+SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n
+FROM (
 SELECT s."id", s."day", s."rev", s."op", CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict, CAST('' AS VARCHAR(65535)) AS _inc_reason
 FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s) AS s
-WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t)
+) AS s
+) AS s
+WHERE n = 0 AND EXISTS (
+SELECT 1
+FROM "mart"."loans" AS t
+)
 ) AS offenders;
 
 -- write

@@ -56,7 +56,9 @@ LEFT JOIN (SELECT t.*, 1 AS _inc_found FROM "MART"."LOANS" AS t WHERE TRUE) AS t
 -- guard
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
-SELECT s."id" FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s WHERE s."rev" IS NULL
+SELECT s."id"
+FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s
+WHERE s."rev" IS NULL
 ) AS offenders;
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
@@ -125,10 +127,12 @@ SELECT * FROM "MART"."CHANGES"
 -- guard
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
-SELECT s."id" FROM (
+SELECT s."id"
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' ELSE 'the key has different rows and nothing to order them by; remove the duplicates, or use Merge with a Revision' END AS _inc_reason
 FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_VERDICTS" AS s
-) AS s WHERE s."rev" IS NULL
+) AS s
+WHERE s."rev" IS NULL
 ) AS offenders;
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
@@ -203,10 +207,12 @@ SELECT * FROM "MART"."CHANGES"
 -- guard
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
-SELECT s."id" FROM (
+SELECT s."id"
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' ELSE 'the key has different rows and nothing to order them by; remove the duplicates, or use Merge with a Revision' END AS _inc_reason
 FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_VERDICTS" AS s
-) AS s WHERE s."rev" IS NULL
+) AS s
+WHERE s."rev" IS NULL
 ) AS offenders;
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
@@ -219,11 +225,18 @@ FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_VERDICTS" AS s
 ) AS offenders;
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
-SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
+SELECT n
+FROM (
+SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' ELSE 'the key has different rows and nothing to order them by; remove the duplicates, or use Merge with a Revision' END AS _inc_reason
 FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_VERDICTS" AS s
-) AS s) AS s
-WHERE n = 0 AND EXISTS (SELECT 1 FROM "MART"."LOANS" AS t)
+) AS s
+) AS s
+WHERE n = 0 AND EXISTS (
+SELECT 1
+FROM "MART"."LOANS" AS t
+)
 ) AS offenders;
 
 -- write

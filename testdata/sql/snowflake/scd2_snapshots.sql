@@ -480,12 +480,19 @@ FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_TIMELINE" AS s
 ) AS offenders;
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
-SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
+SELECT n
+FROM (
+SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
 FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_TIMELINE" AS s
-) AS s) AS s
-WHERE n = 0 AND EXISTS (SELECT 1 FROM "MART"."LOANS" AS t
-WHERE t."_VALID_UNTIL" IS NULL)
+) AS s
+) AS s
+WHERE n = 0 AND EXISTS (
+SELECT 1
+FROM "MART"."LOANS" AS t
+WHERE t."_VALID_UNTIL" IS NULL
+)
 ) AS offenders;
 
 -- write

@@ -26,11 +26,18 @@ FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s
 ) AS offenders;
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
-SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
+SELECT n
+FROM (
+SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n
+FROM (
 SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
 FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s
-) AS s) AS s
-WHERE n = 0 AND EXISTS (SELECT 1 FROM "MART"."LOANS" AS t)
+) AS s
+) AS s
+WHERE n = 0 AND EXISTS (
+SELECT 1
+FROM "MART"."LOANS" AS t
+)
 ) AS offenders;
 
 -- write
@@ -126,11 +133,18 @@ FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s
 ) AS offenders;
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
-SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
+SELECT n
+FROM (
+SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n
+FROM (
 SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
 FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s
-) AS s) AS s
-WHERE n = 0 AND EXISTS (SELECT 1 FROM "MART"."LOANS" AS t)
+) AS s
+) AS s
+WHERE n = 0 AND EXISTS (
+SELECT 1
+FROM "MART"."LOANS" AS t
+)
 ) AS offenders;
 
 -- write

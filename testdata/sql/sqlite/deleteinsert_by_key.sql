@@ -60,7 +60,9 @@ SELECT * FROM "temp"."_incremental_work_ranked";
 -- guard
 SELECT json_extract('{}', 'the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || COUNT(*))
 FROM (
-SELECT s."id" FROM "temp"."_incremental_work_stage" AS s WHERE s."rev" IS NULL
+SELECT s."id"
+FROM "temp"."_incremental_work_stage" AS s
+WHERE s."rev" IS NULL
 )
 HAVING COUNT(*) > 0;
 SELECT json_extract('{}', 'the batch has invalid rows; rows: ' || COUNT(*))
@@ -138,10 +140,12 @@ SELECT * FROM "temp"."_incremental_work_ranked";
 -- guard
 SELECT json_extract('{}', 'the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || COUNT(*))
 FROM (
-SELECT s."id" FROM (
+SELECT s."id"
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' ELSE 'the key has different rows and nothing to order them by; remove the duplicates, or use Merge with a Revision' END AS _inc_reason
 FROM "temp"."_incremental_work_verdicts" AS s
-) AS s WHERE s."rev" IS NULL
+) AS s
+WHERE s."rev" IS NULL
 )
 HAVING COUNT(*) > 0;
 SELECT json_extract('{}', 'the batch has invalid rows; rows: ' || COUNT(*))
@@ -225,10 +229,12 @@ SELECT * FROM "temp"."_incremental_work_ranked";
 -- guard
 SELECT json_extract('{}', 'the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || COUNT(*))
 FROM (
-SELECT s."id" FROM (
+SELECT s."id"
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' ELSE 'the key has different rows and nothing to order them by; remove the duplicates, or use Merge with a Revision' END AS _inc_reason
 FROM "temp"."_incremental_work_verdicts" AS s
-) AS s WHERE s."rev" IS NULL
+) AS s
+WHERE s."rev" IS NULL
 )
 HAVING COUNT(*) > 0;
 SELECT json_extract('{}', 'the batch has invalid rows; rows: ' || COUNT(*))
@@ -243,11 +249,18 @@ FROM "temp"."_incremental_work_verdicts" AS s
 HAVING COUNT(*) > 0;
 SELECT json_extract('{}', 'the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || COUNT(*))
 FROM (
-SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
+SELECT n
+FROM (
+SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' ELSE 'the key has different rows and nothing to order them by; remove the duplicates, or use Merge with a Revision' END AS _inc_reason
 FROM "temp"."_incremental_work_verdicts" AS s
-) AS s) AS s
-WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t)
+) AS s
+) AS s
+WHERE n = 0 AND EXISTS (
+SELECT 1
+FROM "mart"."loans" AS t
+)
 )
 HAVING COUNT(*) > 0;
 

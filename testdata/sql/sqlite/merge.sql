@@ -73,7 +73,9 @@ SELECT * FROM "temp"."_incremental_work_ranked";
 -- guard
 SELECT json_extract('{}', 'the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || COUNT(*))
 FROM (
-SELECT s."id" FROM "temp"."_incremental_work_stage" AS s WHERE s."rev" IS NULL
+SELECT s."id"
+FROM "temp"."_incremental_work_stage" AS s
+WHERE s."rev" IS NULL
 )
 HAVING COUNT(*) > 0;
 SELECT json_extract('{}', 'the batch has invalid rows; rows: ' || COUNT(*))
@@ -173,10 +175,12 @@ SELECT * FROM "temp"."_incremental_work_ranked";
 -- guard
 SELECT json_extract('{}', 'the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || COUNT(*))
 FROM (
-SELECT s."id" FROM (
+SELECT s."id"
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the revision "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
 FROM "temp"."_incremental_work_verdicts" AS s
-) AS s WHERE s."rev" IS NULL
+) AS s
+WHERE s."rev" IS NULL
 )
 HAVING COUNT(*) > 0;
 SELECT json_extract('{}', 'the batch has invalid rows; rows: ' || COUNT(*))
@@ -272,10 +276,12 @@ SELECT * FROM "temp"."_incremental_work_ranked";
 -- guard
 SELECT json_extract('{}', 'the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || COUNT(*))
 FROM (
-SELECT s."id" FROM (
+SELECT s."id"
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the revision "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
 FROM "temp"."_incremental_work_verdicts" AS s
-) AS s WHERE s."rev" IS NULL
+) AS s
+WHERE s."rev" IS NULL
 )
 HAVING COUNT(*) > 0;
 SELECT json_extract('{}', 'the batch has invalid rows; rows: ' || COUNT(*))
@@ -290,11 +296,18 @@ FROM "temp"."_incremental_work_verdicts" AS s
 HAVING COUNT(*) > 0;
 SELECT json_extract('{}', 'the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || COUNT(*))
 FROM (
-SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
+SELECT n
+FROM (
+SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the revision "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
 FROM "temp"."_incremental_work_verdicts" AS s
-) AS s) AS s
-WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t)
+) AS s
+) AS s
+WHERE n = 0 AND EXISTS (
+SELECT 1
+FROM "mart"."loans" AS t
+)
 )
 HAVING COUNT(*) > 0;
 

@@ -496,12 +496,19 @@ FROM "temp"."_incremental_work_timeline" AS s
 HAVING COUNT(*) > 0;
 SELECT json_extract('{}', 'the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || COUNT(*))
 FROM (
-SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
+SELECT n
+FROM (
+SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the time "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
 FROM "temp"."_incremental_work_timeline" AS s
-) AS s) AS s
-WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t
-WHERE t."_valid_until" IS NULL)
+) AS s
+) AS s
+WHERE n = 0 AND EXISTS (
+SELECT 1
+FROM "mart"."loans" AS t
+WHERE t."_valid_until" IS NULL
+)
 )
 HAVING COUNT(*) > 0;
 

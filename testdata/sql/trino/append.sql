@@ -39,7 +39,9 @@ WHERE (t."rev" >= 7 OR t."rev" IS NULL)
 -- guard
 SELECT CAST('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
-SELECT s."id", s."day", s."rev" FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s WHERE s."rev" IS NULL
+SELECT s."id", s."day", s."rev"
+FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+WHERE s."rev" IS NULL
 ) AS offenders
 HAVING COUNT(*) > 0;
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
@@ -113,7 +115,9 @@ FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
 -- guard
 SELECT CAST('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
-SELECT s."id", s."day", s."rev" FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s WHERE s."rev" IS NULL
+SELECT s."id", s."day", s."rev"
+FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+WHERE s."rev" IS NULL
 ) AS offenders
 HAVING COUNT(*) > 0;
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
@@ -194,7 +198,9 @@ FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
 -- guard
 SELECT CAST('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
-SELECT s."id", s."day", s."rev" FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s WHERE s."rev" IS NULL
+SELECT s."id", s."day", s."rev"
+FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+WHERE s."rev" IS NULL
 ) AS offenders
 HAVING COUNT(*) > 0;
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
@@ -206,8 +212,15 @@ SELECT * FROM "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s WHERE s.
 HAVING COUNT(*) > 0;
 SELECT CAST('the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
-SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s) AS s
-WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t)
+SELECT n
+FROM (
+SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n
+FROM "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s
+) AS s
+WHERE n = 0 AND EXISTS (
+SELECT 1
+FROM "mart"."loans" AS t
+)
 ) AS offenders
 HAVING COUNT(*) > 0;
 

@@ -141,11 +141,18 @@ FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
 HAVING COUNT(*) > 0;
 SELECT CAST('the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
-SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
+SELECT n
+FROM (
+SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n
+FROM (
 SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
 FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s) AS s
-WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t)
+) AS s
+) AS s
+WHERE n = 0 AND EXISTS (
+SELECT 1
+FROM "mart"."loans" AS t
+)
 ) AS offenders
 HAVING COUNT(*) > 0;
 

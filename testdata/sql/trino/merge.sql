@@ -67,7 +67,9 @@ LEFT JOIN (SELECT t.*, 1 AS _inc_found FROM "mart"."_incremental_tombstones_loan
 -- guard
 SELECT CAST('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
-SELECT s."id" FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s WHERE s."rev" IS NULL
+SELECT s."id"
+FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+WHERE s."rev" IS NULL
 ) AS offenders
 HAVING COUNT(*) > 0;
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
@@ -152,10 +154,12 @@ SELECT * FROM "mart"."changes"
 -- guard
 SELECT CAST('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
-SELECT s."id" FROM (
+SELECT s."id"
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
 FROM "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s
-) AS s WHERE s."rev" IS NULL
+) AS s
+WHERE s."rev" IS NULL
 ) AS offenders
 HAVING COUNT(*) > 0;
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
@@ -245,10 +249,12 @@ SELECT * FROM "mart"."changes"
 -- guard
 SELECT CAST('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
-SELECT s."id" FROM (
+SELECT s."id"
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
 FROM "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s
-) AS s WHERE s."rev" IS NULL
+) AS s
+WHERE s."rev" IS NULL
 ) AS offenders
 HAVING COUNT(*) > 0;
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
@@ -263,11 +269,18 @@ FROM "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s
 HAVING COUNT(*) > 0;
 SELECT CAST('the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
-SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
+SELECT n
+FROM (
+SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n
+FROM (
 SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
 FROM "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s
-) AS s) AS s
-WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t)
+) AS s
+) AS s
+WHERE n = 0 AND EXISTS (
+SELECT 1
+FROM "mart"."loans" AS t
+)
 ) AS offenders
 HAVING COUNT(*) > 0;
 

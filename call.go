@@ -1,0 +1,100 @@
+package incremental
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/incremental/incremental/internal/conn"
+	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/outcome"
+	"github.com/incremental/incremental/internal/run"
+)
+
+// call is one call of a Runner: its job, and what is seen of it on the way.
+type call struct {
+	job     run.Job
+	options options
+	monitor *monitor
+}
+
+// newCall validates a model and its options. It returns a call even with an error,
+// so that the failure can be reported.
+func (r *Runner) newCall(m Model, with []Option) (call, error) {
+	if r == nil || r.config.Dialect == nil {
+		return call{monitor: newMonitor(Config{}, m.Target)}, errNotFromNew
+	}
+	var o options
+	for _, option := range with {
+		if option.apply != nil {
+			option.apply(&o)
+		}
+	}
+	model, err := m.resolve(r.config.Dialect, o)
+	return r.callOn(model, o), err
+}
+
+var errNotFromNew = fmt.Errorf("%w: a Runner must come from New", ErrModel)
+
+// newLoad is newCall for a load, which takes every option but Repair.
+func (r *Runner) newLoad(m Model, with []Option) (call, error) {
+	c, err := r.newCall(m, with)
+	if err == nil && c.options.repair {
+		err = fault.New(ErrModel, "Repair: is an option of Reconcile")
+	}
+	return c, err
+}
+
+func (r *Runner) callOn(m run.Model, o options) call {
+	c := call{options: o, monitor: newMonitor(r.config, m.Target)}
+	c.job = run.Job{
+		Database: run.Database{DB: r.db, Clock: r.config.Clock, Lease: r.config.Lease, History: r.config.History, Bulk: r.config.Bulk},
+		Options:  run.Options{RunID: cmp.Or(o.runID, conn.NewToken()), Recall: o.runID != "", Refresh: o.refresh, Window: o.window, Rows: o.rows},
+		Model:    m, Observer: c.monitor, Started: r.config.Clock(),
+	}
+	c.job.Encode = func(o outcome.Outcome) []byte { return encodeReport(c.report(o)) }
+	return c
+}
+
+// report returns the report of an outcome, with the times so far.
+func (c call) report(o outcome.Outcome) Report {
+	duration, steps, cleanup := c.monitor.seen()
+	return Report{
+		RunID: c.job.Options.RunID, Target: c.job.Model.Target, Mode: Mode(o.Mode), Reason: o.Reason,
+		Selected: o.Selected, Range: o.Range, Mark: o.Mark, Counts: Counts(o.Counts), Partitions: o.Partitions,
+		Stale: samples(o.Stale), Rejected: samples(o.Rejected), Rows: convert(o.Rows, func(r outcome.Row) Row { return Row(r) }),
+		Schema: schemaChanges(o.Schema), Unfilled: o.Unfilled, Warnings: append(warnings(o.Warnings), cleanup...),
+		Started: c.job.Started, Duration: duration, Steps: steps, Commits: o.Commits,
+	}
+}
+
+// finish logs a run, and adds it to the history if it failed.
+func (c call) finish(ctx context.Context, report Report, err error) (Report, error) {
+	log := c.monitor.logger.With("target", c.job.Model.Target.String(), "run_id", report.RunID, "mode", report.Mode, "duration", report.Duration)
+	for _, w := range report.Warnings {
+		log.WarnContext(ctx, w.Message, "kind", w.Kind)
+	}
+	if err == nil {
+		log.InfoContext(ctx, "run finished", "reason", report.Reason, "counts", report.Counts.String())
+		return report, nil
+	}
+	// The error may quote keys, so it goes to the caller and not to the log.
+	log.ErrorContext(ctx, "run failed", "retryable", Retryable(err))
+	report.Error = strings.ToValidUTF8(strings.ReplaceAll(err.Error(), "\x00", ""), "?")
+	if refused := fault.Is(err, ErrModel, ErrUnsupported, ErrFormat, ErrBusy); !refused && c.job.Tx == nil {
+		if err := c.job.RecordFailure(ctx, encodeReport(report)); err != nil {
+			log.WarnContext(ctx, "the failure could not be added to the history")
+		}
+	}
+	return report, c.fail(err)
+}
+
+// fail returns an error as the caller sees it, with the model that it is about.
+func (c call) fail(err error) error {
+	if err == nil {
+		return nil
+	}
+	m := c.job.Model
+	return fmt.Errorf("%s: %w", strings.TrimSpace(cmp.Or(m.Spec.Name, "model")+" "+m.Target.String()), exported(err))
+}

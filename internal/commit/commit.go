@@ -1,0 +1,134 @@
+package commit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/strategy"
+)
+
+// WriteSet is how one commit changes the tables, in order.
+type WriteSet struct {
+	Define []strategy.Step // DDL that cannot be in the transaction, and is safe to repeat
+	Swap   []strategy.Step // such DDL that replaces the target, and so publishes the load
+	Writes []strategy.Step
+}
+
+// Claim stores a model's progress, unless another run has done so first.
+type Claim struct {
+	Step strategy.Step
+	Won  string // a query that has a row once Step has taken effect
+	Lost string // a query that has a row if it did not
+}
+
+// Change is all that one commit makes durable.
+type Change struct {
+	WriteSet
+	Claim Claim
+	After []strategy.Step // follow both the claim and the writes
+
+	// Check, if set, runs between the writes and the commit, where they can be undone.
+	Check func(context.Context) error
+
+	// Record, if set, returns the steps that add the run to the history.
+	Record func() []strategy.Step
+}
+
+func (c Change) record() []strategy.Step {
+	if c.Record == nil {
+		return nil
+	}
+	return c.Record()
+}
+
+const staleRun = "another run changed the state first"
+
+// Define runs DDL. Where that commits, it goes between transactions, so it must
+// precede every write and be safe to repeat.
+func (s *Session) Define(ctx context.Context, steps ...strategy.Step) error {
+	return s.define(ctx, WriteSet{Define: steps})
+}
+
+// define runs the DDL of a write set.
+func (s *Session) define(ctx context.Context, w WriteSet) error {
+	commits := len(w.Define)+len(w.Swap) > 0 && s.q.Traits.DDL != dialect.DDLRollsBack
+	if commits && s.Joined() {
+		return fault.New(fault.ErrUnsupported,
+			"this load must create or alter a table, which on %s would commit the caller's transaction; load once with Run", s.q.Name)
+	}
+	interrupts := commits && s.tx != nil
+	if interrupts {
+		if err := s.endTransaction(ctx); err != nil {
+			return err
+		}
+	}
+	if err := s.Conn.Run(ctx, w.Define...); err != nil {
+		return err
+	}
+	s.swapped = s.swapped || commits && len(w.Swap) > 0
+	if err := s.Conn.Run(ctx, w.Swap...); err != nil || !interrupts {
+		return err
+	}
+	return s.begin(ctx)
+}
+
+// Commit makes a change durable by the dialect's protocol.
+func (s *Session) Commit(ctx context.Context, c Change) error {
+	if err := s.define(ctx, c.WriteSet); err != nil {
+		return err
+	}
+	if err := s.lease.check(); err != nil {
+		return err
+	}
+	switch s.q.Traits.Commit {
+	case dialect.ByStatement:
+		return s.commitByStatement(ctx, c)
+	case dialect.InScript:
+		return s.commitInScript(ctx, c)
+	default:
+		return s.commitInTransaction(ctx, c)
+	}
+}
+
+// ClassifyError returns ErrUnknownCommit for an error after a table swap, and
+// ErrConflict for one after the lease has expired. It returns others as they are.
+func (s *Session) ClassifyError(err error) error {
+	switch expired := s.lease.check(); {
+	case err == nil || errors.Is(err, fault.ErrUnknownCommit):
+		return err
+	case s.swapped:
+		return unknown(err)
+	case expired != nil && !errors.Is(err, fault.ErrConflict):
+		// A rival may have dropped the work tables, so any statement can fail.
+		return fmt.Errorf("%w: %w", expired, err)
+	default:
+		return err
+	}
+}
+
+func unknown(err error) error {
+	if errors.Is(err, fault.ErrConflict) {
+		err = errors.New(err.Error()) // a conflict would say that nothing was written
+	}
+	return fault.New(fault.ErrUnknownCommit, "the load may or may not have committed; run it again: %w", err)
+}
+
+// unanswered reports whether the connection failed, and not the statement.
+func unanswered(err error) bool {
+	_, network := errors.AsType[net.Error](err)
+	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+// Statements returns the SQL of some steps.
+func Statements(lists ...[]strategy.Step) (all []string) {
+	for _, step := range slices.Concat(lists...) {
+		all = append(all, step.SQL)
+	}
+	return all
+}

@@ -1,0 +1,184 @@
+package commit
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/conn"
+	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/hostsql"
+)
+
+// LeaseTable is the name of the table of leases, in the target's schema.
+const LeaseTable = "_incremental_leases"
+
+// lease stands in for a lock on an engine that has none. A run inserts its own
+// row and then reads all of them. Of two runs that do so at once, at least
+// one sees the other and withdraws, so the engine need enforce no key.
+type lease struct {
+	pool   *conn.Conn // since the run's own connection may be busy
+	q      hostsql.SQL
+	clock  func() time.Time
+	length time.Duration
+
+	table  string
+	target string // a condition for the target's rows in it
+	owner  string
+
+	expires atomic.Int64 // in Unix milliseconds
+	writing sync.Mutex   // the run's own updates would conflict
+	stop    func()
+}
+
+// holder is a row of the table of leases.
+type holder struct {
+	Owner   string `db:"owner"`
+	Expires int64  `db:"expires"`
+	Intent  string `db:"intent"`
+}
+
+// Key returns the name under which the state of a table is kept in its schema.
+func Key(q hostsql.SQL, t dialect.Table) string {
+	if q.Traits.Fold == dialect.FoldIgnore {
+		return strings.ToLower(t.Name)
+	}
+	return q.Fold(t).Name
+}
+
+func (s *Session) takeLease(ctx context.Context) error {
+	q, table, pool := s.q, s.Target.Named(LeaseTable), s.Conn.Background(s.config.DB)
+	text := q.Column("", dialect.Type{Class: dialect.Text})
+	columns := dialect.Columns{text.Named("target"), text.Named("owner"), q.Column("expires", dialect.Type{Class: dialect.Integer}), text.Named("intent")}
+	create := q.Create(dialect.Create{Table: table, Columns: columns, IfNotExists: true})[0]
+	if pool.Exec(ctx, "lock", create) != nil { // two first runs can race here
+		if err := retry(ctx, pool, "lock", create); err != nil {
+			return err
+		}
+	}
+
+	key := q.String(Key(q, s.Target))
+	l := &lease{
+		pool: pool, q: q, clock: s.config.Clock, length: s.config.Lease,
+		table: q.Table(table), target: q.Quote("target") + " = " + key, owner: s.Token, stop: func() {},
+	}
+	s.lease = l
+	var rivals []holder
+	for attempt := 0; ; attempt++ {
+		l.expires.Store(l.deadline())
+		insert := fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s, %s, %d, '')", l.table, q.List("", columns), key, q.String(s.Token), l.expires.Load())
+		err := retry(ctx, l.pool, "lock", insert)
+		if err == nil {
+			rivals, err = l.rivals(ctx, columns[1:])
+		}
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(rivals, l.live) && l.check() == nil {
+			break
+		}
+		err = l.remove(ctx, s.Token)
+		for wait := attempt; err == nil && (wait == attempt || slices.ContainsFunc(rivals, l.live)); wait++ {
+			if err = Pause(ctx, wait+3); err == nil {
+				rivals, err = l.rivals(ctx, columns[1:])
+			}
+		}
+		if err != nil && ctx.Err() != nil {
+			return busy(err)
+		} else if err != nil {
+			return err
+		}
+	}
+	l.keepAlive(ctx)
+	for _, rival := range rivals {
+		if err := s.takeOver(ctx, rival); err != nil {
+			return fmt.Errorf("finishing an interrupted run: %w; if that can never succeed, delete the row of %s whose owner is %s, and run a FullRefresh",
+				err, LeaseTable, rival.Owner)
+		}
+	}
+	return nil
+}
+
+func (l *lease) now() int64      { return l.clock().UnixMilli() }
+func (l *lease) deadline() int64 { return l.now() + l.length.Milliseconds() }
+
+func (l *lease) live(c holder) bool { return c.Expires > l.now() }
+
+func (l *lease) owned(owner string) string {
+	return l.target + " AND " + l.q.Quote("owner") + " = " + l.q.String(owner)
+}
+
+func (l *lease) rivals(ctx context.Context, columns dialect.Columns) ([]holder, error) {
+	holders, err := conn.Select[holder](ctx, l.pool, "lock", fmt.Sprintf("SELECT %s FROM %s WHERE %s", l.q.List("", columns), l.table, l.target))
+	return slices.DeleteFunc(holders, func(c holder) bool { return c.Owner == l.owner }), err
+}
+
+func (l *lease) set(ctx context.Context, column, value string) error {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	return retry(ctx, l.pool, "lock", fmt.Sprintf("UPDATE %s SET %s = %s WHERE %s", l.table, l.q.Quote(column), value, l.owned(l.owner)))
+}
+
+func (l *lease) remove(ctx context.Context, owner string) error {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	return retry(ctx, l.pool, "lock", "DELETE FROM "+l.table+" WHERE "+l.owned(owner))
+}
+
+// record stores the run's intent, or clears it if in is nil.
+func (l *lease) record(ctx context.Context, in *intent) (err error) {
+	var text []byte
+	if in != nil {
+		if text, err = json.Marshal(in); err != nil {
+			return err
+		}
+	}
+	return l.set(ctx, "intent", l.q.String(string(text)))
+}
+
+// check fails once the lease has run out. A nil lease never does.
+func (l *lease) check() error {
+	if l != nil && l.now() >= l.expires.Load() {
+		return fault.New(fault.ErrConflict, "the lease on the target ran out; raise Config.Lease, or give the pool a second connection to renew it")
+	}
+	return nil
+}
+
+// keepAlive renews the lease until stop is called. A renewal counts only if it
+// lands in time, because after that a rival may have taken over.
+func (l *lease) keepAlive(ctx context.Context) {
+	ctx, cancel := context.WithCancel(ctx)
+	var renewing sync.WaitGroup
+	l.stop = func() { cancel(); renewing.Wait() }
+	renewing.Go(func() {
+		ticker := time.NewTicker(max(l.length/3, time.Millisecond))
+		defer ticker.Stop()
+		for l.check() == nil {
+			select {
+			case <-ctx.Done():
+				return
+			case <-ticker.C:
+			}
+			next := l.deadline()
+			if next > l.expires.Load() && l.set(ctx, "expires", fmt.Sprint(next)) == nil && l.check() == nil {
+				l.expires.Store(next)
+			}
+		}
+	})
+}
+
+// release gives the lease up. If the run left something behind, its row stays,
+// expired, so that the next run takes it over at once.
+func (l *lease) release(ctx context.Context, clean bool) error {
+	l.stop()
+	if clean && l.remove(ctx, l.owner) == nil {
+		return nil
+	}
+	return l.set(ctx, "expires", "0")
+}

@@ -1,0 +1,29 @@
+package commit
+
+import (
+	"context"
+	"strings"
+
+	"github.com/incremental/incremental/internal/conn"
+	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/strategy"
+)
+
+func (s *Session) commitInScript(ctx context.Context, c Change) error {
+	claim := strategy.Steps("commit", c.Claim.Step.SQL, s.q.Assert(c.Claim.Lost, staleRun))
+	err := s.Conn.Exec(ctx, "commit", s.q.Script(Statements(claim, c.Writes, c.After, c.record())))
+	switch {
+	case err == nil || conn.Contended(err):
+		return err
+	case strings.Contains(err.Error(), staleRun):
+		return fault.New(fault.ErrConflict, staleRun)
+	}
+	// A refused script and a lost reply look alike, but the state tells them apart.
+	switch won, readErr := s.Conn.Exists(ctx, "commit", c.Claim.Won); {
+	case won:
+		return nil
+	case readErr != nil || unanswered(err): // the script may still be running
+		return unknown(err)
+	}
+	return err
+}

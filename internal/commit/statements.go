@@ -1,0 +1,115 @@
+package commit
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/incremental/incremental/internal/conn"
+	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/strategy"
+)
+
+// intent is the rest of a commit, recorded so that another run can finish it.
+type intent struct {
+	Steps []string `json:"steps"`
+	Won   string   `json:"won"`
+
+	// Record adds the run to the history, so that its id is known to have succeeded.
+	Record []string `json:"record,omitempty"`
+}
+
+func (s *Session) commitByStatement(ctx context.Context, c Change) error {
+	in := intent{Steps: Statements(c.Writes, []strategy.Step{c.Claim.Step}, c.After), Won: c.Claim.Won, Record: Statements(c.record())}
+	if len(c.Writes) > 0 {
+		s.keepWork = true
+		if err := s.lease.record(ctx, &in); err != nil {
+			// If the intent is stored after all, the next run will carry it out.
+			cleanup, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
+			defer cancel()
+			if s.keepWork = s.lease.record(cleanup, nil) != nil; s.keepWork {
+				return unknown(err)
+			}
+			return err
+		}
+	}
+	untouched, err := s.runIntent(ctx, in.Steps)
+	if err != nil && untouched && len(c.Writes) > 0 && ctx.Err() == nil && s.lease.check() == nil {
+		// The engine refuses the first write, so nothing has changed.
+		if s.keepWork = s.lease.record(ctx, nil) != nil; !s.keepWork {
+			return err
+		}
+	}
+	if err != nil {
+		return unknown(err)
+	}
+	for _, step := range c.record() { // now with the times of the writes
+		if err := retry(ctx, s.Conn, step.Name, step.SQL); err != nil {
+			return unknown(err)
+		}
+	}
+	s.keepWork = false
+	return nil
+}
+
+// runIntent runs an intent's steps. If it fails, it reports whether no step took effect.
+func (s *Session) runIntent(ctx context.Context, steps []string) (untouched bool, err error) {
+	untouched = true
+	for _, statement := range steps {
+		if err := s.lease.check(); err != nil {
+			return untouched, err
+		}
+		err := retry(ctx, s.Conn, "write", statement)
+		if err != nil && ctx.Err() == nil && s.lease.check() == nil {
+			untouched = untouched && !unanswered(err)
+			err = retry(ctx, s.Conn, "write", statement) // every step is repeatable
+		}
+		if err != nil {
+			return untouched && !unanswered(err), err
+		}
+		untouched = false
+	}
+	return false, nil
+}
+
+// takeOver finishes what the holder of an expired lease intended, and drops its work tables.
+func (s *Session) takeOver(ctx context.Context, c holder) error {
+	if err := s.replay(ctx, c); err != nil {
+		return err
+	}
+	if work := Work(s.q, s.Target, c.Owner); !s.q.Traits.Temporary {
+		names, err := conn.Select[string](ctx, s.Conn, "lock", s.q.Tables(work))
+		if err != nil {
+			return err
+		}
+		for _, name := range names {
+			if err := s.Conn.Exec(ctx, "clean up", s.q.DropWork(work.Named(name))); err != nil {
+				return err
+			}
+		}
+	}
+	return s.lease.remove(ctx, c.Owner)
+}
+
+// replay runs what is left of a holder's intent, unless its target is gone. It
+// never gives one up, because any of its writes may have been made.
+func (s *Session) replay(ctx context.Context, c holder) error {
+	if c.Intent == "" {
+		return nil
+	}
+	var in intent
+	if err := json.Unmarshal([]byte(c.Intent), &in); err != nil {
+		return fault.New(fault.ErrFormat, "its intent cannot be read: %w", err)
+	}
+	if _, columns, err := s.Conn.Texts(ctx, "lock", s.q.Columns(s.Target, false)); err != nil || len(columns) == 0 {
+		return err
+	}
+	won, err := s.Conn.Exists(ctx, "lock", in.Won)
+	if err != nil {
+		return err
+	}
+	if won {
+		in.Steps = nil
+	}
+	_, err = s.runIntent(ctx, append(in.Steps, in.Record...))
+	return err
+}

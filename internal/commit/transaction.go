@@ -1,0 +1,112 @@
+package commit
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+	"strings"
+
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/conn"
+	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/hostsql"
+)
+
+func (s *Session) commitInTransaction(ctx context.Context, c Change) error {
+	if s.tx == nil && !s.Joined() {
+		if err := s.begin(ctx); err != nil {
+			return err
+		}
+	}
+	if err := s.Conn.Run(ctx, c.Claim.Step); err != nil {
+		return err
+	}
+	if lost, err := s.Conn.Exists(ctx, c.Claim.Step.Name, c.Claim.Lost); err != nil {
+		return err
+	} else if lost {
+		return fault.New(fault.ErrConflict, staleRun)
+	}
+	if err := s.Conn.Run(ctx, slices.Concat(c.Writes, c.After)...); err != nil {
+		return err
+	}
+	if c.Check != nil {
+		if err := c.Check(ctx); err != nil {
+			return err
+		}
+	}
+	if err := s.Conn.Run(ctx, c.record()...); err != nil {
+		return err
+	}
+	return s.Finish(ctx)
+}
+
+// Finish commits the open transaction, if there is one. In the caller's
+// transaction it only keeps what was done.
+func (s *Session) Finish(ctx context.Context) error {
+	// Behind a pooler, the connection is ours only until the transaction ends.
+	if s.q.Traits.DDL == dialect.DDLRollsBack {
+		if err := s.Conn.DropWork(ctx); err != nil {
+			return err
+		}
+	}
+	switch {
+	case s.saved:
+		err := s.Conn.Exec(ctx, "commit", "RELEASE "+savepoint)
+		s.saved = err != nil
+		return err
+	case s.tx == nil:
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	}
+	err := s.endTransaction(ctx)
+	if err == nil || refused(err) {
+		return err
+	}
+	return unknown(err)
+}
+
+func (s *Session) begin(ctx context.Context) error {
+	// The transaction outlives ctx so that Close, and not database/sql, ends it.
+	lasting := context.WithoutCancel(ctx)
+	err := s.Conn.Do(ctx, "begin", "BEGIN", func(context.Context) (err error) {
+		s.tx, err = s.pinned.BeginTx(lasting, &sql.TxOptions{Isolation: s.q.Traits.Isolation})
+		return err
+	})
+	switch {
+	case err == nil:
+		s.Conn.Use(s.tx)
+	case conn.Contended(err):
+		return busy(err)
+	default:
+		s.tainted = true
+	}
+	return err
+}
+
+func (s *Session) endTransaction(ctx context.Context) error {
+	err := s.Conn.Do(ctx, "commit", "COMMIT", func(context.Context) error { return s.tx.Commit() })
+	s.tx = nil
+	s.Conn.Use(s.pinned)
+	s.tainted = s.tainted || err != nil && !refused(err)
+	return err
+}
+
+// refused reports whether the engine answered a commit by rolling back, as for
+// contention, or for a deferred constraint or trigger. Such a trigger may raise any
+// SQLSTATE, so only those that say the server or the connection failed leave doubt.
+func refused(err error) bool {
+	state := hostsql.SQLState(err)
+	if state == "" {
+		return conn.Contended(err) || strings.Contains(err.Error(), "constraint")
+	}
+	doubtful := []string{
+		"08",    // connection exception
+		"40003", // statement completion unknown
+		"53",    // insufficient resources
+		"57",    // operator intervention
+		"58",    // system error
+		"XX",    // internal error
+	}
+	return conn.Contended(err) || !slices.ContainsFunc(doubtful, func(class string) bool { return strings.HasPrefix(state, class) })
+}

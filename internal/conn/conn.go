@@ -1,0 +1,158 @@
+// Package conn executes statements and reports them to an observer. It is the
+// only package of the runner that handles a driver's rows and errors.
+package conn
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"slices"
+	"strings"
+
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/hostsql"
+	"github.com/incremental/incremental/strategy"
+)
+
+// Querier is a pool, a connection or a transaction.
+type Querier interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	PrepareContext(ctx context.Context, query string) (*sql.Stmt, error)
+}
+
+// Statement is what an observer is told of a statement.
+type Statement struct {
+	Step       string
+	Background bool // it may run on another goroutine than the run's
+}
+
+// Observer is called before each statement. It returns the statement's context,
+// and a function to call with the statement's error once it has ended.
+type Observer func(context.Context, Statement) (context.Context, func(error))
+
+// Conn sends statements to one database. It is not safe for concurrent use, unless
+// it comes from Background.
+type Conn struct {
+	SQL hostsql.SQL
+
+	on         Querier
+	observer   Observer
+	background bool
+	work       []dialect.Table // created, and not yet dropped
+}
+
+// New returns a Conn. The observer may be nil.
+func New(on Querier, q hostsql.SQL, observer Observer) *Conn {
+	return &Conn{SQL: q, on: on, observer: observer}
+}
+
+// Use sends the statements that follow to another querier, such as a transaction
+// that has begun on the same connection.
+func (c *Conn) Use(on Querier) { c.on = on }
+
+// Background returns a Conn on a pool, for statements that other goroutines may
+// send too. They must create no work tables.
+func (c *Conn) Background(db *sql.DB) *Conn {
+	return &Conn{SQL: c.SQL, on: db, observer: c.observer, background: true}
+}
+
+// NewToken returns a random word that is safe in a table's name.
+func NewToken() string { return strings.ToLower(rand.Text()[:16]) }
+
+type stepKey struct{}
+
+// StepName returns the name of the step that a driver is being called for.
+func StepName(ctx context.Context) string {
+	name, _ := ctx.Value(stepKey{}).(string)
+	return name
+}
+
+// Do reports a call of the driver to the observer, and wraps its error in an [Error].
+func (c *Conn) Do(ctx context.Context, step, statement string, call func(context.Context) error) error {
+	ended := func(error) {}
+	if c.observer != nil {
+		ctx, ended = c.observer(ctx, Statement{Step: step, Background: c.background})
+	}
+	err := call(context.WithValue(ctx, stepKey{}, step))
+	if err != nil {
+		err = &Error{Step: step, SQL: statement, Err: FromDriver(ctx, c.SQL, err)}
+	}
+	ended(err)
+	return err
+}
+
+// Exec runs a statement.
+func (c *Conn) Exec(ctx context.Context, step, statement string, args ...any) error {
+	return c.Do(ctx, step, statement, func(ctx context.Context) error {
+		_, err := c.on.ExecContext(ctx, statement, args...)
+		return err
+	})
+}
+
+// Run runs steps in order, and notes the work tables that they create.
+func (c *Conn) Run(ctx context.Context, steps ...strategy.Step) (err error) {
+	when, needed := "", true
+	for _, step := range steps {
+		if step.When != when {
+			if when, needed = step.When, true; when != "" {
+				if needed, err = c.Exists(ctx, step.Name, when); err != nil {
+					return err
+				}
+			}
+		}
+		if !needed {
+			continue
+		}
+		// Noted first, because a statement can fail after it has taken effect.
+		if step.Creates.Name != "" && !slices.Contains(c.work, step.Creates) {
+			c.work = append(c.work, step.Creates)
+		}
+		if err := c.Exec(ctx, step.Name, step.SQL, step.Args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// DropWork drops the work tables that Run has created.
+func (c *Conn) DropWork(ctx context.Context) error {
+	for _, t := range slices.Backward(c.work) {
+		if err := c.Exec(ctx, "clean up", c.SQL.DropWork(t)); err != nil {
+			return err
+		}
+	}
+	c.work = nil
+	return nil
+}
+
+// Prepared is a prepared statement.
+type Prepared struct {
+	conn       *Conn
+	stmt       *sql.Stmt
+	step, text string
+}
+
+// Prepare prepares a statement. The caller closes it.
+func (c *Conn) Prepare(ctx context.Context, step, statement string) (*Prepared, error) {
+	p := &Prepared{conn: c, step: step, text: statement}
+	err := c.Do(ctx, step, statement, func(ctx context.Context) (err error) {
+		p.stmt, err = c.on.PrepareContext(ctx, statement) //nolint:sqlclosecheck // Prepared.Close does
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// Exec runs the statement.
+func (p *Prepared) Exec(ctx context.Context, args ...any) error {
+	return p.conn.Do(ctx, p.step, p.text, func(ctx context.Context) error {
+		_, err := p.stmt.ExecContext(ctx, args...)
+		return err
+	})
+}
+
+// Close releases the statement.
+func (p *Prepared) Close() error { return p.stmt.Close() }

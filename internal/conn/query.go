@@ -1,0 +1,125 @@
+package conn
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"reflect"
+
+	"github.com/jmoiron/sqlx"
+)
+
+// query hands a query's rows to read, which need not read them all.
+func (c *Conn) query(ctx context.Context, step, query string, args []any, read func(*sql.Rows) error) error {
+	return c.Do(ctx, step, query, func(ctx context.Context) error {
+		rows, err := c.on.QueryContext(ctx, query, args...)
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		if err := read(rows); err != nil {
+			return err
+		}
+		return errors.Join(rows.Err(), rows.Close())
+	})
+}
+
+// Select returns a query's rows as structs with db tags, or as scalars.
+func Select[T any](ctx context.Context, c *Conn, step, query string, args ...any) ([]T, error) {
+	var all []T
+	_, scalar := any(new(T)).(sql.Scanner)
+	err := c.query(ctx, step, query, args, func(rows *sql.Rows) error {
+		if !scalar && reflect.TypeFor[T]().Kind() == reflect.Struct {
+			return sqlx.StructScan(rows, &all)
+		}
+		for rows.Next() {
+			all = append(all, *new(T))
+			if err := rows.Scan(&all[len(all)-1]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return all, err
+}
+
+// table returns a query's column names, and its rows with each value as a T.
+func table[T any](ctx context.Context, c *Conn, step, query string, args []any) (names []string, all [][]T, err error) {
+	err = c.query(ctx, step, query, args, func(rows *sql.Rows) error {
+		if names, err = rows.Columns(); err != nil {
+			return err
+		}
+		into := make([]any, len(names))
+		for rows.Next() {
+			row := make([]T, len(names))
+			for i := range row {
+				into[i] = &row[i]
+			}
+			if err := rows.Scan(into...); err != nil {
+				return err
+			}
+			all = append(all, row)
+		}
+		return nil
+	})
+	return names, all, err
+}
+
+// Texts returns a query's column names, and its rows with each value as text.
+func (c *Conn) Texts(ctx context.Context, step, query string, args ...any) (names []string, rows [][]sql.NullString, err error) {
+	return table[sql.NullString](ctx, c, step, query, args)
+}
+
+// Values returns a query's rows, with each value as the driver gives it.
+func (c *Conn) Values(ctx context.Context, step, query string) ([][]any, error) {
+	_, rows, err := table[any](ctx, c, step, query, nil)
+	return rows, err
+}
+
+// Each hands a query's rows, one by one, to a function, until that returns false.
+// The row is overwritten by the next.
+func (c *Conn) Each(ctx context.Context, step, query string, args []any, yield func(row []any) bool) error {
+	return c.query(ctx, step, query, args, func(rows *sql.Rows) error {
+		names, err := rows.Columns()
+		if err != nil {
+			return err
+		}
+		row, into := make([]any, len(names)), make([]any, len(names))
+		for i := range row {
+			into[i] = &row[i]
+		}
+		for rows.Next() {
+			if err := rows.Scan(into...); err != nil || !yield(row) {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// ColumnTypes returns what the driver says of a query's columns.
+func (c *Conn) ColumnTypes(ctx context.Context, step, query string, args ...any) (types []*sql.ColumnType, err error) {
+	err = c.query(ctx, step, query, args, func(rows *sql.Rows) (err error) {
+		types, err = rows.ColumnTypes()
+		return err
+	})
+	return types, err
+}
+
+// Count returns the number that a query gives, or 0 if the query is "".
+func (c *Conn) Count(ctx context.Context, step, query string) (int64, error) {
+	if query == "" {
+		return 0, nil
+	}
+	counts, err := Select[int64](ctx, c, step, query)
+	if len(counts) == 0 {
+		return 0, err
+	}
+	return counts[0], err
+}
+
+// Exists reports whether a SELECT with no limit of its own has a row.
+func (c *Conn) Exists(ctx context.Context, step, query string) (bool, error) {
+	_, rows, err := c.Texts(ctx, step, query+"\n"+c.SQL.Limit(1))
+	return len(rows) > 0, err
+}

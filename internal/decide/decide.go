@@ -1,0 +1,130 @@
+// Package decide settles how a commit loads its target: the mode, what becomes of
+// the columns, and what is stored. It does no I/O.
+package decide
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/hostsql"
+	"github.com/incremental/incremental/internal/outcome"
+	"github.com/incremental/incremental/internal/schema"
+	"github.com/incremental/incremental/internal/sqlb"
+	"github.com/incremental/incremental/internal/state"
+	"github.com/incremental/incremental/strategy"
+	"github.com/incremental/incremental/watermark"
+)
+
+// Model is the part of a validated model that decisions depend on.
+type Model struct {
+	SQL      hostsql.SQL
+	Strategy strategy.Strategy
+	Spec     strategy.Spec
+	Selector *watermark.Spec // nil if there is none
+	Cursor   string          // the source column that the mark is on, or ""
+
+	Definition string // changes when the source's rows may mean something else
+	Transient  bool   // the source may not give its rows again
+
+	Scope      watermark.Selection
+	Omit       []string
+	Layout     dialect.Layout
+	Quarantine dialect.Table
+
+	OnChange        schema.Rules
+	RebuildOnChange bool
+	StrictSource    bool
+	RefreshAllowed  bool
+	RefreshNever    bool
+}
+
+// selected returns the source columns that the selector bounds.
+func (m Model) selected() []string {
+	if m.Selector == nil {
+		return nil
+	}
+	return m.Selector.Columns
+}
+
+// Request is what is asked of one commit.
+type Request struct {
+	Refresh   bool // the run asks for a full refresh
+	Window    bool // the run has a window
+	Continues bool // the run has made a commit already
+
+	RunID string
+	Now   time.Time
+	Work  dialect.Table // the prefix of work tables
+}
+
+// Facts are what the database says before anything is written.
+type Facts struct {
+	Target   dialect.Target // it has no columns if it does not exist
+	Occupied bool           // it has rows in the model's scope
+	Source   dialect.Columns
+	State    state.State
+
+	// Other models of the target are looked for only if a Choice asks.
+	Shared bool            // one has loaded the same scope
+	Needed dialect.Columns // the columns that they load
+}
+
+// Exists reports whether the target exists.
+func (f Facts) Exists() bool { return len(f.Target.Columns) > 0 }
+
+// Decision is how one commit loads its target.
+type Decision struct {
+	Choice
+	Spec strategy.Spec
+
+	Exists, Occupied bool // as the target was found
+
+	// Load is what the strategy is told, but for the batch and its selection.
+	Load    strategy.Load
+	Storage strategy.Storage
+
+	Create  dialect.Create // the target, as a run would create it
+	Indexes IndexNamer
+
+	Meaning  Meaning
+	Warnings []outcome.Warning
+}
+
+// Decide checks a choice against the model, and asks the strategy what it stores.
+func Decide(m Model, r Request, f Facts, c Choice) (Decision, error) {
+	if err := cmp.Or(checkRefresh(m, r, f, c), checkColumns(m, f, c.Columns)); err != nil {
+		return Decision{}, err
+	}
+	d := Decision{
+		Choice: c, Spec: m.Spec, Exists: f.Exists(), Occupied: f.Occupied,
+		Indexes: IndexNamer{limit: m.SQL.Traits.MaxName, runID: r.RunID, now: r.Now}, Meaning: MeaningOf(m),
+	}
+	d, err := withStorage(m, r, f, d)
+	if err != nil {
+		return Decision{}, err
+	}
+	d.Warnings, err = checkMeaning(m, f, d)
+	return d, err
+}
+
+// Sides returns the strategy's side tables, in a fixed order.
+func (d Decision) Sides() []dialect.Target {
+	var sides []dialect.Target
+	for _, side := range d.Storage.Sides {
+		sides = append(sides, d.Load.Sides[side.Role])
+	}
+	return sides
+}
+
+// InScope returns a query on the rows t of a table that are in the model's scope.
+func (d Decision) InScope(t dialect.Table, items ...string) sqlb.Select {
+	return sqlb.Select{Items: items, From: d.Load.SQL.Table(t) + " AS t", Where: []string{d.Load.Scope.On("t")}}
+}
+
+// Current is like InScope, for the target's rows that stand for source rows.
+func (d Decision) Current(items ...string) sqlb.Select {
+	rows := d.InScope(d.Load.Target.Table, items...)
+	rows.Where = append(rows.Where, d.Storage.Current.Rows.On("t"))
+	return rows
+}

@@ -1,0 +1,187 @@
+// Package probe answers a selector's probes, and tracks the groups of keys.
+package probe
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/catalog"
+	"github.com/incremental/incremental/internal/conn"
+	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/measure"
+	"github.com/incremental/incremental/internal/outcome"
+	"github.com/incremental/incremental/internal/plural"
+	"github.com/incremental/incremental/internal/source"
+	"github.com/incremental/incremental/internal/sqlb"
+	"github.com/incremental/incremental/internal/sqltext"
+	"github.com/incremental/incremental/internal/target"
+	"github.com/incremental/incremental/watermark"
+)
+
+// Prober answers probes about one model's tables.
+type Prober struct {
+	Conn     *conn.Conn
+	Selector string // its name, for messages
+
+	Source source.Reader
+	AsOf   source.Moment
+	Target dialect.Target // as it was found
+	Scope  dialect.Filter
+
+	Work   dialect.Table // the prefix of work tables
+	Groups dialect.Table // where the groups of keys are kept
+
+	// Horizon returns the time after which a cursor is in the future.
+	Horizon func() time.Time
+}
+
+// Answers are what some probes found.
+type Answers struct {
+	// Fetch, if set, is all that there is: the source must fetch its rows first.
+	Fetch source.Fetch
+
+	Partitions [][]watermark.Partition // one list for each probe
+	Appends    []target.Append         // key-to-group rows to commit with the load
+	Warnings   []outcome.Warning
+}
+
+// Empty returns the answers that tables with no rows would give.
+func Empty(probes []watermark.Probe) [][]watermark.Partition {
+	answers := make([][]watermark.Partition, len(probes))
+	for i, p := range probes {
+		if len(p.Group) == 0 {
+			answers[i] = make([]watermark.Partition, 1)
+		}
+	}
+	return answers
+}
+
+// relation is what a probe looks at.
+type relation struct {
+	from    string
+	args    []any
+	columns dialect.Columns
+	where   string
+	field   string // names it in messages
+}
+
+// Answer fetches the facts that probes ask for.
+func (p Prober) Answer(ctx context.Context, probes []watermark.Probe) (Answers, error) {
+	var answers Answers
+	for _, probe := range probes {
+		r, fetch, err := p.relation(ctx, probe)
+		if err != nil || fetch != nil {
+			return Answers{Fetch: fetch}, err
+		}
+		found, appends, err := p.answer(ctx, probe, r)
+		if err != nil {
+			return Answers{}, err
+		}
+		answers.Partitions = append(answers.Partitions, found.Groups)
+		answers.Warnings = append(answers.Warnings, found.Warnings()...)
+		answers.Appends = append(answers.Appends, appends...)
+	}
+	return answers, nil
+}
+
+func (p Prober) relation(ctx context.Context, probe watermark.Probe) (relation, source.Fetch, error) {
+	switch {
+	case probe.Target:
+		return relation{from: p.Conn.SQL.Table(p.Target.Table), columns: p.Target.Columns, where: p.Scope.On("s"), field: p.Selector + ": in the target"}, nil, nil
+	case probe.Query != "":
+		query := sqltext.Trim(probe.Query)
+		columns, err := catalog.Query(ctx, p.Conn, p.Work, "arrivals", query)
+		return relation{from: dialect.Subquery(query), columns: columns, field: p.Selector + ".Changes"}, nil, err
+	default:
+		rows, err := p.readSource(ctx)
+		return relation{from: dialect.Subquery(rows.Query), args: rows.Args, columns: p.Source.Columns(), field: p.Selector}, rows.Fetch, err
+	}
+}
+
+func (p Prober) readSource(ctx context.Context) (source.Rows, error) {
+	return p.Source.Read(ctx, source.Request{Selection: watermark.Selection{Declared: true}, Probe: true, AsOf: p.AsOf})
+}
+
+func (p Prober) answer(ctx context.Context, probe watermark.Probe, r relation) (found measure.Result, appends []target.Append, err error) {
+	summary, key, err := p.summary(probe, r)
+	if err != nil {
+		return found, nil, err
+	}
+	switch {
+	case probe.Target && len(probe.Group) == 0 && !p.Conn.SQL.Traits.Dynamic:
+		summary.OnlyMax = true
+	case len(key) > 0:
+		tracked, err := p.track(ctx, summary, key, probe.Range.IsZero())
+		if err != nil {
+			return found, nil, err
+		}
+		summary.From, summary.Args, summary.Where = tracked.arrivals, nil, ""
+		appends = []target.Append{tracked.save}
+	}
+	if found, err = summary.Read(ctx, p.Conn); err != nil {
+		return found, nil, err
+	}
+	if probe.Cursor && !probe.Target && found.Nulls > 0 {
+		return found, nil, fault.New(fault.ErrData, "%s: %s with no %s; fill it in", r.field, plural.Of(found.Nulls, "row"), probe.Max)
+	}
+	if !probe.Count {
+		for i := range found.Groups {
+			found.Groups[i].Rows = 0
+		}
+	}
+	return found, appends, nil
+}
+
+// summary finds a probe's columns, and returns the summary that answers it.
+func (p Prober) summary(probe watermark.Probe, r relation) (s measure.Summary, key dialect.Columns, err error) {
+	var problems fault.List
+	q := p.Conn.SQL
+	pick := func(names ...string) dialect.Columns {
+		picked, err := r.columns.Pick(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" })...)
+		problems.Add(r.field, err)
+		return picked
+	}
+	s = measure.Summary{Step: "select", From: r.from, Args: r.args, Where: r.where, Types: pick(probe.Group...), Max: pick(probe.Max), Limit: probe.Limit}
+	s.Group, key = q.Refs("s", s.Types), pick(probe.Key...)
+	for _, c := range s.Max {
+		_, ordered := q.Kind(c)
+		problems.If(!ordered, r.field, "%q is of type %s, which has no exact order", c.Name, c.Type)
+	}
+	for _, c := range s.Types {
+		problems.If(!measure.HasLiterals(q, c), r.field, "%q is of type %s, which has no exact literals; select it as text", c.Name, c.Type)
+	}
+	if probe.Cursor {
+		s.Horizon = p.Horizon()
+	}
+	if probe.Cursor && !probe.Target && len(s.Max) > 0 {
+		arrived, err := q.Filter(watermark.Selection{Columns: []string{probe.Max}, Ranges: watermark.Ranges{probe.Range}, Nulls: new(watermark.FailNulls)}, r.columns)
+		problems.Add(r.field, err)
+		s.Where = arrived.On("s")
+	}
+	return s, key, problems.Err()
+}
+
+// Writers returns the other transactions in flight.
+func (p Prober) Writers(ctx context.Context) ([]string, error) {
+	ids, err := conn.Select[string](ctx, p.Conn, "select", p.Conn.SQL.Writers())
+	if slices.Contains(ids, "") {
+		return nil, fault.New(fault.ErrUnsupported, "%s.CommitSafe: the transaction's snapshot may be older than the list of writers; begin it as READ COMMITTED", p.Selector)
+	}
+	return ids, err
+}
+
+// HoldsDates looks at one value of a source column whose type does not tell, and
+// reports whether it is a date. The source must be one that needs no fetch.
+func (p Prober) HoldsDates(ctx context.Context, c dialect.Column) (bool, error) {
+	rows, err := p.readSource(ctx)
+	if err != nil {
+		return false, err
+	}
+	q := p.Conn.SQL
+	ref := q.Ref("s", c)
+	first := sqlb.Select{Items: []string{ref}, From: dialect.Subquery(rows.Query) + " AS s", Where: []string{ref + " IS NOT NULL"}, Limit: 1}
+	_, values, err := p.Conn.Texts(ctx, "select", first.SQL(q.SQL), rows.Args...)
+	return len(values) > 0 && len(values[0][0].String) == len(time.DateOnly), err
+}

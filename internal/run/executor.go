@@ -1,0 +1,138 @@
+package run
+
+import (
+	"context"
+	"slices"
+
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/catalog"
+	"github.com/incremental/incremental/internal/check"
+	"github.com/incremental/incremental/internal/commit"
+	"github.com/incremental/incremental/internal/conn"
+	"github.com/incremental/incremental/internal/outcome"
+	"github.com/incremental/incremental/internal/source"
+	"github.com/incremental/incremental/internal/state"
+	"github.com/incremental/incremental/strategy"
+)
+
+// The phases of a plan, in their order.
+const (
+	Prepare  = "prepare"
+	Stage    = "stage"
+	Classify = "classify"
+	Guard    = "guard"
+	Define   = "define"
+	Write    = "write"
+	CleanUp  = "clean up"
+)
+
+// executor is given a commit's steps, in order.
+type executor interface {
+	// describe is a [target.Describe].
+	describe(context.Context, dialect.Table) (dialect.Columns, error)
+
+	// define takes DDL that loses nothing.
+	define(context.Context, ...strategy.Step) error
+
+	// run takes steps that leave the target and its side tables as they are.
+	run(ctx context.Context, phase string, steps ...strategy.Step) error
+
+	// read takes a function that reads what the steps so far have made. It is not
+	// called unless they were run, so what it would have found must have a default.
+	read(context.Context, func(context.Context, *conn.Conn) error) error
+
+	assert(context.Context, ...check.Assertion) error
+	commit(context.Context, changes) error
+
+	// createState makes the state's tables, if the executor keeps state.
+	createState(context.Context) error
+}
+
+// entry is what a commit stores about itself.
+type entry struct {
+	state state.State
+
+	// rows, if set, is a query on the written target that settles state.HasRows.
+	rows string
+
+	forgetOthers bool // the other models' rows are gone
+
+	// history, if set, returns the steps that add an outcome to the history.
+	history func(*state.Store, outcome.Outcome) []strategy.Step
+}
+
+// live runs the steps in a session.
+type live struct {
+	source.Held
+	out *outcome.Outcome
+}
+
+func (x live) describe(ctx context.Context, t dialect.Table) (dialect.Columns, error) {
+	found, err := catalog.Table(ctx, x.Session.Conn, "prepare", t)
+	return found.Columns, err
+}
+
+func (x live) createState(ctx context.Context) error { return x.Store.Create(ctx) }
+
+func (x live) define(ctx context.Context, steps ...strategy.Step) error {
+	return x.Session.Define(ctx, steps...)
+}
+
+func (x live) run(ctx context.Context, _ string, steps ...strategy.Step) error {
+	return x.Session.Conn.Run(ctx, steps...)
+}
+
+func (x live) read(ctx context.Context, read func(context.Context, *conn.Conn) error) error {
+	return read(ctx, x.Session.Conn)
+}
+
+func (x live) assert(ctx context.Context, assertions ...check.Assertion) error {
+	for _, a := range assertions {
+		warnings, err := a.Test(ctx, x.Session.Conn)
+		if err != nil {
+			return err
+		}
+		x.out.AddWarnings(warnings...)
+	}
+	return nil
+}
+
+func (x live) commit(ctx context.Context, c changes) error {
+	e, err := c.entry(ctx, x.Session.Conn)
+	if err != nil {
+		return err
+	}
+	change := commit.Change{WriteSet: c.WriteSet, Check: func(ctx context.Context) error { return x.assert(ctx, c.checks.After...) }}
+	if change.Claim, err = x.Store.Claim(e.state); err != nil {
+		return err
+	}
+	if e.rows != "" {
+		change.After = []strategy.Step{x.Store.NoteRows(e.rows)}
+	}
+	if e.forgetOthers {
+		change.Writes = append(slices.Clip(change.Writes), x.Store.ForgetOthers())
+	}
+	committed := func() outcome.Outcome {
+		o := *x.out
+		o.Commits, o.Mark = o.Commits+1, e.state.Progress.Mark
+		return o
+	}
+	if e.history != nil {
+		change.Record = func() []strategy.Step { return e.history(x.Store, committed()) }
+	}
+	if err := x.Session.Commit(ctx, change); err != nil {
+		return err
+	}
+	*x.out = committed()
+	return nil
+}
+
+// read returns what a function reads from the database or, in a plan, unread.
+func read[T any](ctx context.Context, x executor, unread T, f func(context.Context, *conn.Conn) (T, error)) (T, error) {
+	value := unread
+	err := x.read(ctx, func(ctx context.Context, c *conn.Conn) (err error) {
+		value, err = f(ctx, c)
+		return err
+	})
+	return value, err
+}

@@ -1,0 +1,157 @@
+// Package run is the runner: the loop of commits, the retries, and the one pipeline
+// that each commit goes through.
+//
+//	Facts → Decision → Selection → Batch → Verdicts → WriteSet → Outcome
+//
+// Each phase is in a package of its own, takes values and returns one. The pipeline
+// hands their steps to an executor, which runs them or, for a plan, lists them.
+package run
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/check"
+	"github.com/incremental/incremental/internal/commit"
+	"github.com/incremental/incremental/internal/conn"
+	"github.com/incremental/incremental/internal/decide"
+	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/outcome"
+	"github.com/incremental/incremental/internal/selection"
+	"github.com/incremental/incremental/internal/source"
+	"github.com/incremental/incremental/internal/state"
+	"github.com/incremental/incremental/internal/upload"
+	"github.com/incremental/incremental/watermark"
+)
+
+// Job is one call of a Runner. It does not change once it is made, so all that one
+// commit passes to the next is in the values that they return.
+type Job struct {
+	Database
+	Model    Model
+	Options  Options
+	Observer Observer
+
+	Started time.Time // by Clock
+
+	// Encode returns the report of an outcome as the history keeps it.
+	Encode func(outcome.Outcome) []byte
+}
+
+// Database is where a job runs, and with what settings.
+type Database struct {
+	DB *sql.DB
+	Tx *sql.Tx // the caller's, or nil
+
+	Clock   func() time.Time
+	Lease   time.Duration
+	History int
+	Bulk    upload.Copier
+}
+
+// Model is a model that has been validated.
+type Model struct {
+	decide.Model
+	Target   dialect.Table
+	Name     string
+	ScopeKey string // the scope as the state records it
+
+	Source     source.Source
+	Query      *source.SQL // the source, if it is SQL in the target's database
+	Select     selection.Selector
+	Checks     check.List
+	AllowEmpty bool
+}
+
+// Options are those of one call.
+type Options struct {
+	RunID   string
+	Recall  bool // the caller chose RunID, so a run that had it before is looked for
+	Refresh bool
+	Window  *watermark.Range
+	Rows    int // how many rows to collect, or keys to list
+}
+
+// Observer is told how a job is going.
+type Observer interface {
+	// Statement is a [conn.Observer].
+	Statement(context.Context, conn.Statement) (context.Context, func(error))
+
+	// Selected gives the number of commits that the run will make in all.
+	Selected(ctx context.Context, commits int)
+
+	// Fetching is called before a source fetches rows with no lock held.
+	Fetching(context.Context)
+
+	// Committed gives the number of commits made so far.
+	Committed(ctx context.Context, commits int)
+
+	// CleanupFailed says that work succeeded, and its session could not tidy up.
+	CleanupFailed(context.Context, error)
+}
+
+// inSession does some work in a session of its own.
+func (j Job) inSession(ctx context.Context, lock bool, work func(context.Context, *commit.Session) error) (err error) {
+	s, err := commit.Open(ctx, commit.Config{
+		DB: j.DB, Tx: j.Tx, SQL: j.Model.SQL, Target: j.Model.Target,
+		Lock: lock, Lease: j.Lease, Clock: j.Clock, Observer: j.Observer.Statement,
+	})
+	defer func() {
+		if closeErr := s.Close(ctx); closeErr != nil && err == nil {
+			j.Observer.CleanupFailed(ctx, closeErr)
+		}
+	}()
+	if err != nil {
+		return err
+	}
+	return s.ClassifyError(work(ctx, s))
+}
+
+// withState does some work in a session that has read the model's state.
+func (j Job) withState(ctx context.Context, lock bool, work func(context.Context, source.Held) error) error {
+	return j.inSession(ctx, lock, func(ctx context.Context, s *commit.Session) error {
+		store, err := state.Open(ctx, s, j.Model.Name, j.Model.ScopeKey)
+		if err != nil {
+			return err
+		}
+		stored, err := store.Read(ctx)
+		if err != nil {
+			return err
+		}
+		return work(ctx, source.Held{Session: s, Store: store, State: stored, Bulk: j.Bulk})
+	})
+}
+
+// look does some work with no lock.
+func (j Job) look(ctx context.Context, work func(context.Context, source.Held) error) error {
+	return j.withState(ctx, false, work)
+}
+
+// Hold does some work while it holds the target. It waits its turn for as long as
+// ctx allows, and starts over, a few times, if it loses to another writer.
+func (j Job) Hold(ctx context.Context, work func(context.Context, source.Held) error) error {
+	for attempt, conflicts := 0, 0; ; attempt++ {
+		err := j.withState(ctx, true, work)
+		if conn.Contended(err) && !fault.Retryable(err) {
+			err = fault.New(fault.ErrConflict, "%w", err)
+		}
+		if errors.Is(err, fault.ErrConflict) {
+			conflicts++
+		} else if waiting := errors.Is(err, fault.ErrBusy) && conn.Contended(err); !waiting {
+			return err
+		}
+		// The caller's transaction keeps its snapshot, so only the caller can retry.
+		if j.Tx != nil || conflicts > commit.MaxConflicts {
+			return err
+		}
+		if ended := commit.Pause(ctx, min(attempt, 6)); ended != nil {
+			return errors.Join(err, ended)
+		}
+	}
+}
+
+// Fetching implements [source.Host].
+func (j Job) Fetching(ctx context.Context) { j.Observer.Fetching(ctx) }

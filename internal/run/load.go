@@ -1,0 +1,231 @@
+package run
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/incremental/incremental/internal/batch"
+	"github.com/incremental/incremental/internal/check"
+	"github.com/incremental/incremental/internal/conn"
+	"github.com/incremental/incremental/internal/decide"
+	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/outcome"
+	"github.com/incremental/incremental/internal/probe"
+	"github.com/incremental/incremental/internal/selection"
+	"github.com/incremental/incremental/internal/state"
+	"github.com/incremental/incremental/internal/target"
+	"github.com/incremental/incremental/revision"
+	"github.com/incremental/incremental/strategy"
+	"github.com/incremental/incremental/watermark"
+)
+
+// pruneEvery is the number of runs between two prunings of the history.
+const pruneEvery = 10
+
+// load is the task of a run: the model's strategy judges the batch and writes it.
+type load struct {
+	options Options
+	prober  probe.Prober
+	began   time.Time // by the real clock
+
+	keep   int // runs in the history
+	encode func(outcome.Outcome) []byte
+}
+
+func (j Job) newLoad(prober probe.Prober, began time.Time) load {
+	return load{options: j.Options, prober: prober, began: began, keep: j.History, encode: j.Encode}
+}
+
+func (load) prepare(ctx context.Context, p pipeline, in start) (target.Sides, error) {
+	if err := p.exec.assert(ctx, check.Guards(in.guards...)...); err != nil {
+		return target.Sides{}, err
+	}
+	if err := p.exec.createState(ctx); err != nil {
+		return target.Sides{}, err
+	}
+	tables := p.tables(in)
+	sides, err := tables.Sides(ctx, p.exec.describe)
+	if err != nil {
+		return sides, err
+	}
+	return sides, p.exec.define(ctx, slices.Concat(tables.Extend(), sides.Ready)...)
+}
+
+func (load) stage(in start, b batch.Input) batch.Input {
+	d := in.decision
+	b.Cursor, b.Indexed = in.selection.Cursor(), in.survey.Indexed
+	// One pass will do only if the join with the target cannot multiply rows, which
+	// nothing but a count of the staged rows would show.
+	b.OnePass = d.Spec.SinglePass && (d.Fresh() || in.survey.Unique && !d.Spec.NullSafe)
+	if recent := in.facts.State.Recent; len(recent) > 0 {
+		b.Expected = recent[len(recent)-1].Candidates
+	}
+	return b
+}
+
+func (l load) judge(ctx context.Context, p pipeline, in start, sides target.Sides, b batch.Batch) (*changes, error) {
+	v, seen, err := l.classify(ctx, p, in.selection, b)
+	if err != nil {
+		return nil, err
+	}
+	var c changes
+	tables := p.tables(in)
+	if quarantine := p.model.Quarantine; quarantine.Name == "" {
+		err = p.exec.assert(ctx, check.AllValid(v))
+	} else if v.Summary.Any(strategy.Is(revision.Rejected)) {
+		c.appends = []target.Append{tables.Quarantine(quarantine, v.Summary.Rows(revision.Rejected), l.options.RunID)}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if v.Counts.Rejected > 0 {
+		p.out.AddWarnings(outcome.Warn(outcome.WarnQuarantine, "invalid rows were set aside in %v", p.model.Quarantine)...)
+	}
+
+	w, counts, err := l.write(ctx, p, in.decision, v)
+	if err != nil {
+		return nil, err
+	}
+	subject := check.Subject{
+		Commit: check.Commit{Swaps: w.Swap != "", CanUndo: tables.CanUndo(w)}, Batch: v.Accepted(), Swap: w.Swap,
+		Lost: func(context.Context, *conn.Conn) (int64, error) { return check.Shrinkage(in.decision, counts), nil },
+	}
+	var rehearsal target.Rehearsal
+	onCopy := p.model.Checks.NeedsCopy(subject.Commit)
+	if onCopy {
+		p.out.AddWarnings(outcome.Warn(outcome.WarnRehearsed, "%s cannot check this write and then undo it, so the target was checked on a copy first", p.model.SQL.Name)...)
+	}
+	if onCopy || tables.MustRehearse() {
+		if rehearsal, err = tables.Rehearse(p.model.Strategy, v.Batch.Load, v.Summary); err != nil {
+			return nil, err
+		}
+	}
+	subject.Copy, c.rehearsal = rehearsal.Target, rehearsal.Steps
+	c.checks, c.WriteSet = p.model.Checks.Schedule(in.decision, subject), tables.Arrange(w, sides, rehearsal)
+	c.entry = func(ctx context.Context, db *conn.Conn) (entry, error) {
+		return l.entry(ctx, db, in, counts, seen, p.out)
+	}
+	return &c, nil
+}
+
+// classify gives each row its verdict, and finds what the selector must know of them.
+func (l load) classify(ctx context.Context, p pipeline, s selection.Selection, b batch.Batch) (v batch.Verdicts, seen watermark.Outcome, err error) {
+	var size batch.Size
+	if !b.Inline {
+		if size, seen, err = l.measure(ctx, p, s, b, b.Load.Batch); err != nil {
+			return v, seen, err
+		}
+		if err := p.exec.run(ctx, Stage, b.SkipNulls(size)...); err != nil {
+			return v, seen, err
+		}
+		if b, err = read(ctx, p.exec, b, func(ctx context.Context, c *conn.Conn) (batch.Batch, error) { return b.Narrow(ctx, c, size) }); err != nil {
+			return v, seen, err
+		}
+	}
+	if v, err = b.Classify(p.model.Strategy); err != nil {
+		return v, seen, err
+	}
+	if err := p.exec.run(ctx, Classify, v.Steps...); err != nil {
+		return v, seen, err
+	}
+	if b.Inline && b.HasCursor() { // with no cursor, the tally finds all that a measure would
+		if size, seen, err = l.measure(ctx, p, s, b, v.Summary.Verdicts); err != nil {
+			return v, seen, err
+		}
+	}
+
+	out := p.out
+	room := batch.Room{Stale: outcome.MaxSamples - len(out.Stale), Rejected: outcome.MaxSamples - len(out.Rejected), Rows: l.options.Rows - len(out.Rows)}
+	if v, err = read(ctx, p.exec, v, func(ctx context.Context, c *conn.Conn) (batch.Verdicts, error) { return v.Read(ctx, c, size, room) }); err != nil {
+		return v, seen, err
+	}
+	out.Counts.Add(v.Counts)
+	out.Partitions += v.Partitions
+	out.Stale, out.Rejected, out.Rows = append(out.Stale, v.Stale...), append(out.Rejected, v.Rejected...), append(out.Rows, v.Rows...)
+	return v, seen, nil
+}
+
+// measure reads the size and the cursor of a batch whose rows are in a relation.
+func (l load) measure(ctx context.Context, p pipeline, s selection.Selection, b batch.Batch, relation string) (size batch.Size, seen watermark.Outcome, err error) {
+	selector := p.model.Select
+	err = p.exec.read(ctx, func(ctx context.Context, c *conn.Conn) (err error) {
+		if seen.Writers, err = selector.Writers(ctx, l.prober); err != nil {
+			return err
+		}
+		if size, err = b.Measure(ctx, c, relation, l.prober.Horizon()); err != nil {
+			return err
+		}
+		p.out.AddWarnings(size.Warnings...)
+		seen.Max = size.Max
+		return s.CheckCursor(size.Max)
+	})
+	if err != nil {
+		return size, seen, err
+	}
+	return size, seen, p.exec.assert(ctx, check.Guards(b.NullGuards(relation, size, selector.Spec().Name)...)...)
+}
+
+// write asks the strategy for its writes. It returns the batch's counts too, with
+// the rows that those writes remove or close.
+func (load) write(ctx context.Context, p pipeline, d decide.Decision, v batch.Verdicts) (strategy.Writes, outcome.Counts, error) {
+	counts := v.Counts
+	w, err := p.model.Strategy.Write(v.Batch.Load, v.Summary)
+	if err != nil {
+		return w, counts, fault.InModel(err)
+	}
+	if d.Fresh() && d.Occupied {
+		w.Removed = d.InScope(d.Load.Target.Table, "COUNT(*)").SQL(d.Load.SQL)
+	}
+	if err := p.exec.assert(ctx, check.Guards(w.Guards...)...); err != nil {
+		return w, counts, err
+	}
+	err = p.exec.read(ctx, func(ctx context.Context, c *conn.Conn) (err error) {
+		if counts.Removed, err = c.Count(ctx, "count", w.Removed); err == nil {
+			counts.Closed, err = c.Count(ctx, "count", w.Closed)
+		}
+		return err
+	})
+	p.out.Counts.Add(outcome.Counts{Removed: counts.Removed, Closed: counts.Closed})
+	if err != nil || p.model.AllowEmpty {
+		return w, counts, err
+	}
+	return w, counts, p.exec.assert(ctx, check.NotEmptied(d, v, w, counts))
+}
+
+// entry returns the state that follows the load, and how the run is recorded.
+func (l load) entry(ctx context.Context, c *conn.Conn, in start, counts outcome.Counts, seen watermark.Outcome, out *outcome.Outcome) (e entry, err error) {
+	d, next := in.decision, decide.NextState(in.facts, in.decision, counts)
+	next.Progress = in.selection.Advance(seen)
+	if next.Unfilled, err = in.selection.Unfilled(ctx, c, in.facts, d); err != nil {
+		return e, err
+	}
+	out.Unfilled = slices.Sorted(maps.Keys(next.Unfilled))
+	e = entry{state: next, forgetOthers: d.Fresh() && in.facts.Shared}
+	if !next.HasRows && d.Occupied {
+		e.rows = d.InScope(d.Load.Target.Table, "1").SQL(d.Load.SQL)
+	}
+	if !in.selection.Last() {
+		return e, nil
+	}
+
+	e.state.Runs++
+	// A run that was asked to read more than usual says nothing of the usual.
+	if out.Mode == decide.Incremental && l.options.Window == nil {
+		latest := state.Figures{Duration: time.Since(l.began), Candidates: out.Counts.Candidates}
+		if message := state.Unusual(next.Recent, latest); message != "" {
+			out.AddWarnings(outcome.Warning{Kind: outcome.WarnUnusual, Message: message})
+		}
+		e.state.Recent = state.WithRun(next.Recent, latest)
+	}
+	prune := e.state.Runs%pruneEvery == 0
+	e.history = func(store *state.Store, o outcome.Outcome) []strategy.Step {
+		steps := []strategy.Step{store.Record(l.options.RunID, false, l.encode(o))}
+		if prune {
+			steps = append(steps, store.Prune(l.keep))
+		}
+		return steps
+	}
+	return e, nil
+}

@@ -1,0 +1,130 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/incremental/incremental/internal/batch"
+	"github.com/incremental/incremental/internal/check"
+	"github.com/incremental/incremental/internal/commit"
+	"github.com/incremental/incremental/internal/conn"
+	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/outcome"
+	"github.com/incremental/incremental/internal/selection"
+	"github.com/incremental/incremental/internal/source"
+	"github.com/incremental/incremental/internal/target"
+	"github.com/incremental/incremental/strategy"
+)
+
+// pipeline takes one commit through its steps.
+type pipeline struct {
+	model Model
+	exec  executor
+	out   *outcome.Outcome // gains what each step finds
+}
+
+// task is what a commit is for: a load, or a repair.
+type task interface {
+	// prepare readies the tables before the source is read.
+	prepare(ctx context.Context, p pipeline, in start) (target.Sides, error)
+
+	// stage says how the source's rows may be staged.
+	stage(in start, plain batch.Input) batch.Input
+
+	// judge finds what the staged rows call for. It returns nil if that is nothing.
+	judge(ctx context.Context, p pipeline, in start, sides target.Sides, b batch.Batch) (*changes, error)
+}
+
+// changes is what a task has found that it must commit.
+type changes struct {
+	commit.WriteSet
+	appends   []target.Append
+	rehearsal []strategy.Step // makes the copies that the writes or the checks need
+	checks    check.Schedule
+
+	// entry returns what to store with the writes.
+	entry func(context.Context, *conn.Conn) (entry, error)
+}
+
+// run is the one list of steps. It returns the selections that are left for later
+// commits, or else a fetch that must be made before this one can start again.
+func (p pipeline) run(ctx context.Context, in start, t task) (rest selection.Queue, fetch source.Fetch, err error) {
+	sides, err := t.prepare(ctx, p, in)
+	if err != nil {
+		return rest, nil, err
+	}
+
+	rows, err := in.source.Read(ctx, in.selection.Request(in.decision.Load.Now))
+	if err != nil || rows.Fetch != nil {
+		return rest, rows.Fetch, err
+	}
+	if rows.Began != nil {
+		in.selection = in.selection.AsOf(*rows.Began)
+	}
+	defer func() {
+		if rows.Advice != "" && fault.Is(err, fault.ErrData, fault.ErrCheck) {
+			err = fmt.Errorf("%w. %s", err, rows.Advice)
+		}
+	}()
+
+	b := batch.Stage(t.stage(in, batch.Input{
+		SQL: p.model.SQL, Decision: in.decision, Source: in.facts.Source, Query: rows.Query, Args: rows.Args,
+		Selection: in.selection.Rows, Filter: in.selection.Filter,
+	}))
+	if err := p.exec.run(ctx, Stage, slices.Concat(b.Steps, in.survey.Freeze)...); err != nil {
+		return rest, nil, err
+	}
+
+	c, err := t.judge(ctx, p, in, sides, b)
+	if err != nil || c == nil {
+		return rest, nil, err
+	}
+	appended, err := p.append(ctx, p.tables(in), slices.Concat(c.appends, in.appends))
+	if err != nil {
+		return rest, nil, err
+	}
+	c.Writes = slices.Concat(c.Writes, rows.Writes, appended)
+
+	if err := p.check(ctx, *c); err != nil {
+		return rest, nil, err
+	}
+	return in.selection.Rest, nil, p.exec.commit(ctx, *c)
+}
+
+func (p pipeline) tables(in start) target.Tables {
+	return target.Tables{SQL: p.model.SQL, Decision: in.decision, Survey: in.survey}
+}
+
+// append readies the library's own tables for some rows, and returns their writes.
+func (p pipeline) append(ctx context.Context, tables target.Tables, appends []target.Append) (writes []strategy.Step, err error) {
+	for _, a := range appends {
+		steps, err := tables.Append(ctx, p.exec.describe, a)
+		if err != nil {
+			return nil, err
+		}
+		if err := p.exec.define(ctx, steps.Ready...); err != nil {
+			return nil, err
+		}
+		if err := p.exec.run(ctx, Classify, steps.Classify...); err != nil {
+			return nil, err
+		}
+		writes = append(writes, steps.Write...)
+	}
+	return writes, nil
+}
+
+// check tests all that can be tested before the writes, and rehearses them if need be.
+func (p pipeline) check(ctx context.Context, c changes) error {
+	if err := p.exec.assert(ctx, c.checks.Before...); err != nil {
+		return err
+	}
+	phase := Define
+	if len(c.checks.OnCopy) > 0 { // in a plan, the copies must precede the guards that read them
+		phase = Classify
+	}
+	if err := p.exec.run(ctx, phase, c.rehearsal...); err != nil {
+		return err
+	}
+	return p.exec.assert(ctx, c.checks.OnCopy...)
+}

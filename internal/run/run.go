@@ -1,0 +1,110 @@
+package run
+
+import (
+	"context"
+	"time"
+
+	"github.com/incremental/incremental/internal/commit"
+	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/outcome"
+	"github.com/incremental/incremental/internal/selection"
+	"github.com/incremental/incremental/internal/source"
+	"github.com/incremental/incremental/internal/state"
+)
+
+// position is how far a run has come. Each commit returns the next.
+type position struct {
+	outcome outcome.Outcome
+	queue   selection.Queue // still to be loaded
+	began   time.Time       // when the run first held the target, by the real clock
+
+	fetch   source.Fetch // must be made before the next commit can be
+	fetched bool         // one was made for the next commit
+}
+
+// Run makes the job's commits. After a failure, the outcome has what the run had
+// found by then.
+func (j Job) Run(ctx context.Context) (outcome.Outcome, error) {
+	var at position
+	for {
+		next := at
+		err := j.Hold(ctx, func(ctx context.Context, h source.Held) (err error) {
+			next, err = j.commit(ctx, h, at)
+			return err
+		})
+		switch {
+		case fault.Retryable(err):
+			return at.outcome, err
+		case err != nil:
+			return next.outcome, err
+		case next.fetch != nil:
+			if err := next.fetch(ctx, j); err != nil {
+				return next.outcome, err
+			}
+			at.fetched = true
+		case next.queue.Len() > 0: // some selectors ask for several commits
+			at = next
+		default:
+			return next.outcome, nil
+		}
+	}
+}
+
+// commit makes one attempt at the commit that follows a position.
+func (j Job) commit(ctx context.Context, h source.Held, at position) (position, error) {
+	next := position{outcome: at.outcome.Clone(), began: at.began}
+	out := &next.outcome
+	if out.Commits == 0 {
+		next.began = time.Now()
+		var err error
+		if out.Earlier, err = j.recall(ctx, h.Store); err != nil || out.Earlier != "" {
+			return next, err
+		}
+	}
+	in, fetch, err := j.startLoad(ctx, h, source.ToLoad, at, out)
+	if next.fetch = fetch; err != nil || fetch != nil {
+		return next, err
+	}
+	p := pipeline{model: j.Model, exec: live{h, out}, out: out}
+	if next.queue, next.fetch, err = p.run(ctx, in, j.newLoad(in.prober, next.began)); err != nil || next.fetch != nil {
+		return next, err
+	}
+	j.Observer.Committed(ctx, out.Commits)
+	return next, nil
+}
+
+// recall returns the report of a run that had this one's id and succeeded, or "".
+func (j Job) recall(ctx context.Context, store *state.Store) (string, error) {
+	if !j.Options.Recall {
+		return "", nil
+	}
+	reports, err := store.Succeeded(ctx, j.Options.RunID)
+	if err != nil || len(reports) == 0 {
+		return "", err
+	}
+	return reports[0], nil
+}
+
+// RecordFailure adds the report of a run that failed to the history, even if ctx
+// has ended.
+func (j Job) RecordFailure(ctx context.Context, report []byte) error {
+	patience := time.Minute
+	if ctx.Err() != nil {
+		patience = time.Second
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	defer cancel()
+	return j.inSession(ctx, false, func(ctx context.Context, s *commit.Session) error {
+		store, err := state.Open(ctx, s, j.Model.Name, j.Model.ScopeKey)
+		if err != nil {
+			return err
+		}
+		if err := store.Create(ctx); err != nil {
+			return err
+		}
+		if err := s.Conn.Run(ctx, store.Record(j.Options.RunID, true, report), store.Prune(j.History)); err != nil {
+			return err
+		}
+		return s.Finish(ctx)
+	})
+}

@@ -1,0 +1,150 @@
+package run
+
+import (
+	"context"
+	"time"
+
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/catalog"
+	"github.com/incremental/incremental/internal/decide"
+	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/outcome"
+	"github.com/incremental/incremental/internal/probe"
+	"github.com/incremental/incremental/internal/selection"
+	"github.com/incremental/incremental/internal/source"
+	"github.com/incremental/incremental/internal/sqlb"
+	"github.com/incremental/incremental/internal/target"
+	"github.com/incremental/incremental/strategy"
+	"github.com/incremental/incremental/watermark"
+)
+
+// start is what a commit has settled before its first step. A run, a plan and a
+// repair read it from the database; Compile is given it.
+type start struct {
+	facts     decide.Facts
+	decision  decide.Decision
+	source    source.Reader
+	selection selection.Selection
+	survey    target.Survey
+
+	guards  []strategy.Guard // on the target as it was found
+	appends []target.Append  // that the selector's probes call for
+	prober  probe.Prober     // zero in Compile
+}
+
+// inspect reads the facts, and opens the source.
+func (j Job) inspect(ctx context.Context, h source.Held, purpose source.Purpose, fetched bool) (decide.Facts, source.Reader, error) {
+	m, c := j.Model, h.Session.Conn
+	found, err := catalog.Table(ctx, c, "inspect", h.Session.Target)
+	if err != nil {
+		return decide.Facts{}, nil, err
+	}
+	reader, err := m.Source.Open(ctx, source.Env{
+		Held: h, Purpose: purpose, Named: m.Target, Target: found,
+		Arity: len(m.Select.Spec().Columns), Refresh: j.Options.Refresh, Fetched: fetched,
+	})
+	if err != nil {
+		return decide.Facts{}, nil, err
+	}
+	f := decide.Facts{Target: found, Source: reader.Columns(), State: h.State}
+	if err := decide.CheckSource(m.Model, f.Source); err != nil || !f.Exists() {
+		return f, reader, err
+	}
+	scope, err := m.SQL.Filter(m.Scope, found.Columns)
+	if err != nil {
+		return f, nil, fault.New(fault.ErrModel, "Scope: in the target: %w", err)
+	}
+	rows := sqlb.Select{Items: []string{"1"}, From: m.SQL.Table(found.Table) + " AS t", Where: []string{scope.On("t")}}
+	f.Occupied, err = c.Exists(ctx, "inspect", rows.SQL(m.SQL.SQL))
+	return f, reader, err
+}
+
+// request returns what is asked of a commit that follows so many others.
+func (j Job) request(work dialect.Table, commits int) decide.Request {
+	o := j.Options
+	return decide.Request{Refresh: o.Refresh, Window: o.Window != nil, Continues: commits > 0, RunID: o.RunID, Now: j.Clock(), Work: work}
+}
+
+// begin inspects the tables and decides. The start has no selection yet.
+func (j Job) begin(ctx context.Context, h source.Held, purpose source.Purpose, fetched bool, out *outcome.Outcome) (in start, err error) {
+	m, r := j.Model, j.request(h.Session.Work(), out.Commits)
+	if in.facts, in.source, err = j.inspect(ctx, h, purpose, fetched); err != nil {
+		return in, err
+	}
+	choice := decide.Choose(m.Model, r, in.facts)
+	switch {
+	case choice.AsksShared():
+		in.facts.Shared, err = h.Store.Shared(ctx)
+	case choice.AsksNeeded():
+		in.facts.Needed, err = h.Store.OthersColumns(ctx)
+	}
+	if err != nil {
+		return in, err
+	}
+	if in.facts.Shared || len(in.facts.Needed) > 0 {
+		choice = decide.Choose(m.Model, r, in.facts)
+	}
+	if in.decision, err = m.decide(r, in.facts, choice, out); err != nil {
+		return in, err
+	}
+	tolerance := m.Select.Spec().Tolerance
+	in.prober = probe.Prober{
+		Conn: h.Session.Conn, Selector: m.Select.Spec().Name, Source: in.source, AsOf: source.Moment{Now: r.Now},
+		Target: in.facts.Target, Scope: in.decision.Load.Scope, Work: r.Work,
+		Groups:  probe.GroupsTable(m.SQL, in.facts.Target.Table, m.Name, h.Store.ID(), len(m.Scope.Columns) > 0),
+		Horizon: func() time.Time { return j.Clock().Add(tolerance) },
+	}
+	return in, nil
+}
+
+// decide turns a choice into a decision. The outcome has the choice even if it is refused.
+func (m Model) decide(r decide.Request, f decide.Facts, choice decide.Choice, out *outcome.Outcome) (decide.Decision, error) {
+	if !r.Continues {
+		out.Mode, out.Reason = choice.Mode, choice.Reason
+	}
+	out.AddChanges(choice.Columns.Changes...)
+	d, err := decide.Decide(m.Model, r, f, choice)
+	if err != nil {
+		return d, err
+	}
+	out.AddWarnings(d.Warnings...)
+	return d, m.Checks.Fit(d)
+}
+
+// selectorRun returns what the selector is told of a commit.
+func (j Job) selectorRun(f decide.Facts, d decide.Decision) watermark.Run {
+	return watermark.Run{
+		Progress: decide.Progress(f, d, j.Options.Refresh), Now: d.Load.Now, Window: j.Options.Window,
+		Fresh: d.Fresh(), Atomic: d.Mode == decide.FullRefresh, Adopt: d.Adopt,
+	}
+}
+
+// startLoad settles the load that follows a position, unless the source has rows
+// to fetch first.
+func (j Job) startLoad(ctx context.Context, h source.Held, purpose source.Purpose, at position, out *outcome.Outcome) (start, source.Fetch, error) {
+	in, err := j.begin(ctx, h, purpose, at.fetched, out)
+	if err != nil {
+		return in, nil, err
+	}
+	selector, run, queue := j.Model.Select, j.selectorRun(in.facts, in.decision), at.queue
+	if at.fetched { // a range that followed the clock would never be the one that was fetched
+		run.Now = j.Started
+	}
+	if queue.Len() == 0 || in.decision.Fresh() { // the target may be dropped between two commits
+		var answers probe.Answers
+		if queue, answers, err = selector.Ask(ctx, run, in.prober, j.Model.Query != nil); err != nil || answers.Fetch != nil {
+			return in, answers.Fetch, err
+		}
+		in.appends = answers.Appends
+		out.AddWarnings(answers.Warnings...)
+		j.Observer.Selected(ctx, out.Commits+queue.Len())
+	}
+	if in.selection, err = selector.Next(queue, run, in.facts.Source); err != nil {
+		return in, nil, err
+	}
+	out.AddSelection(in.selection.Rows)
+	in.guards = target.AdoptionGuards(in.decision, in.facts.State.Key)
+	in.survey, err = target.Inspect(ctx, h.Session.Conn, in.decision)
+	out.AddWarnings(in.survey.Warnings...)
+	return in, nil, err
+}

@@ -1,0 +1,111 @@
+package source
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/digest"
+	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/hostsql"
+	"github.com/incremental/incremental/internal/state"
+	"github.com/incremental/incremental/internal/upload"
+	"github.com/incremental/incremental/strategy"
+	"github.com/incremental/incremental/watermark"
+)
+
+// pageFunc fetches the page that a token names, and returns the token of the next.
+type pageFunc func(ctx context.Context, r watermark.Range, token string) (rows upload.Rows, next string, err error)
+
+// pagedSource is a source whose pages are fetched into a spool before the load.
+type pagedSource struct {
+	funcSource // streams the pages with no spool, for a plan or a comparison
+	page       pageFunc
+}
+
+// Pages returns a source that reads page by page.
+func Pages[T any](fetch func(context.Context, watermark.Range, string) ([]T, string, error), columns dialect.Columns) Source {
+	if fetch == nil {
+		return funcSource{err: errNoFunction}
+	}
+	shape, err := upload.ShapeOf[T](columns)
+	page := pageFunc(func(ctx context.Context, r watermark.Range, token string) (upload.Rows, string, error) {
+		rows, next, err := fetch(ctx, r, token)
+		if err == nil && next != "" && next == token {
+			err = fault.New(fault.ErrData, `a page gave its own token as the next, so the read would never end; return "" after the last`)
+		}
+		return shape.Rows(Each(rows)), next, err
+	})
+	return pagedSource{funcSource{fields: shape.Fields, read: page.stream, err: err}, page}
+}
+
+func (page pageFunc) stream(ctx context.Context, r watermark.Range) upload.Rows {
+	return func(yield func([]any, error) bool) {
+		for token, more := "", true; more; more = token != "" {
+			rows, next, err := page(ctx, r, token)
+			if token = next; err != nil {
+				yield(nil, err)
+				return
+			}
+			for row, err := range rows {
+				if !yield(row, err) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (s pagedSource) Open(_ context.Context, env Env) (Reader, error) {
+	direct, err := s.open(env)
+	if env.Purpose != ToLoad {
+		return direct, err
+	}
+	return spoolReader{uploader: direct, page: s.page, refresh: env.Refresh, fetched: env.Fetched}, err
+}
+
+// spoolReader reads the spool, or asks for it to be filled.
+type spoolReader struct {
+	*uploader
+	page             pageFunc
+	refresh, fetched bool // as in Env
+}
+
+func (s spoolReader) Read(ctx context.Context, r Request) (Rows, error) {
+	switch {
+	case s.whole != nil || selectsNothing(r.Selection):
+		return s.uploader.Read(ctx, r)
+	case s.held.Session.Joined():
+		return Rows{}, fault.New(fault.ErrUnsupported, "Source: Pages commits each page, which it cannot do in the caller's transaction; use Run, or Rows")
+	}
+	q, stored := s.held.Session.Conn.SQL, s.held.State
+	paging := state.Paging{Range: span(r.Selection), Columns: shapeDigest(q, s.columns), Refresh: s.refresh, Started: r.AsOf.Now, Mark: r.AsOf.Mark}
+	// On a full refresh, fetch a completed spool again: its rows may be why the last load failed.
+	if have := stored.Paging; have != nil && have.SameRead(paging) && (!have.Done || !s.refresh || s.fetched) {
+		paging = *have
+	}
+	if !paging.Done {
+		fill := &spooler{page: s.page, columns: s.columns, paging: paging, version: stored.Version}
+		return Rows{Fetch: fill.fetch}, nil
+	}
+	spool := s.held.Store.Spool()
+	rows := Rows{
+		Query:  s.selectFrom(spool),
+		Writes: strategy.Steps("spool", q.Delete(spool, nil)),
+		Began:  &Moment{Now: paging.Started, Mark: paging.Mark},
+		Advice: "The pages are kept; ResetMark, SetMark or a FullRefresh discards them",
+	}
+	if paging.Range.IsZero() {
+		s.whole = &rows
+	}
+	return rows, nil
+}
+
+// shapeDigest changes with the columns, but not with their types' spelling.
+func shapeDigest(q hostsql.SQL, columns dialect.Columns) string {
+	parts := columns.Names()
+	for _, c := range columns {
+		parts = append(parts, fmt.Sprint(q.Type(c)))
+	}
+	return digest.Of(parts...)
+}

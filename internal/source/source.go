@@ -1,0 +1,112 @@
+// Package source gives a load its rows, as a query in the target's database. The
+// rows may come from SQL there, from Go, from another database, or page by page.
+package source
+
+import (
+	"context"
+	"time"
+
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/commit"
+	"github.com/incremental/incremental/internal/state"
+	"github.com/incremental/incremental/internal/upload"
+	"github.com/incremental/incremental/strategy"
+	"github.com/incremental/incremental/watermark"
+)
+
+// Source is where a model's rows come from.
+type Source interface {
+	// Spec validates the source, with no I/O.
+	Spec() (Spec, error)
+
+	// Open finds the source's columns, for one attempt at one commit.
+	Open(context.Context, Env) (Reader, error)
+}
+
+// Spec describes a source.
+type Spec struct {
+	Definition string // changes when the rows may mean something else
+	Transient  bool   // the host may not be able to give the rows again
+
+	// Query is the source itself, if it is SQL in the target's database.
+	Query *SQL
+}
+
+// Purpose is what a source is opened for.
+type Purpose int
+
+// The purposes.
+const (
+	ToLoad    Purpose = iota
+	ToCompare         // the rows are read, and the source stores nothing
+	ToPlan            // the rows are read only if a probe needs them
+)
+
+// Env is what a source may know of the commit that reads it.
+type Env struct {
+	Held
+	Purpose Purpose
+
+	Named  dialect.Table  // the target, as the model names it
+	Target dialect.Target // the target, as it was found
+	Arity  int            // how many columns the selector has
+
+	Refresh bool // the run asks for a full refresh
+	Fetched bool // a Fetch was made for this commit
+}
+
+// Held is a session, and the model's state as that session read it.
+type Held struct {
+	Session *commit.Session
+	Store   *state.Store
+	State   state.State
+	Bulk    upload.Copier // nil if the host has none
+}
+
+// Reader reads a source that is open.
+type Reader interface {
+	Columns() dialect.Columns
+
+	// Read returns at least the rows that are asked for. The load filters them again.
+	Read(context.Context, Request) (Rows, error)
+}
+
+// Request asks for rows.
+type Request struct {
+	Selection   watermark.Selection
+	Incremental bool // the target has rows, and the run may leave some unread
+	Probe       bool // a selector needs the rows, even for a plan
+	AsOf        Moment
+}
+
+// Moment is where a selector stood when a read began.
+type Moment struct {
+	Now  time.Time
+	Mark watermark.Value // of a cursor that is not in the source, if there is one
+}
+
+// Rows is a source's answer to a request.
+type Rows struct {
+	// Fetch, if set, says that the rows are not ready. The run must release the
+	// target, call it, and start the commit again.
+	Fetch Fetch
+
+	Query string
+	Args  []any
+
+	Writes []strategy.Step // the source's own, which commit with the load
+	Began  *Moment         // set if the read began before this request
+	Advice string          // for a load that fails because of the rows
+}
+
+// Fetch gets rows ready while the run holds neither a lock nor a connection.
+type Fetch func(context.Context, Host) error
+
+// Host is what a run offers to a Fetch.
+type Host interface {
+	// Hold does some work while it holds the target. It may call work again.
+	Hold(ctx context.Context, work func(context.Context, Held) error) error
+
+	// Fetching reports that a fetch is about to be made.
+	Fetching(context.Context)
+}

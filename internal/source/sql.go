@@ -1,0 +1,127 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"text/template"
+
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/catalog"
+	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/hostsql"
+	"github.com/incremental/incremental/internal/plural"
+	"github.com/incremental/incremental/internal/sqltext"
+	"github.com/incremental/incremental/watermark"
+)
+
+// SQL is a query, or a template of one.
+type SQL struct {
+	text     string
+	args     []any
+	template *template.Template // nil for a plain query
+	err      error
+}
+
+// Query returns a source whose SQL is used as it is.
+func Query(text string, args []any) *SQL { return &SQL{text: text, args: args} }
+
+// Template returns a source whose SQL is a template.
+func Template(text string, args []any) *SQL {
+	parsed, err := template.New("source").Parse(text)
+	return &SQL{text: text, args: args, template: parsed, err: err}
+}
+
+// Spec implements [Source].
+func (s *SQL) Spec() (Spec, error) {
+	definition := sqltext.Normalize(s.text)
+	if definition == "" {
+		return Spec{}, errors.New("the query is empty")
+	}
+	return Spec{Definition: definition, Query: s}, s.err
+}
+
+// Open implements [Source].
+func (s *SQL) Open(ctx context.Context, env Env) (Reader, error) {
+	c := env.Session.Conn
+	query, err := s.renderAll(c.SQL, env.Target.Table, env.Arity)
+	if err != nil {
+		return nil, err
+	}
+	columns, err := catalog.Query(ctx, c, env.Session.Work(), "source", query, s.args...)
+	return s.Assume(c.SQL, env.Target.Table, columns), err
+}
+
+// Assume is like Open with no database, for a query whose columns are known.
+func (s *SQL) Assume(q hostsql.SQL, target dialect.Table, columns dialect.Columns) Reader {
+	return sqlReader{source: s, q: q, target: target, columns: columns}
+}
+
+type sqlReader struct {
+	source  *SQL
+	q       hostsql.SQL
+	target  dialect.Table
+	columns dialect.Columns
+}
+
+func (r sqlReader) Columns() dialect.Columns { return r.columns }
+
+func (r sqlReader) Read(_ context.Context, request Request) (Rows, error) {
+	query, err := r.source.render(templateData{
+		This: r.q.Table(r.target), Incremental: request.Incremental,
+		q: r.q, selection: request.Selection, columns: r.columns,
+	})
+	return Rows{Query: query, Args: r.source.args}, err
+}
+
+// renderAll returns the query for every row, before its columns are known.
+func (s *SQL) renderAll(q hostsql.SQL, target dialect.Table, arity int) (string, error) {
+	return s.render(templateData{This: q.Table(target), q: q, arity: arity})
+}
+
+func (s *SQL) render(data templateData) (string, error) {
+	if s.template == nil {
+		return sqltext.Trim(s.text), nil
+	}
+	var b strings.Builder
+	if err := s.template.Execute(&b, data); err != nil {
+		return "", fault.New(fault.ErrModel, "Source: %w", err)
+	}
+	if sqltext.Normalize(b.String()) == "" {
+		return "", fault.New(fault.ErrModel, "Source: the template gives an empty query")
+	}
+	return sqltext.Trim(b.String()), nil
+}
+
+// templateData is what a template sees.
+type templateData struct {
+	This        string
+	Incremental bool
+
+	q         hostsql.SQL
+	arity     int // the expressions that Filter takes, if a selector says so
+	selection watermark.Selection
+	columns   dialect.Columns
+}
+
+// Filter returns the selection's condition on some expressions.
+func (d templateData) Filter(exprs ...string) (string, error) {
+	// A first run needs no filter, and must not hide a mistake from its author.
+	if len(exprs) == 0 || d.arity > 0 && len(exprs) != d.arity {
+		return "", fmt.Errorf("got %s; give one for each of the selector's columns", plural.Of(len(exprs), "expression"))
+	}
+	if d.selection.All() {
+		return d.q.Condition(d.selection, nil, nil)
+	}
+	columns, err := d.columns.Pick(d.selection.Columns...)
+	if err != nil {
+		return "", err
+	}
+	wrapped := make([]string, len(exprs))
+	for i, expr := range exprs {
+		wrapped[i] = "(" + expr + ")"
+	}
+	condition, err := d.q.Condition(d.selection, columns, wrapped)
+	return "(" + condition + ")", err
+}
