@@ -21,6 +21,7 @@ func compileTests() []test {
 	return []test{
 		{"CompiledLoadsGiveWhatRunGives", compiledLoadsGiveWhatRunGives},
 		{"CompiledLoadsQuarantine", compiledLoadsQuarantine},
+		{"PlannedStatementsAreThoseThatRun", plannedStatementsAreThoseThatRun},
 		{"CompiledGuardsStopTheLoad", compiledGuardsStopTheLoad},
 		{"CompiledLoadsKeepToTheirScope", compiledLoadsKeepToTheirScope},
 		{"ResultsMarshalAndPrint", resultsMarshalAndPrint},

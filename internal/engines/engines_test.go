@@ -143,7 +143,7 @@ func TestPostgresByStatement(t *testing.T) {
 	d.Spelling.Rebuild = func(_ dialect.SQL, r dialect.Rebuild) []string {
 		return []string{strings.Join(dialect.For(dialect.Postgres()).Rebuild(r), ";\n")}
 	}
-	incrementaltest.Conformance(t, d, subset(postgres(t, "pgx", "INCREMENTAL_POSTGRES_DSN", ""), "Engine/", "Merge/", "Strategies/"))
+	incrementaltest.Conformance(t, d, subset(postgres(t, "pgx", "INCREMENTAL_POSTGRES_DSN", ""), "Engine/", "Merge/", "Strategies/", "Compile/Planned"))
 }
 
 func mysql(t *testing.T, variable, options string) opener {
