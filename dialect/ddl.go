@@ -3,7 +3,6 @@ package dialect
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/incremental/incremental/watermark"
@@ -79,13 +78,11 @@ func (q SQL) definition(c Column) string {
 	return strings.TrimSpace(q.Quote(c.Name) + " " + q.Declare(c))
 }
 
-var plainType = regexp.MustCompile(`^\w*(\([\d, ]+\))?$`)
-
 // Declare returns what follows c's name where it is declared: its type and collation.
 func (q SQL) Declare(c Column) string {
 	sqlType := c.Type
-	if q.Traits.Dynamic && !plainType.MatchString(sqlType) {
-		sqlType = q.Quote(sqlType) // there, a type is any name that a user wrote
+	if q.Traits.Dynamic {
+		sqlType = sqliteTypeName(q, sqlType)
 	}
 	if c.Collation != "" {
 		sqlType += " COLLATE " + c.Collation
@@ -106,8 +103,8 @@ func (q SQL) CreateIndexes(t Table, indexes []Index) []string {
 			continue
 		}
 		table, name, unique := q.Table(t), q.Quote(index.Name), ""
-		if q.Traits.Dynamic { // the schema goes with the index's name
-			table, name = q.Quote(t.Name), q.Table(t.Named(index.Name))
+		if q.Traits.Dynamic {
+			table, name = sqliteIndexNames(q, t, index)
 		}
 		if index.Unique {
 			unique = "UNIQUE "

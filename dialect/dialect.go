@@ -161,6 +161,30 @@ type Spelling struct {
 
 	Trunc func(q SQL, expr string, c Column, g watermark.Grain) string
 
+	// Lateral is the format of a LEFT JOIN that runs the query %[1]s once for each
+	// row, under the alias %[2]s. It is used with [Traits.Lateral]. If it is empty,
+	// PostgreSQL's is used.
+	Lateral string
+
+	// The next four are used with [Traits.Dynamic]. For one that is zero, SQLite's
+	// is used.
+
+	// Unlikely is the format that tells the planner that the condition %[1]s is
+	// rarely true.
+	Unlikely string
+
+	// HasOffset is the format of a condition, never NULL, that the text %[1]s is a
+	// time with a zone offset.
+	HasOffset string
+
+	// Excerpt is the format of the first few dozen characters of the text %[1]s.
+	Excerpt string
+
+	// Respell returns the statement that makes equal times equal as text. It sets
+	// each time in the column c of a work table to the text that the other tables
+	// have for the same instant or, if they have none, to one of the work table's.
+	Respell func(q SQL, work Table, c Column, others []Table) string
+
 	// The next five read the catalog. Their Table is as [SQL.Fold] returns it.
 
 	// Schema is a query for the schema that t is in, or would be created in, when

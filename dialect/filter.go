@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/incremental/incremental/watermark"
 )
@@ -14,10 +13,10 @@ import (
 // with bare column names for "". The nil Filter keeps every row.
 type Filter func(alias string) string
 
-// On returns the condition for an alias. For the nil Filter it is TRUE.
+// On returns the condition for an alias. For the nil Filter it is [True].
 func (f Filter) On(alias string) string {
 	if f == nil {
-		return "TRUE"
+		return True
 	}
 	return f(alias)
 }
@@ -31,15 +30,6 @@ func (f Filter) And(g Filter) Filter {
 		return f
 	}
 	return func(alias string) string { return And(f(alias), g(alias)) }
-}
-
-// Where returns a WHERE clause on a new line, or "" if the conditions are all
-// empty or TRUE.
-func Where(conditions ...string) string {
-	if all := And(conditions...); all != "TRUE" {
-		return "\nWHERE " + all
-	}
-	return ""
 }
 
 // Filter returns the filter that keeps a selection's rows, in a table that has
@@ -66,7 +56,7 @@ func (q SQL) Filter(s watermark.Selection, table Columns) (Filter, error) {
 func (q SQL) Condition(s watermark.Selection, columns Columns, exprs []string) (string, error) {
 	switch {
 	case s.All():
-		return "TRUE", nil
+		return True, nil
 	case len(exprs) != len(s.Columns) || len(columns) != len(s.Columns):
 		return "", fmt.Errorf("give one expression for each of the columns %s", strings.Join(s.Columns, ", "))
 	}
@@ -98,7 +88,7 @@ func (q SQL) within(expr string, c Column, r watermark.Range) (string, error) {
 	}
 	from, fromErr := q.Literal(r.From, c)
 	to, toErr := q.Literal(r.To, c)
-	textTime := q.Traits.Dynamic && (r.From.Kind().Comparable(watermark.KindTime) || r.To.Kind().Comparable(watermark.KindTime))
+	textTime := q.TextTimes() && (r.From.Kind().Comparable(watermark.KindTime) || r.To.Kind().Comparable(watermark.KindTime))
 	ordered := expr
 	if textTime {
 		ordered = q.Order(expr, c)
@@ -111,61 +101,9 @@ func (q SQL) within(expr string, c Column, r watermark.Range) (string, error) {
 		bounds = append(bounds, ordered+" < "+to)
 	}
 	if textTime {
-		return q.nearTime(expr, r, And(bounds...)), errors.Join(fromErr, toErr)
+		return q.textTimeRange(expr, r, And(bounds...)), errors.Join(fromErr, toErr)
 	}
 	return And(bounds...), errors.Join(fromErr, toErr)
-}
-
-// nearTime guards an exact condition on a time kept as text with a rough one
-// that an index can serve. The usual other spellings are kept too, so that the
-// run can name them: they sort before "2000-", after this century, or after the
-// dates of their own year.
-func (q SQL) nearTime(expr string, r watermark.Range, exact string) string {
-	// Without the hint, the planner takes an open range for much of the table.
-	rough := []string{q.aroundDays(expr, r), "unlikely(" + expr + " < '2000-')"}
-	if !r.To.IsZero() {
-		year := r.To.Time().AddDate(0, 0, 3).Year() // the first range covers the years before
-		rough = append(rough, "unlikely("+expr+" >= '21-')", fmt.Sprintf("%[1]s >= '%04[2]d-A' AND %[1]s < '%04[3]d-'", expr, year, year+1))
-	}
-	if rough[0] == "TRUE" {
-		rough = rough[:1]
-	}
-	return And(Or(rough...), Or(exact, q.Invalid(expr, Column{Type: "timestamp"})))
-}
-
-// aroundDays is true of at least every readable spelling of a time from r.From to
-// r.To, inclusive, since each starts with a date within two days of its instant.
-func (q SQL) aroundDays(expr string, r watermark.Range) string {
-	var from, to string
-	if !r.From.IsZero() {
-		from = expr + " >= " + q.String(r.From.Time().AddDate(0, 0, -2).Format(time.DateOnly))
-	}
-	if end := r.To.Time().AddDate(0, 0, 3); !r.To.IsZero() && end.Year() <= 9999 {
-		to = expr + " < " + q.String(end.Format(time.DateOnly))
-	}
-	return And(from, to)
-}
-
-// aroundTimes is aroundDays for a list of values, or "" if some are not times.
-func (q SQL) aroundTimes(expr string, values []watermark.Value) string {
-	const mostTerms = 64
-	var days []watermark.Range
-	for _, v := range values {
-		if !v.Kind().Comparable(watermark.KindTime) {
-			return ""
-		}
-		day := watermark.Day.Floor(v.Time())
-		days = append(days, watermark.Range{From: watermark.Time(day), To: watermark.Time(watermark.Day.Next(day))})
-	}
-	spans := watermark.Ranges{}.Add(days...)
-	if len(spans) > mostTerms {
-		spans = watermark.Ranges{{From: spans[0].From, To: spans[len(spans)-1].To}}
-	}
-	terms := make([]string, len(spans))
-	for i, span := range spans {
-		terms[i] = q.aroundDays(expr, span)
-	}
-	return Or(terms...)
 }
 
 // among returns the condition that exprs equal one of the tuples. Tuples that
@@ -187,7 +125,7 @@ func (q SQL) among(exprs []string, columns Columns, tuples [][]watermark.Value, 
 		if err != nil {
 			return "", err
 		}
-		asTime := q.Traits.Dynamic && (v.Kind().Comparable(watermark.KindTime) || q.Type(columns[0]).Class.Temporal())
+		asTime := q.TextTimes() && (v.Kind().Comparable(watermark.KindTime) || q.Type(columns[0]).Class.Temporal())
 		term := exprs[0] + " = " + literal
 		// A value from another query may be a number there and its digits here.
 		if n, err := strconv.Atoi(v.String()); declared && err == nil && strconv.Itoa(n) == v.String() && q.Type(columns[0]).Class == Any {

@@ -35,6 +35,7 @@ func postgres() Definition {
 			},
 			Exact:      Forms{Text: `%[1]s COLLATE "C"`, JSON: asText, Nested: asText, Other: asText},
 			Invalid:    Forms{Float: "%[1]s = 'NaN'", Decimal: "%[1]s = 'NaN'"},
+			Lateral:    postgresLateral,
 			Schema:     postgresSchema,
 			Columns:    postgresColumns,
 			Indexes:    postgresIndexes,
@@ -48,6 +49,9 @@ func postgres() Definition {
 		},
 	}
 }
+
+// OFFSET keeps the planner from turning the index probes into a scan of the table.
+const postgresLateral = "LEFT JOIN LATERAL (\n%[1]s\nOFFSET 0\n) AS %[2]s ON TRUE"
 
 const postgresWriters = `SELECT virtualxid FROM pg_catalog.pg_locks WHERE locktype = 'virtualxid' AND granted AND pid <> pg_backend_pid()
 UNION ALL

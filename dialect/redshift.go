@@ -3,6 +3,8 @@ package dialect
 import (
 	"fmt"
 	"regexp"
+
+	"github.com/incremental/incremental/internal/workcol"
 )
 
 // Redshift returns the dialect of Amazon Redshift. A run holds a lease and is
@@ -15,8 +17,10 @@ func redshift() Definition {
 		text = "VARCHAR(65535)" // with no size it would hold 256 bytes
 
 		// ALTER COLUMN cannot run in a transaction, and only resizes text.
-		add  = "ALTER TABLE %[1]s ADD COLUMN _inc_retyped %[3]s;"
-		swap = "ALTER TABLE %[1]s DROP COLUMN %[2]s;ALTER TABLE %[1]s RENAME COLUMN _inc_retyped TO %[2]s"
+		// So the values are copied to a new column, which takes the old one's name.
+		retyped = workcol.Prefix + "retyped"
+		add     = "ALTER TABLE %[1]s ADD COLUMN " + retyped + " %[3]s;"
+		swap    = "ALTER TABLE %[1]s DROP COLUMN %[2]s;ALTER TABLE %[1]s RENAME COLUMN " + retyped + " TO %[2]s"
 	)
 	return Definition{
 		Name: "Redshift",
@@ -54,7 +58,7 @@ func redshift() Definition {
 				return []string{q.createTable(c) + q.clause("SORTKEY (%s)", c.Layout.Cluster)}
 			},
 			Delete: redshiftDelete,
-			Retype: add + "UPDATE %[1]s SET _inc_retyped = %[2]s;" + swap,
+			Retype: add + "UPDATE %[1]s SET " + retyped + " = %[2]s;" + swap,
 			Reset:  add + swap,
 		},
 	}

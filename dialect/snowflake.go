@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/incremental/incremental/internal/workcol"
 	"github.com/incremental/incremental/watermark"
 )
 
@@ -62,7 +63,7 @@ func snowflake() Definition {
 // The library's working columns are written both with and without quotes, and
 // must be the same column either way.
 func snowflakeQuote(name string) string {
-	if strings.HasPrefix(name, "_inc_") {
+	if strings.HasPrefix(name, workcol.Prefix) {
 		name = strings.ToUpper(name)
 	}
 	return enclose(`"`, name)

@@ -3,7 +3,6 @@ package dialect
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -111,11 +110,20 @@ func (q SQL) Order(expr string, c Column) string { return q.form(q.spelling.Orde
 // Location, has an offset. It is "" if c's type has no such values.
 func (q SQL) Invalid(expr string, c Column) string {
 	invalid := q.form(q.spelling.Invalid, "", expr, c)
-	if q.Traits.Dynamic && q.zone().String() != "UTC" && q.Order(expr, c) != expr {
-		// Order would give it in UTC, and the others as they are written.
-		return Or(invalid, "COALESCE("+expr+" GLOB '"+sqliteDate+"[ Tt][0-9][0-9]:*[-+ZzU]*', FALSE)")
+	if q.TextTimes() && q.zone().String() != "UTC" && q.Order(expr, c) != expr {
+		// Order would convert a time with an offset to UTC, and leave the others local.
+		return Or(invalid, fmt.Sprintf(cmp.Or(q.spelling.HasOffset, sqliteHasOffset), expr))
 	}
 	return invalid
+}
+
+// Excerpt returns the start of expr, of c's type, as text for a message. It is ""
+// unless the engine is Dynamic. Only there can an invalid value be arbitrary text.
+func (q SQL) Excerpt(expr string, c Column) string {
+	if !q.Traits.Dynamic {
+		return ""
+	}
+	return fmt.Sprintf(cmp.Or(q.spelling.Excerpt, sqliteExcerpt), q.Text(expr, c))
 }
 
 // Differ returns a condition that is true if a and b differ, taking NULL as a value.
@@ -161,7 +169,7 @@ func (q SQL) notNull(expr string, c Column) string {
 	filler := "''"
 	switch q.Type(c).Class {
 	case Bool:
-		filler = "FALSE"
+		filler = False
 	case Integer, Decimal, Float:
 		filler = "0"
 	case Date, Timestamp, Instant:
@@ -200,26 +208,3 @@ func (q SQL) Assert(offenders, message string) string {
 // Subquery returns a query in parentheses, on lines of its own. Its text is
 // otherwise untouched, because a line break may be inside a literal.
 func Subquery(query string) string { return "(\n" + query + "\n)" }
-
-// And joins the conditions that are not "". With none it is TRUE.
-func And(conditions ...string) string { return join("AND", "TRUE", conditions) }
-
-// Or joins the conditions that are not "". With none it is FALSE.
-func Or(conditions ...string) string { return join("OR", "FALSE", conditions) }
-
-func join(operator, neutral string, conditions []string) string {
-	// Parsers recurse on a chain, so a long one becomes a balanced tree.
-	const longestChain = 32
-	terms := slices.DeleteFunc(slices.Clone(conditions), func(c string) bool { return c == "" || c == neutral })
-	if half := len(terms) / 2; len(terms) > longestChain {
-		terms = []string{"(" + join(operator, neutral, terms[:half]) + ")", "(" + join(operator, neutral, terms[half:]) + ")"}
-	}
-	switch chain := strings.Join(terms, " "+operator+" "); {
-	case len(terms) == 0:
-		return neutral
-	case len(terms) > 1 && operator == "OR":
-		return "(" + chain + ")"
-	default:
-		return chain
-	}
-}

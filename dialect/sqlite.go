@@ -3,10 +3,10 @@ package dialect
 import (
 	"encoding/hex"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/incremental/incremental/internal/digest"
-	"github.com/incremental/incremental/watermark"
 )
 
 // SQLite returns the dialect of SQLite 3.39 and later.
@@ -18,22 +18,8 @@ import (
 func SQLite() Dialect { return builtin(sqlite) }
 
 const (
-	sqliteDate = `[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]`
-
-	// SQLite would take 30 February for a day in March.
-	sqliteIsDate = `%[1]s GLOB '` + sqliteDate + `*' AND %[1]s NOT GLOB '0000*'` +
-		` AND (substr(%[1]s, 9, 2) < '29' OR date(substr(%[1]s, 1, 10), '+0 days') = substr(%[1]s, 1, 10))` +
-		` AND substr(%[1]s, 20, 1) NOT GLOB '[0-9]' AND ltrim(substr(%[1]s, 21), '0123456789') NOT GLOB '.*'`
-	sqliteRest   = `ltrim(substr(%[1]s, 20), '.0123456789')` // what follows the seconds
-	sqliteOffset = `ltrim(` + sqliteRest + `)`
-
-	// sqliteInstant is a time in UTC in sortableLayout, or NULL. SQLite's own
-	// functions round to milliseconds, so they are given whole seconds.
-	sqliteInstant = `(CASE WHEN ` + sqliteIsDate + ` THEN strftime('%%Y-%%m-%%d %%H:%%M:%%S', upper(substr(%[1]s, 1, 19)) || CASE` +
-		` WHEN ` + sqliteOffset + ` GLOB '[+-][0-9][0-9][0-9][0-9]*' THEN substr(` + sqliteOffset + `, 1, 3) || ':' || substr(` + sqliteOffset + `, 4, 2)` +
-		` WHEN ` + sqliteOffset + ` GLOB '[+-][0-9][0-9]' THEN ` + sqliteOffset + ` || ':00'` +
-		` ELSE replace(` + sqliteOffset + `, 'UTC', '') END)` +
-		` || '.' || substr(substr(%[1]s, 21, max(0, length(%[1]s) - 20 - length(` + sqliteRest + `))) || '000000000', 1, 9) END)`
+	sqliteUnlikely = "unlikely(%[1]s)"
+	sqliteExcerpt  = "substr(%[1]s, 1, 80)"
 )
 
 func sqlite() Definition {
@@ -68,6 +54,10 @@ func sqlite() Definition {
 			},
 			Same:       "%s IS %s",
 			Trunc:      sqliteTrunc,
+			Unlikely:   sqliteUnlikely,
+			HasOffset:  sqliteHasOffset,
+			Excerpt:    sqliteExcerpt,
+			Respell:    sqliteRespell,
 			Schema:     func(SQL, Table) string { return "SELECT 'main'" },
 			Columns:    sqliteColumns,
 			Indexes:    sqliteIndexes,
@@ -89,17 +79,21 @@ func sqliteString(text string) string {
 	return enclose("'", text)
 }
 
-func sqliteTrunc(_ SQL, expr string, _ Column, g watermark.Grain) string {
-	format, shift := map[watermark.Grain]string{
-		watermark.Hour: "%Y-%m-%d %H", watermark.Month: "%Y-%m-01 00", watermark.Year: "%Y-01-01 00",
-	}[g], ""
-	if format == "" {
-		format = "%Y-%m-%d 00"
+var plainType = regexp.MustCompile(`^\w*(\([\d, ]+\))?$`)
+
+// sqliteTypeName quotes a type unless it is a plain word. SQLite takes any name
+// that a user wrote as a type.
+func sqliteTypeName(q SQL, sqlType string) string {
+	if plainType.MatchString(sqlType) {
+		return sqlType
 	}
-	if g == watermark.Week {
-		shift = ", '-6 days', 'weekday 1'"
-	}
-	return fmt.Sprintf("strftime('%s:00:00.000000000', substr(%s, 1, 19)%s)", format, fmt.Sprintf(sqliteInstant, expr), shift)
+	return q.Quote(sqlType)
+}
+
+// sqliteIndexNames returns the names for CREATE INDEX, in which SQLite wants the
+// schema on the index and not on the table.
+func sqliteIndexNames(q SQL, t Table, index Index) (table, name string) {
+	return q.Quote(t.Name), q.Table(t.Named(index.Name))
 }
 
 // A column's collation shows only through an index on it.

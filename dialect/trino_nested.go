@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/incremental/incremental/internal/workcol"
 )
 
 // trinoNested returns a nested value as JSON text. Trino sorts no map, and no
@@ -22,7 +24,7 @@ var fieldName = regexp.MustCompile(`^("([^"]|"")*"|\S+) `)
 // times have no cast to JSON.
 func trinoPlain(q SQL, expr, sqlType string, depth int) string {
 	name, parts := typeParts(sqlType)
-	k, v := fmt.Sprint("_inc_k", depth), fmt.Sprint("_inc_v", depth)
+	k, v := fmt.Sprint(workcol.Prefix, "k", depth), fmt.Sprint(workcol.Prefix, "v", depth)
 	switch {
 	case name == "array" && len(parts) == 1:
 		return fmt.Sprintf("transform(%s, %s -> %s)", expr, v, trinoPlain(q, v, parts[0], depth+1))

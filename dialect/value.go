@@ -3,7 +3,6 @@ package dialect
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -12,14 +11,7 @@ import (
 	"github.com/incremental/incremental/watermark"
 )
 
-const (
-	wallLayout = "2006-01-02 15:04:05.999999999"
-
-	// sortableLayout is what Order makes of a time on a Dynamic engine.
-	sortableLayout = "2006-01-02 15:04:05.000000000"
-)
-
-var sortableTime = regexp.MustCompile(`^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{9}$`)
+const wallLayout = "2006-01-02 15:04:05.999999999"
 
 func (q SQL) zone() *time.Location { return cmp.Or(q.Location, time.UTC) }
 
@@ -27,7 +19,7 @@ func (q SQL) zone() *time.Location { return cmp.Or(q.Location, time.UTC) }
 // It is false if they have no exact order, and so cannot be a cursor.
 func (q SQL) Kind(c Column) (watermark.Kind, bool) {
 	switch class := q.Type(c).Class; {
-	case class == Any, class == Text && q.Traits.Dynamic:
+	case class == Any, class == Text && q.TextTimes():
 		return "", true
 	case class == Integer:
 		return watermark.KindInt, true
@@ -83,6 +75,17 @@ func (q SQL) Literal(v watermark.Value, c Column) (string, error) {
 	}
 }
 
+// StoredLiteral returns v as a literal to write to c. It differs from
+// [SQL.Literal] only where times are text: a time is then written in its usual
+// form, and not in the padded one that is compared.
+func (q SQL) StoredLiteral(v watermark.Value, c Column) (string, error) {
+	literal, err := q.Literal(v, c)
+	if q.TextTimes() {
+		literal = unpadTime(literal, v.Kind() == watermark.KindDate && q.Type(c).Class != Timestamp)
+	}
+	return literal, err
+}
+
 // Constant returns text as a literal that keeps its type as a subquery's column.
 func (q SQL) Constant(text string) string {
 	return q.form(q.spelling.Literal, "%[1]s", q.String(text), q.Column("", Type{Class: Text}))
@@ -106,11 +109,11 @@ func (q SQL) timeLiteral(v watermark.Value, c Column, t Type) (string, error) {
 	if t.Class == Date && !wall.Equal(wall.Truncate(24*time.Hour)) {
 		return "", fmt.Errorf("%v is not midnight in %v, and the column %q is a date; use watermark.Date", v, q.zone(), c.Name)
 	}
-	if t.Scale <= 6 && !q.Traits.Dynamic {
+	if t.Scale <= 6 && !q.TextTimes() {
 		wall = wall.Add(time.Microsecond - 1).Truncate(time.Microsecond)
 	}
 	switch {
-	case q.Traits.Dynamic:
+	case q.TextTimes():
 		return q.String(wall.Format(sortableLayout)), nil
 	case t.Class == Date:
 		return q.form(q.spelling.Literal, "DATE %[1]s", q.String(wall.Format(time.DateOnly)), c), nil
@@ -139,22 +142,7 @@ func (q SQL) Value(text string, c Column) (watermark.Value, error) {
 	kind, _ := q.Kind(c)
 	class := q.Type(c).Class
 	if q.Traits.Dynamic && class != Bool {
-		// Text gives a literal here, because any column may hold any kind.
-		quoted := len(text) >= 2 && text[0] == '\''
-		switch {
-		case quoted:
-			text = strings.ReplaceAll(text[1:len(text)-1], "''", "'")
-			kind = watermark.KindText
-		case strings.ContainsAny(text, ".eE"):
-			kind = watermark.KindDecimal
-		default:
-			kind = watermark.KindInt
-		}
-		if sortableTime.MatchString(text) {
-			if kind = watermark.KindTime; class == Date {
-				kind, text = watermark.KindDate, text[:len(time.DateOnly)]
-			}
-		}
+		kind, text = parseDynamic(text, class)
 	}
 	v, err := watermark.Parse(kind, text)
 	if kind == watermark.KindTime && class != Instant && err == nil {
@@ -178,4 +166,24 @@ func (q SQL) Grain(v watermark.Value, c Column, g watermark.Grain) watermark.Ran
 	}
 	wall := q.wall(v, class)
 	return watermark.Range{From: instant(g.Floor(wall)), To: instant(g.Next(wall))}
+}
+
+// parseDynamic returns the kind and the text of a value on a Dynamic engine. Any
+// column may hold any kind there, so [SQL.Text] gives the value as a literal.
+func parseDynamic(literal string, class Class) (watermark.Kind, string) {
+	kind, text := watermark.KindInt, literal
+	switch {
+	case len(literal) >= 2 && literal[0] == '\'':
+		kind, text = watermark.KindText, strings.ReplaceAll(literal[1:len(literal)-1], "''", "'")
+	case strings.ContainsAny(literal, ".eE"):
+		kind = watermark.KindDecimal
+	}
+	switch {
+	case !sortableTime.MatchString(text):
+		return kind, text
+	case class == Date:
+		return watermark.KindDate, text[:len(time.DateOnly)]
+	default:
+		return watermark.KindTime, text
+	}
 }

@@ -23,9 +23,9 @@ func (q SQL) DropColumn(t dialect.Table, c dialect.Column) string {
 func (q SQL) Retype(t dialect.Table, c dialect.Column, empty bool) []string {
 	format := cmp.Or(q.spelling.Retype, "ALTER TABLE %s ALTER COLUMN %s SET DATA TYPE %s")
 	switch {
-	case q.Traits.Dynamic && empty:
+	case q.UntypedColumns() && empty:
 		return []string{q.DropColumn(t, c), q.AddColumn(t, c)}
-	case q.Traits.Dynamic:
+	case q.UntypedColumns(): // the column holds the wider values as it is
 		return nil
 	case empty:
 		format = cmp.Or(q.spelling.Reset, format)
@@ -47,7 +47,7 @@ func (q SQL) Retypable(c dialect.Column) bool {
 }
 
 // Dependents returns the query that [dialect.Spelling] describes, or "" if the
-// engine sees to such objects itself.
+// engine updates such objects itself.
 func (q SQL) Dependents(t dialect.Table) string {
 	if q.spelling.Dependents == nil {
 		return ""
@@ -70,7 +70,7 @@ func (q SQL) Widen(c, other dialect.Column) (dialect.Column, bool) {
 	case q.Holds(c, other):
 	case q.Holds(other, c):
 		c.Type = other.Type
-	case exact(a) && exact(b) && a.Size > 0 && b.Size > 0 && size > 0 && !q.Traits.Dynamic && size <= cmp.Or(q.Traits.MaxPrecision, size):
+	case exact(a) && exact(b) && a.Size > 0 && b.Size > 0 && size > 0 && !q.NativeNumbersOnly() && size <= cmp.Or(q.Traits.MaxPrecision, size):
 		c.Type = q.Column(c.Name, dialect.Type{Class: dialect.Decimal, Size: size, Scale: scale}).Type
 	default:
 		return c, false

@@ -20,14 +20,14 @@ func (q SQL) Param(n int, c dialect.Column) string {
 	return fmt.Sprintf(cmp.Or(q.spelling.Bind[t.Class], "%[1]s"), param, c.Type)
 }
 
-// TimeBinder returns the function that gives a time as the text to bind for a
-// column of c's type. As text it means the same to every driver.
+// TimeBinder returns a function that formats a time as the parameter for a column
+// of c's type. Times are bound as text, which every driver passes on unchanged.
 func (q SQL) TimeBinder(c dialect.Column) func(time.Time) string {
 	zone, layout := time.UTC, time.DateTime+".999999999"
 	switch class := q.Type(c).Class; {
 	case class == dialect.Date:
 		return func(t time.Time) string { return t.Format(time.DateOnly) }
-	case class == dialect.Timestamp || q.Traits.Dynamic:
+	case class == dialect.Timestamp || q.TextTimes():
 		zone = cmp.Or(q.Location, time.UTC)
 	case class != dialect.Instant || q.spelling.Bind[dialect.Instant] == "":
 		layout += "-07:00"

@@ -32,11 +32,11 @@ func (r Reader) carry(c dialect.Column, to hostsql.SQL, into dialect.Column) (st
 		return expr, r.times(c, to.Type(into).Class)
 	case class == dialect.Bool:
 		return q.Text(ref, c), func(v any) (any, error) { return strconv.ParseBool(text(v)) }
-	case class == dialect.Decimal && q.Traits.Dynamic:
+	case class == dialect.Decimal && q.NativeNumbersOnly():
 		return ref, decimals(to, into)
 	case class == dialect.Decimal:
 		return q.Text(ref, c), decimals(to, into)
-	case q.Traits.Dynamic || class == dialect.Integer || class == dialect.Float || class == dialect.Bytes:
+	case q.UntypedColumns() || class == dialect.Integer || class == dialect.Float || class == dialect.Bytes:
 		return ref, upload.Plain
 	case q.Type(c).Class != dialect.Text:
 		ref = q.Text(ref, c)
@@ -89,9 +89,9 @@ func decimals(to hostsql.SQL, into dialect.Column) decoder {
 		fraction = strings.TrimRight(fraction, "0")
 		switch {
 		case t.Class == dialect.Text:
-		case !to.Traits.Dynamic && t.Class == dialect.Decimal && t.Size > 0 && len(fraction) > t.Scale:
+		case !to.NativeNumbersOnly() && t.Class == dialect.Decimal && t.Size > 0 && len(fraction) > t.Scale:
 			return nil, fmt.Errorf("a value has %d decimal places, which %s would round; cast it in the query, or declare the column", len(fraction), into.Type)
-		case to.Traits.Dynamic && len(strings.TrimLeft(whole+fraction, "-0")) > floatDigits:
+		case to.NativeNumbersOnly() && len(strings.TrimLeft(whole+fraction, "-0")) > floatDigits:
 			if n, err := strconv.ParseInt(whole, 10, 64); err == nil && fraction == "" {
 				return n, nil
 			}

@@ -75,8 +75,8 @@ func (p Plan) Refused() string {
 func Compare(q hostsql.SQL, in Input, rules Rules) Plan {
 	p := Plan{Stored: map[string]dialect.Column{}, Target: slices.Clone(in.Target)}
 	for _, c := range in.Source {
-		t, exists := namesake(in.Target, c, in.Source)
-		old, loaded := namesake(in.Loaded, c, in.Source)
+		t, exists := counterpart(in.Target, c, in.Source)
+		old, loaded := counterpart(in.Loaded, c, in.Source)
 		switch {
 		case !exists && in.Optional.Has(c.Name) && !loaded, t.Generated:
 		case !exists:
@@ -91,8 +91,8 @@ func Compare(q hostsql.SQL, in Input, rules Rules) Plan {
 		}
 	}
 	for _, old := range in.Loaded {
-		_, kept := namesake(in.Source, old, in.Loaded)
-		if t, exists := namesake(in.Target, old, in.Loaded); !kept && exists {
+		_, kept := counterpart(in.Source, old, in.Loaded)
+		if t, exists := counterpart(in.Target, old, in.Loaded); !kept && exists {
 			_, needed := in.Needed.Find(t.Name)
 			p.remove(t, needed, rules)
 		}
@@ -100,9 +100,9 @@ func Compare(q hostsql.SQL, in Input, rules Rules) Plan {
 	return p
 }
 
-// namesake finds c among columns. A match in another letter case does not count
-// if one of c's siblings has exactly that name.
-func namesake(columns dialect.Columns, c dialect.Column, siblings dialect.Columns) (dialect.Column, bool) {
+// counterpart finds the column of c's name. A match in another letter case does not
+// count if it belongs to one of c's siblings, which has exactly that name.
+func counterpart(columns dialect.Columns, c dialect.Column, siblings dialect.Columns) (dialect.Column, bool) {
 	found, ok := columns.Find(c.Name)
 	if !ok || found.Name != c.Name && siblings.Has(found.Name) {
 		return dialect.Column{}, false
@@ -151,7 +151,7 @@ func (p *Plan) fit(q hostsql.SQL, t, c dialect.Column, changed bool, rules Rules
 func rounds(q hostsql.SQL, t, c dialect.Column) bool {
 	into, from := q.Type(t), q.Type(c)
 	number := into.Class == dialect.Decimal || into.Class == dialect.Integer
-	return !q.Traits.Dynamic && number && from.Class == dialect.Decimal && from.Scale > into.Scale
+	return !q.NativeNumbersOnly() && number && from.Class == dialect.Decimal && from.Scale > into.Scale
 }
 
 func (p *Plan) remove(t dialect.Column, needed bool, rules Rules) {

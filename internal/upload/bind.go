@@ -17,24 +17,24 @@ import (
 // binder fits plain values to one column.
 type binder struct {
 	dialect.Type
-	dynamic bool
-	asText  bool // numbers and booleans go as their text
-	time    func(time.Time) any
+	nativeOnly bool // the engine stores no NaN, and no integer beyond int64
+	asText     bool // numbers and booleans go as their text
+	time       func(time.Time) any
 }
 
 // newBinder returns a binder for a placeholder or, if bulk, for a driver's bulk
 // path, which takes times as they are.
 func newBinder(q hostsql.SQL, c dialect.Column, bulk bool) binder {
-	b := binder{Type: q.Type(c), dynamic: q.Traits.Dynamic}
+	b := binder{Type: q.Type(c), nativeOnly: q.NativeNumbersOnly()}
 	// Where the dialect casts a placeholder, the driver may take no floats.
 	cast := q.Param(1, c) != q.Param(1, q.Column("", dialect.Type{Class: dialect.Text}))
-	b.asText = b.Class == dialect.Text || b.Class == dialect.JSON || !bulk && (cast || b.Class == dialect.Decimal && !b.dynamic)
+	b.asText = b.Class == dialect.Text || b.Class == dialect.JSON || !bulk && (cast || b.Class == dialect.Decimal && !b.nativeOnly)
 
-	spell := q.TimeBinder(c)
+	format := q.TimeBinder(c)
 	b.time = func(t time.Time) any {
 		switch {
-		case !bulk || b.dynamic || !b.Class.Temporal():
-			return spell(t)
+		case !bulk || q.TextTimes() || !b.Class.Temporal():
+			return format(t)
 		case b.Class == dialect.Date:
 			return time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, time.UTC)
 		case b.Class == dialect.Timestamp:
@@ -66,7 +66,7 @@ func (b *binder) bind(value any) (any, error) {
 			return strconv.FormatInt(v, 10), nil
 		}
 	case uint64:
-		if b.dynamic && !b.asText {
+		if b.nativeOnly && !b.asText {
 			return nil, fmt.Errorf("%d is too great for an integer; declare the column as text", v)
 		}
 		return strconv.FormatUint(v, 10), nil
@@ -92,7 +92,7 @@ func (b *binder) text(v string, boxed any) any {
 
 func (b *binder) float(v float64, boxed any) (any, error) {
 	switch {
-	case b.dynamic && math.IsNaN(v):
+	case b.nativeOnly && math.IsNaN(v):
 		return nil, errors.New("the engine would store NaN as NULL; give nil if you mean that")
 	case !b.asText:
 		return boxed, nil

@@ -20,7 +20,7 @@ import (
 )
 
 // Rows yields rows of plain values: nil, bool, int64, uint64, float64, string,
-// []byte or time.Time. A row is the reader's to change, until it asks for the next.
+// []byte or time.Time. The consumer may change a row until it asks for the next.
 type Rows = iter.Seq2[[]any, error]
 
 // Shape is how values of T become rows.
@@ -168,7 +168,7 @@ func (fs Fields) Columns(q hostsql.SQL, target dialect.Columns) (dialect.Columns
 		case exists && f.fills(q.Type(c).Class):
 		default:
 			c = q.Column(f.Name, f.Type)
-			problems.If(f.Type.Class == dialect.Any && !q.Traits.Dynamic, "Source",
+			problems.If(f.Type.Class == dialect.Any && !q.UntypedColumns(), "Source",
 				"the type of %q shows only in its values; declare it as a dialect.Column, or create the target", f.Name)
 		}
 		c.Collation = cmp.Or(f.Declared.Collation, c.Collation)

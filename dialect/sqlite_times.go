@@ -1,0 +1,58 @@
+package dialect
+
+import (
+	"fmt"
+
+	"github.com/incremental/incremental/watermark"
+)
+
+const (
+	sqliteDate = `[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]`
+
+	// SQLite would take 30 February for a day in March.
+	sqliteIsDate = `%[1]s GLOB '` + sqliteDate + `*' AND %[1]s NOT GLOB '0000*'` +
+		` AND (substr(%[1]s, 9, 2) < '29' OR date(substr(%[1]s, 1, 10), '+0 days') = substr(%[1]s, 1, 10))` +
+		` AND substr(%[1]s, 20, 1) NOT GLOB '[0-9]' AND ltrim(substr(%[1]s, 21), '0123456789') NOT GLOB '.*'`
+	sqliteRest   = `ltrim(substr(%[1]s, 20), '.0123456789')` // what follows the seconds
+	sqliteOffset = `ltrim(` + sqliteRest + `)`
+
+	// sqliteInstant is a time in UTC in sortableLayout, or NULL. SQLite's own
+	// functions round to milliseconds, so they are given whole seconds.
+	sqliteInstant = `(CASE WHEN ` + sqliteIsDate + ` THEN strftime('%%Y-%%m-%%d %%H:%%M:%%S', upper(substr(%[1]s, 1, 19)) || CASE` +
+		` WHEN ` + sqliteOffset + ` GLOB '[+-][0-9][0-9][0-9][0-9]*' THEN substr(` + sqliteOffset + `, 1, 3) || ':' || substr(` + sqliteOffset + `, 4, 2)` +
+		` WHEN ` + sqliteOffset + ` GLOB '[+-][0-9][0-9]' THEN ` + sqliteOffset + ` || ':00'` +
+		` ELSE replace(` + sqliteOffset + `, 'UTC', '') END)` +
+		` || '.' || substr(substr(%[1]s, 21, max(0, length(%[1]s) - 20 - length(` + sqliteRest + `))) || '000000000', 1, 9) END)`
+
+	sqliteHasOffset = `COALESCE(%[1]s GLOB '` + sqliteDate + `[ Tt][0-9][0-9]:*[-+ZzU]*', FALSE)`
+)
+
+func sqliteTrunc(_ SQL, expr string, _ Column, g watermark.Grain) string {
+	format, shift := map[watermark.Grain]string{
+		watermark.Hour: "%Y-%m-%d %H", watermark.Month: "%Y-%m-01 00", watermark.Year: "%Y-01-01 00",
+	}[g], ""
+	if format == "" {
+		format = "%Y-%m-%d 00"
+	}
+	if g == watermark.Week {
+		shift = ", '-6 days', 'weekday 1'"
+	}
+	return fmt.Sprintf("strftime('%s:00:00.000000000', substr(%s, 1, 19)%s)", format, fmt.Sprintf(sqliteInstant, expr), shift)
+}
+
+// sqliteRespell reads only the rows of the other tables that are within a few days
+// of the work table's, which an index can find.
+func sqliteRespell(q SQL, work Table, c Column, others []Table) string {
+	column, table := q.Ref("", c), q.Table(work)
+	day := func(extreme, shift string) string {
+		return fmt.Sprintf("(SELECT date(%s(substr(%s, 1, 10)), '%s days') FROM %s)", extreme, column, shift, table)
+	}
+	spellings := fmt.Sprintf("SELECT DISTINCT %s AS spelling, 1 AS new FROM %s", column, table)
+	for _, t := range others {
+		spellings += fmt.Sprintf("\nUNION ALL SELECT DISTINCT %[1]s, 0 FROM %[2]s WHERE %[1]s >= COALESCE(%[3]s, '0-') AND %[1]s < COALESCE(%[4]s, 'a')",
+			column, q.Table(t), day("MIN", "-2"), day("MAX", "+3"))
+	}
+	// With MIN, SQLite takes the bare column from the row that has the minimum.
+	return fmt.Sprintf("UPDATE %s AS s SET %s = m.spelling\nFROM (SELECT %s AS instant, spelling, MIN(new || spelling) FROM %s GROUP BY 1) AS m\nWHERE m.instant = %s",
+		table, column, q.Order("spelling", c), Subquery(spellings), q.Order(q.Ref("s", c), c))
+}

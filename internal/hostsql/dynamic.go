@@ -1,0 +1,58 @@
+package hostsql
+
+import (
+	"strings"
+
+	"github.com/incremental/incremental/dialect"
+)
+
+// The trait Dynamic has several consequences, which are SQLite's. Each has a
+// method here, so that a caller says which of them it depends on.
+
+// UntypedColumns reports whether any column can hold any value, whatever its type,
+// and so whether a column may be declared with no type.
+func (q SQL) UntypedColumns() bool { return q.Traits.Dynamic }
+
+// NativeNumbersOnly reports whether every stored number is an int64 or a float64
+// other than NaN. A decimal is then a float, and its declared size means nothing.
+func (q SQL) NativeNumbersOnly() bool { return q.Traits.Dynamic }
+
+// DriverDescribesQueries reports whether the types of a query's columns are read
+// from the driver. If not, they are read from the catalog, for an empty table that
+// is made from the query.
+func (q SQL) DriverDescribesQueries() bool { return q.Traits.Dynamic }
+
+// DriverColumn returns a query's column, given the name and the type that the
+// driver reports for it.
+func (q SQL) DriverColumn(name, driverType string) dialect.Column {
+	// ANY means no type in a STRICT table. In any other, it would mean NUMERIC.
+	if q.Traits.Dynamic && driverType == "ANY" {
+		driverType = ""
+	}
+	return dialect.Column{Name: name, Type: driverType}
+}
+
+// RepeatedName reports whether c, one of a query's columns, was renamed by the
+// engine because the query has its name twice, and returns that name. SQLite calls
+// the second such column "name:1", where other engines refuse the query.
+func (q SQL) RepeatedName(c dialect.Column, columns dialect.Columns) (string, bool) {
+	name, number, _ := strings.Cut(c.Name, ":")
+	if _, repeated := columns.Find(name); !q.Traits.Dynamic || number != "1" || !repeated {
+		return "", false
+	}
+	return name, true
+}
+
+// Respell returns the statement that [dialect.Spelling] describes, after which
+// keys can be compared as text, through an index. It is "" unless the engine keeps
+// times as text and c is a time.
+func (q SQL) Respell(work dialect.Table, c dialect.Column, others ...dialect.Table) string {
+	if !q.TextTimes() || !q.Type(c).Class.Temporal() {
+		return ""
+	}
+	respell := q.spelling.Respell
+	if respell == nil {
+		respell = dialect.SQLite().Definition().Spelling.Respell
+	}
+	return respell(q.SQL, work, c, others)
+}
