@@ -27,7 +27,8 @@ func bigquery() Definition {
 		Traits: Traits{
 			Commit: InScript, DDL: DDLAlwaysCommits, TypedParams: true,
 			Merge: true, Prunes: true, Clusters: true, Partitions: ValuePartitions,
-			MaxName: 300, MaxColumns: 10_000, MaxParams: 10_000, MaxStatement: 1_000_000, MaxPrecision: 76,
+			NestedWith: true,
+			MaxName:    300, MaxColumns: 10_000, MaxParams: 10_000, MaxStatement: 1_000_000, MaxPrecision: 76,
 		},
 		Spelling: Spelling{
 			Quote:  func(name string) string { return "`" + escape(name) + "`" },

@@ -33,7 +33,8 @@ func databricks() Definition {
 		Traits: Traits{
 			Commit: ByStatement, DDL: DDLAlwaysCommits, Fold: FoldIgnore,
 			Merge: true, Prunes: true, Clusters: true, Partitions: ValuePartitions,
-			MaxName: 255, MaxParams: 256, MaxStatement: 16_000_000, MaxPrecision: 38,
+			NestedWith: true,
+			MaxName:    255, MaxParams: 256, MaxStatement: 16_000_000, MaxPrecision: 38,
 		},
 		Spelling: Spelling{
 			Quote:  func(name string) string { return enclose("`", name) },

@@ -97,6 +97,10 @@ type Traits struct {
 	Clusters   bool // a table can be kept sorted by some columns
 	Partitions Partitioning
 
+	// NestedWith says that a CTE may hold a WITH clause of its own. If false, a query
+	// that holds one, as a user's may, is read as a subquery and never as a CTE.
+	NestedWith bool
+
 	// Dynamic says that values have types and columns only prefer one, as in
 	// SQLite. Times are text, and the driver reports a query's column types.
 	Dynamic bool

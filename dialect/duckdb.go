@@ -12,7 +12,8 @@ func duckdb() Definition {
 		Name: "DuckDB",
 		Traits: Traits{
 			Fold: FoldIgnore, Temporary: true, TempSchema: "temp",
-			MaxName: 1024, MaxParams: 65535, MaxPrecision: 38,
+			NestedWith: true,
+			MaxName:    1024, MaxParams: 65535, MaxPrecision: 38,
 		},
 		Spelling: Spelling{
 			Types: map[Class]string{Bytes: "BLOB", Float: "DOUBLE"},

@@ -31,7 +31,8 @@ func mysql() Definition {
 			// Under REPEATABLE READ, staging would lock the source rows that it reads.
 			DDL: DDLCommits, Isolation: sql.LevelReadCommitted, Temporary: true,
 			Savepoints: true, Indexes: true, Partitions: HashPartitions,
-			MaxName: 64, MaxColumns: 1017, MaxParams: 65535, MaxStatement: 16 << 20, MaxPrecision: 65,
+			NestedWith: true,
+			MaxName:    64, MaxColumns: 1017, MaxParams: 65535, MaxStatement: 16 << 20, MaxPrecision: 65,
 		},
 		Spelling: Spelling{
 			Quote:  func(name string) string { return enclose("`", name) },

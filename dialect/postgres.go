@@ -22,7 +22,8 @@ func postgres() Definition {
 			Isolation: sql.LevelReadCommitted,
 			Temporary: true, TempSchema: "pg_temp",
 			Savepoints: true, Indexes: true, Lateral: true, Partitions: HashPartitions,
-			MaxName: 63, MaxColumns: 1600, MaxParams: 65535, MaxStatement: 1<<30 - 1, MaxPrecision: 1000,
+			NestedWith: true,
+			MaxName:    63, MaxColumns: 1600, MaxParams: 65535, MaxStatement: 1<<30 - 1, MaxPrecision: 1000,
 		},
 		Spelling: Spelling{
 			String: postgresString,

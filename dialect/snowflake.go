@@ -21,7 +21,8 @@ func snowflake() Definition {
 		Traits: Traits{
 			DDL: DDLAlwaysCommits, Fold: FoldUpper,
 			Merge: true, WidensInClass: true, Prunes: true, Clusters: true,
-			MaxName: 255, MaxParams: 16384, MaxStatement: 1_000_000, MaxPrecision: 38,
+			NestedWith: true,
+			MaxName:    255, MaxParams: 16384, MaxStatement: 1_000_000, MaxPrecision: 38,
 		},
 		Spelling: Spelling{
 			Quote:  snowflakeQuote,

@@ -39,7 +39,8 @@ func sqlite() Definition {
 		Traits: Traits{
 			Fold: FoldIgnore, Temporary: true, TempSchema: "temp",
 			Savepoints: true, Indexes: true, Dynamic: true,
-			MaxName: 1024, MaxColumns: 2000, MaxParams: 32766, MaxStatement: 1_000_000_000,
+			NestedWith: true,
+			MaxName:    1024, MaxColumns: 2000, MaxParams: 32766, MaxStatement: 1_000_000_000,
 		},
 		Spelling: Spelling{
 			String:    sqliteString,

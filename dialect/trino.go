@@ -19,7 +19,8 @@ func trino() Definition {
 		Traits: Traits{
 			Commit: ByStatement, DDL: DDLAlwaysCommits, Fold: FoldIgnore,
 			Merge: true, WidensInClass: true, Clusters: true, Partitions: ValuePartitions,
-			MaxName: 128, MaxParams: 2000, MaxStatement: 900_000, MaxPrecision: 38,
+			NestedWith: true,
+			MaxName:    128, MaxParams: 2000, MaxStatement: 900_000, MaxPrecision: 38,
 		},
 		Spelling: Spelling{
 			Types:   map[Class]string{Float: "DOUBLE", Timestamp: "TIMESTAMP(6)", Instant: "TIMESTAMP(6) WITH TIME ZONE"},

@@ -1,8 +1,12 @@
 // Package sqlb builds SELECT statements and named CTEs. Expressions are text, and
 // the dialect spells the clauses in which engines differ.
+//
+// The builder indents only the lines that it starts. The text that it is given is
+// never changed, because a line break in it may be inside a literal or a name.
 package sqlb
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/incremental/incremental/dialect"
@@ -10,71 +14,131 @@ import (
 
 // Select is a query. A clause that is empty is left out.
 type Select struct {
-	With     []CTE
+	Comment  string // one line, without the quotes that some drivers count
+	With     []CTE  // usually set by [With.Query]
 	Distinct bool
 	Items    []string
+	Cases    []Case   // further items, written with a line for each branch
 	From     string   // a relation and its alias
 	Joins    []string // whole JOIN clauses
 	Where    []string // conditions, of which "" is ignored
 	GroupBy  []string
 	Having   []string
+	UnionAll []Select // their rows are added before OrderBy and Limit apply
 	OrderBy  []string
 	Limit    int
 }
 
-// CTE is a query with a name, which later CTEs and the final SELECT may read.
-type CTE struct {
-	Name  string
-	Query string
+// Extend returns the query for the rows of a relation, by the alias s, with further
+// columns.
+func Extend(relation string, items ...string) Select {
+	return Select{Items: append([]string{"s.*"}, items...), From: relation + " AS s"}
 }
 
-// lineWidth is the longest list of items that is written on one line.
-const lineWidth = 100
+// Rows returns the query for the rows of a relation, by the alias s, that meet all
+// the conditions.
+func Rows(relation string, where ...string) Select {
+	return Select{Items: []string{"*"}, From: relation + " AS s", Where: where}
+}
+
+// Commented returns s with a comment.
+func (s Select) Commented(comment string) Select {
+	s.Comment = comment
+	return s
+}
 
 // SQL returns the query in a dialect.
-func (s Select) SQL(q dialect.SQL) string {
-	var b strings.Builder
-	for i, cte := range s.With {
-		lead := "WITH "
-		if i > 0 {
-			lead = ",\n"
-		}
-		b.WriteString(lead + cte.Name + " AS " + dialect.Subquery(cte.Query))
+func (s Select) SQL(q dialect.SQL) string { return strings.Join(s.lines(q), "\n") }
+
+// Relation returns the query in parentheses, for a FROM clause. A short query is
+// written on one line.
+func (s Select) Relation(q dialect.SQL) string {
+	lines := s.lines(q)
+	// A comment would run on to the end of the line.
+	if short := strings.Join(lines, " "); fits(short) && !strings.Contains(short, "--") {
+		return "(" + short + ")"
 	}
-	if len(s.With) > 0 {
-		b.WriteString("\n")
-	}
-	b.WriteString("SELECT")
-	if s.Distinct {
-		b.WriteString(" DISTINCT")
-	}
-	if items := strings.Join(s.Items, ", "); len(items) <= lineWidth {
-		b.WriteString(" " + items)
-	} else {
-		b.WriteString("\n  " + strings.Join(s.Items, ",\n  "))
-	}
-	clause := func(keyword, separator string, parts ...string) {
-		if text := strings.Join(parts, separator); text != "" {
-			b.WriteString("\n" + keyword + text)
-		}
-	}
-	clause("FROM ", "", s.From)
-	clause("", "\n", s.Joins...)
-	b.WriteString(dialect.Where(s.Where...))
-	clause("GROUP BY ", ", ", s.GroupBy...)
-	clause("HAVING ", " AND ", s.Having...)
-	clause("ORDER BY ", ", ", s.OrderBy...)
-	if s.Limit > 0 {
-		clause("", "", q.Limit(s.Limit))
-	}
-	return b.String()
+	return dialect.Subquery(indented(lines))
 }
 
-// Relation returns the query in parentheses, for a FROM clause.
-func (s Select) Relation(q dialect.SQL) string { return dialect.Subquery(s.SQL(q)) }
+// Insert returns the statement that inserts a query's rows into some columns of t.
+func Insert(q dialect.SQL, t dialect.Table, columns dialect.Columns, query string) string {
+	return "INSERT INTO " + q.Table(t) + " (" + q.List("", columns) + ")\n" + query
+}
 
-// Bit turns a condition into 1 or 0, which every engine can store and sum.
-func Bit(condition string) string { return "CASE WHEN " + condition + " THEN 1 ELSE 0 END" }
+const (
+	indent    = "  "
+	lineWidth = 100 // the longest list that is written on one line
+)
 
-// CountIf counts the rows that meet a condition.
-func CountIf(condition string) string { return "COUNT(CASE WHEN " + condition + " THEN 1 END)" }
+func fits(text string) bool { return len(text) <= lineWidth && !strings.Contains(text, "\n") }
+
+func indented(lines []string) string { return indent + strings.Join(lines, "\n"+indent) }
+
+// lines returns the query cut at the line breaks that the builder makes.
+func (s Select) lines(q dialect.SQL) []string {
+	lines := withLines(s.With)
+	clause := func(keyword, separator string, parts ...string) {
+		if text := strings.Join(parts, separator); text != "" {
+			lines = append(lines, keyword+text)
+		}
+	}
+	clause("-- ", "", s.Comment)
+	lines = append(lines, s.selectLines()...)
+	clause("FROM ", "", s.From)
+	for _, join := range s.Joins {
+		clause("", "", join)
+	}
+	lines = append(lines, whereLines(s.Where)...)
+	clause("GROUP BY ", ", ", s.GroupBy...)
+	clause("HAVING ", " AND ", s.Having...)
+	for _, other := range s.UnionAll {
+		lines = append(append(lines, "UNION ALL"), other.lines(q)...)
+	}
+	clause("ORDER BY ", ", ", s.OrderBy...)
+	if s.Limit > 0 {
+		lines = append(lines, q.Limit(s.Limit))
+	}
+	return lines
+}
+
+func (s Select) selectLines() []string {
+	keyword := "SELECT"
+	if s.Distinct {
+		keyword += " DISTINCT"
+	}
+	if items := strings.Join(s.Items, ", "); fits(items) && len(s.Cases) == 0 {
+		return []string{keyword + " " + items}
+	}
+	lines := []string{keyword}
+	add := func(item ...string) {
+		if len(lines) > 1 {
+			lines[len(lines)-1] += ","
+		}
+		for _, line := range item {
+			lines = append(lines, indent+line)
+		}
+	}
+	for _, item := range s.Items {
+		add(item)
+	}
+	for _, c := range s.Cases {
+		add(c.lines()...)
+	}
+	return lines
+}
+
+func whereLines(conditions []string) []string {
+	conditions = slices.DeleteFunc(slices.Clone(conditions), func(c string) bool { return c == "" || c == dialect.True })
+	if len(conditions) == 0 {
+		return nil
+	}
+	if all := dialect.And(conditions...); fits(all) {
+		return []string{"WHERE " + all}
+	}
+	lines := []string{"WHERE " + conditions[0]}
+	for _, condition := range conditions[1:] {
+		lines = append(lines, indent+"AND "+condition)
+	}
+	return lines
+}
