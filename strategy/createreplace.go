@@ -13,16 +13,29 @@ func (CreateReplace) Spec() (Spec, error) {
 }
 
 // Storage implements [Strategy].
-func (CreateReplace) Storage(Load) (Storage, error) { return Storage{}, nil }
+func (c CreateReplace) Storage(l Load) (Storage, error) {
+	return Storage{}, checkStorage(c, l)
+}
 
 // Classify implements [Strategy].
-func (CreateReplace) Classify(l Load) (Classification, error) { return l.InsertAll(), nil }
+func (c CreateReplace) Classify(l Load) (Classification, error) {
+	if err := checkClassify(c, l); err != nil {
+		return Classification{}, err
+	}
+	return l.InsertAll(), nil
+}
 
 // Write implements [Strategy].
-func (CreateReplace) Write(l Load, s Summary) (Writes, error) {
-	w, err := l.replaceSelected(s)
+func (c CreateReplace) Write(l Load, s Summary) (Writes, error) {
+	if err := checkWrite(c, l); err != nil {
+		return Writes{}, err
+	}
+	w, err := replaceSelected(l, s)
+	if err != nil {
+		return Writes{}, err
+	}
 	if !l.Fresh && l.Scope == nil {
 		w.Steps, w.Swap = nil, s.Rows(revision.Inserted)
 	}
-	return w, err
+	return w, nil
 }

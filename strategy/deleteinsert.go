@@ -47,16 +47,22 @@ func (d DeleteInsert) grouped(l Load) (grouped, error) {
 
 // Storage implements [Strategy].
 func (d DeleteInsert) Storage(l Load) (Storage, error) {
+	if err := checkStorage(d, l); err != nil {
+		return Storage{}, err
+	}
 	if len(d.Key) == 0 {
 		g, err := d.grouped(l)
 		return Storage{Index: g.by}, err
 	}
 	k, err := d.keyed(l)
-	return k.storage(), err
+	return keyStorage(k), err
 }
 
 // Classify implements [Strategy].
 func (d DeleteInsert) Classify(l Load) (Classification, error) {
+	if err := checkClassify(d, l); err != nil {
+		return Classification{}, err
+	}
 	if len(d.Key) == 0 {
 		g, err := d.grouped(l)
 		if err != nil {
@@ -65,11 +71,17 @@ func (d DeleteInsert) Classify(l Load) (Classification, error) {
 		return g.classify()
 	}
 	k, err := d.keyed(l)
-	return k.classify(toUpdate, Is(revision.Inserted, revision.Updated)), err
+	if err != nil {
+		return Classification{}, err
+	}
+	return classifier{k}.classify(toUpdate, Is(revision.Inserted, revision.Updated)), nil
 }
 
 // Write implements [Strategy].
 func (d DeleteInsert) Write(l Load, s Summary) (Writes, error) {
+	if err := checkWrite(d, l); err != nil {
+		return Writes{}, err
+	}
 	if len(d.Key) == 0 {
 		g, err := d.grouped(l)
 		if err != nil {
@@ -78,14 +90,27 @@ func (d DeleteInsert) Write(l Load, s Summary) (Writes, error) {
 		return g.write(s)
 	}
 	k, err := d.keyed(l)
-	changed := s.needed(Is(revision.Inserted, revision.Updated))
-	if l.SQL.Traits.Commit == dialect.ByStatement && changed != "" {
-		return Writes{Steps: Steps("write", l.SQL.Replace(dialect.Replace{
-			Into: l.Target, Where: l.Scope, By: k.key, NullSafe: k.nullSafe,
-			From: s.Rows(revision.Inserted, revision.Updated), Columns: l.Stored,
-		})...)}, err
+	if err != nil {
+		return Writes{}, err
 	}
-	remove := l.SQL.Merge(dialect.Merge{Into: l.Target, From: k.verdicts(), On: k.finds(s), Delete: s.needed(toUpdate)})
-	insert := l.SQL.Merge(dialect.Merge{Into: l.Target, From: k.verdicts(), On: k.joins(s), Insert: changed, Values: l.SQL.Assign(l.Stored)})
-	return Writes{Steps: Steps("write", append(remove, insert...)...)}, err
+	return replaceRows(keyedWriter{k, s})
+}
+
+// replaceRows returns the writes that delete the stored rows that have changed, and
+// insert the new and the changed ones.
+func replaceRows(w keyedWriter) (Writes, error) {
+	q, s := w.SQL, w.summary
+	changed := s.needed(Is(revision.Inserted, revision.Updated))
+	if q.Traits.Commit == dialect.ByStatement && changed != "" {
+		if err := checkVerdicts(s); err != nil {
+			return Writes{}, err
+		}
+		return Writes{Steps: Steps("write", q.Replace(dialect.Replace{
+			Into: w.Target, Where: w.Scope, By: w.key, NullSafe: w.nullSafe,
+			From: s.Rows(revision.Inserted, revision.Updated), Columns: w.Stored,
+		})...)}, nil
+	}
+	remove := q.Merge(dialect.Merge{Into: w.Target, From: w.verdicts(), On: w.onTarget(), Delete: s.needed(toUpdate)})
+	insert := q.Merge(dialect.Merge{Into: w.Target, From: w.verdicts(), On: w.onKey(), Insert: changed, Values: q.Assign(w.Stored)})
+	return Writes{Steps: Steps("write", append(remove, insert...)...)}, nil
 }

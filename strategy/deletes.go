@@ -6,6 +6,7 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/sqlb"
+	"github.com/incremental/incremental/internal/workcol"
 	"github.com/incremental/incremental/revision"
 )
 
@@ -13,133 +14,99 @@ import (
 // and the revision of each delete.
 const Tombstones = "tombstones"
 
+// Conditions on the verdicts of a keyed strategy.
 var (
-	winningDelete = dialect.And(isDelete, Is(revision.Deleted, revision.Unchanged))
+	isDelete        = colDeleted.Is(1)
+	isNotDelete     = colDeleted.Is(0)
+	isWinningDelete = dialect.And(isDelete, Is(revision.Deleted, revision.Unchanged))
 
-	toBury   = dialect.And(winningDelete, "s._inc_grave = 0")
-	toRebury = dialect.And(winningDelete, "s._inc_grave = 1")
-	toUnbury = dialect.And(Is(revision.Inserted, revision.Updated), "s._inc_grave > 0")
+	toAddTombstone    = dialect.And(isWinningDelete, colTombstone.Is(noTombstone))
+	toUpdateTombstone = dialect.And(isWinningDelete, colTombstone.Is(otherTombstone))
+	toDropTombstone   = dialect.And(Is(revision.Inserted, revision.Updated), fmt.Sprint(colTombstone.Ref(), " <> ", noTombstone))
 
-	// isLate is true of a live row that lost, perhaps to a delete.
-	isLate = dialect.And("s._inc_deleted = 0", Is(revision.Stale, revision.Superseded))
+	// isLate is true of a row that is not a delete and lost, perhaps to a delete.
+	isLate = dialect.And(isNotDelete, Is(revision.Stale, revision.Superseded))
 )
 
-// kept returns the tombstone's columns for the revision of the payload that a
-// soft-deleted row keeps. They are NULL while the key has no row.
-func (k keyed) kept() dialect.Columns {
-	var columns dialect.Columns
-	for i, c := range k.order {
-		if k.soft() {
-			columns = append(columns, c.Named(fmt.Sprint("_inc_kept_", i)))
-		}
-	}
-	return columns
-}
-
-func (k keyed) setFlag(value string) []dialect.Assignment {
-	if !k.soft() {
-		return nil
-	}
-	flag := k.flag[0]
-	if k.SQL.Type(flag).Class == dialect.Integer {
-		value = sqlb.Bit(value)
-	}
-	return []dialect.Assignment{{Column: flag, Value: value}}
-}
-
-// toFlag is true of a delete that changes a row's flag or its revision.
+// toFlag is true of a soft delete that changes a row's flag or its revision.
 func (k keyed) toFlag() string {
-	if !k.remembers() {
+	if !k.keepsTombstones() {
 		return toDelete
 	}
-	return dialect.And(winningDelete, "s._inc_found = 1", "s._inc_grave < 2")
+	return dialect.And(isWinningDelete, workcol.Found.Is(1), fmt.Sprint(colTombstone.Ref(), " <> ", sameTombstone))
 }
 
 // writeDeletes returns the steps that flag rows and remember tombstones.
-func (k keyed) writeDeletes(s Summary) []Step {
-	q := k.SQL
+func (w keyedWriter) writeDeletes() []Step {
+	q, s := w.SQL, w.summary
 	var steps []Step
-	if k.soft() && k.deletes != "" && !k.Fresh {
+	if w.soft() && w.deletes != "" && !w.Fresh {
 		steps = Steps("flag", q.Merge(dialect.Merge{
-			Into: k.Target, From: k.verdicts(), On: k.finds(s),
-			Update: s.needed(k.toFlag()), Set: append(q.Assign(k.order), k.setFlag("TRUE")...),
+			Into: w.Target, From: w.verdicts(), On: w.onTarget(),
+			Update: s.needed(w.toFlag()), Set: append(q.Assign(w.order), w.setFlag(true)...),
 		})...)
 	}
-	if !k.remembers() {
+	if !w.keepsTombstones() {
 		return steps
 	}
 	m := dialect.Merge{
-		Into: k.Sides[Tombstones], From: k.verdicts(), On: k.joins(s),
-		Insert: s.needed(toBury), Values: q.Assign(k.ScopeColumns.With(slices.Concat(k.key, k.order)...)),
+		Into: w.Sides[Tombstones], From: w.verdicts(), On: w.onKey(),
+		Insert: s.needed(toAddTombstone), Values: q.Assign(w.ScopeColumns.With(slices.Concat(w.key, w.order)...)),
 	}
-	if !k.Fresh {
-		m.Values = append(m.Values, q.Assign(k.kept())...)
-		m.Update, m.Set, m.Delete = s.needed(toRebury), q.Assign(k.order), s.needed(toUnbury)
+	if !w.Fresh {
+		m.Values = append(m.Values, q.Assign(w.kept())...)
+		m.Update, m.Set, m.Delete = s.needed(toUpdateTombstone), q.Assign(w.order), s.needed(toDropTombstone)
 	}
 	steps = append(steps, Steps(Tombstones, q.Merge(m)...)...)
-	if k.soft() && s.Any(isLate) {
-		steps = append(steps, k.writeLatePayloads(s)...)
+	if w.soft() && s.Any(isLate) {
+		steps = append(steps, w.writeLatePayloads()...)
 	}
 	return steps
 }
 
 // writeLatePayloads gives each soft-deleted row the latest payload from before its
-// delete, which may arrive with the delete or after it. It runs once the
-// tombstones are written, and reads them.
-func (k keyed) writeLatePayloads(s Summary) []Step {
-	q, kept := k.SQL, k.kept()
-	noRow := q.Ref("g", kept[0]) + " IS NULL"
-	newer := dialect.Or(noRow, k.below(q.Refs("g", kept), q.Refs("s", k.order)))
-	_, newestFirst := k.newestFirst()
-	items := append(q.Refs("s", k.Stored.Without(k.order, k.flag)),
-		sqlb.Bit(noRow)+" AS _inc_first", "ROW_NUMBER() "+over(q.Keys("s", k.key), newestFirst...)+" AS _inc_place")
-	for i, c := range k.order {
+// delete, which may arrive with the delete or after it. Its steps read the
+// tombstones, so they must follow the step that writes those.
+func (w keyedWriter) writeLatePayloads() []Step {
+	q, kept, on := w.SQL, w.kept(), w.onKey()
+	noRow, isLatest := q.Ref("g", kept[0])+" IS NULL", colPlace.Is(1)
+	newer := dialect.Or(noRow, w.below(q.Refs("g", kept), q.Refs("s", w.order)))
+
+	var fill []string
+	if unfilled := w.compared.Without(w.compared.Without(w.Unfilled)); len(unfilled) > 0 {
+		// When the payload that a row already has is read again, it fills the new columns.
+		same := sqlb.Not(dialect.Or(newer, w.below(q.Refs("s", w.order), q.Refs("g", kept))))
+		fill = q.Merge(dialect.Merge{Into: w.Target, From: w.latePayloads(noRow, same), On: on, Update: isLatest, Set: q.Assign(unfilled)})
+	}
+	late := w.latePayloads(noRow, newer)
+	write := q.Merge(dialect.Merge{
+		Into: w.Target, From: late, On: on,
+		Update: dialect.And(isLatest, colFirst.Is(0)), Set: q.Assign(w.compared),
+		Insert: dialect.And(isLatest, colFirst.Is(1)), Values: append(q.Assign(w.Stored.Without(w.flag)), w.setFlag(true)...),
+	})
+	remember := q.Merge(dialect.Merge{Into: w.Sides[Tombstones], From: late, On: on, Update: isLatest, Set: q.Assign(kept)})
+	return Steps("late", slices.Concat(fill, write, remember)...)
+}
+
+// latePayloads returns the relation of the rows s that are older than their
+// tombstone g and meet a condition. Each has the tombstone's revision, and its own
+// in colKept. The condition noRow says that the key has no row in the target.
+func (w keyedWriter) latePayloads(noRow, condition string) string {
+	q, kept := w.SQL, w.kept()
+	_, newestFirst := w.newestFirst()
+	items := []string{
+		q.List("s", w.Stored.Without(w.order, w.flag)),
+		colFirst.As(sqlb.Bit(noRow)),
+		colPlace.As(sqlb.Over("ROW_NUMBER()", q.Keys("s", w.key), newestFirst...)),
+	}
+	for i, c := range w.order {
 		items = append(items, q.Ref("g", c), q.Ref("s", c)+" AS "+q.Ref("", kept[i]))
 	}
-	lateWhere := func(condition string) string {
-		return dialect.Subquery(fmt.Sprintf("SELECT %s\nFROM %s AS s\nJOIN %s AS g ON %s%s", commas(items...),
-			k.verdicts(), q.Table(k.Sides[Tombstones].Table), k.joins(s)("g"), dialect.Where(isLate, k.older("g"), condition)))
-	}
-	const latest = "s._inc_place = 1"
-	var fill []string
-	if unfilled := k.compared.Without(k.compared.Without(k.Unfilled)); len(unfilled) > 0 {
-		// The payload that a row already has, read again, brings its new columns.
-		same := "NOT (" + dialect.Or(newer, k.below(q.Refs("s", k.order), q.Refs("g", kept))) + ")"
-		fill = q.Merge(dialect.Merge{Into: k.Target, From: lateWhere(same), On: k.joins(s), Update: latest, Set: q.Assign(unfilled)})
-	}
-	late := lateWhere(newer)
-	return Steps("late", slices.Concat(
-		fill,
-		q.Merge(dialect.Merge{
-			Into: k.Target, From: late, On: k.joins(s),
-			Update: dialect.And(latest, "s._inc_first = 0"), Set: q.Assign(k.compared),
-			Insert: dialect.And(latest, "s._inc_first = 1"), Values: append(q.Assign(k.Stored.Without(k.flag)), k.setFlag("TRUE")...),
-		}),
-		q.Merge(dialect.Merge{Into: k.Sides[Tombstones], From: late, On: k.joins(s), Update: latest, Set: q.Assign(kept)}),
-	)...)
-}
-
-// findMissing keeps the keys of the live rows that the run should have seen
-// and did not. A rejected row still shows that its key is there.
-func (k keyed) findMissing() (Step, error) {
-	q := k.SQL
-	read, err := k.selected()
-	if err != nil {
-		return Step{}, fmt.Errorf("Merge.DeleteMissing: %w", err)
-	}
-	if !k.nullSafe {
-		read = read.And(func(alias string) string { return q.Match(alias, alias, k.key, false) })
-	}
-	step, _ := k.Stash("missing", fmt.Sprintf("SELECT %s\nFROM %s AS t\nLEFT JOIN (SELECT DISTINCT %s, 1 AS _inc_seen FROM %s AS s%s) AS s ON %s%s",
-		q.List("t", k.key), q.Table(k.Target.Table), q.List("s", k.key), k.verdicts(), dialect.Where(k.Scope.On("s")), q.Match("t", "s", k.key, k.nullSafe),
-		dialect.Where("s._inc_seen IS NULL", read.And(k.filter).And(k.unflagged()).On("t"))))
-	return step, nil
-}
-
-func (k keyed) removeMissing(missing string) []Step {
-	m := dialect.Merge{Into: k.Target, From: missing, On: k.joins(Summary{}), Delete: "TRUE"}
-	if k.soft() {
-		m.Delete, m.Update, m.Set = "", "TRUE", k.setFlag("TRUE")
-	}
-	return Steps("missing", k.SQL.Merge(m)...)
+	return sqlb.Select{
+		Comment: "Payloads from before the delete of their key, numbered from the newest.",
+		Items:   items,
+		From:    w.verdicts() + " AS s",
+		Joins:   []string{"JOIN " + q.Table(w.Sides[Tombstones].Table) + " AS g ON " + w.onKey()("g")},
+		Where:   []string{isLate, w.older("g"), condition},
+	}.Relation(q)
 }

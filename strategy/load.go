@@ -2,11 +2,10 @@ package strategy
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/incremental/incremental/dialect"
-	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/sqlb"
 	"github.com/incremental/incremental/revision"
 	"github.com/incremental/incremental/watermark"
 )
@@ -70,51 +69,29 @@ func Steps(name string, statements ...string) []Step {
 
 // InsertAll returns the classification in which every row in the load's scope
 // is inserted, and any other is rejected.
-func (l Load) InsertAll() Classification { return l.insertAll(l.rules()) }
+func (l Load) InsertAll() Classification { return insertValid(l, scopeRules(l)) }
 
-func (l Load) insertAll(invalid rules) Classification {
-	verdict := l.SQL.Constant(revision.Inserted.String())
+// insertValid returns the classification in which every row is inserted unless it
+// breaks a rule. It needs no steps.
+func insertValid(l Load, invalid rules) Classification {
+	return Classification{Verdicts: validVerdicts(l, invalid).Relation(l.SQL), Tally: []string{Is(revision.Inserted)}}
+}
+
+// validVerdicts returns the query for the verdicts of insertValid.
+func validVerdicts(l Load, invalid rules) sqlb.Select {
+	q, fault := l.SQL, invalid.fault()
+	verdict := q.Constant(revision.Inserted.String())
 	if len(invalid) > 0 {
-		verdict = fmt.Sprintf("CASE WHEN %s > 0 THEN %s ELSE %s END", invalid.fault(), name(revision.Rejected), name(revision.Inserted))
+		verdict = sqlb.If(fault+" > 0", literal(revision.Rejected), literal(revision.Inserted))
 	}
-	return Classification{
-		Verdicts: dialect.Subquery(fmt.Sprintf("SELECT %s, %s AS %s, %s AS %s\nFROM %s AS s",
-			l.SQL.List("s", l.Columns), verdict, VerdictColumn, invalid.reason(l.SQL, invalid.fault(), ""), ReasonColumn, l.Batch)),
-		Tally: []string{Is(revision.Inserted)},
+	return sqlb.Select{
+		Items: []string{q.List("s", l.Columns), colVerdict.As(verdict), colReason.As(invalid.reason(q, fault, ""))},
+		From:  l.Batch + " AS s",
 	}
 }
 
-// Rows returns the relation of the rows that have one of the verdicts.
-func (s Summary) Rows(verdicts ...revision.Verdict) string {
-	return dialect.Subquery("SELECT * FROM " + s.Verdicts + " AS s WHERE " + Is(verdicts...))
-}
-
-// pick finds configured columns in the batch.
-func (l Load) pick(problems *fault.List, field string, names ...string) dialect.Columns {
-	columns, err := l.Columns.Pick(names...)
-	problems.Add(field, err)
-	return columns
-}
-
-// pickStored finds configured columns that the target must store as well.
-func (l Load) pickStored(problems *fault.List, field string, names ...string) dialect.Columns {
-	columns := l.pick(problems, field, names...)
-	for _, c := range columns.Without(l.Stored) {
-		problems.If(true, field, "the target must store %q; do not omit it", c.Name)
-	}
-	return columns
-}
-
-// own returns the target's column of c's name if there is one, and else c.
-func (l Load) own(c dialect.Column) dialect.Column {
-	if existing, ok := l.Target.Columns.Find(c.Name); ok {
-		return existing
-	}
-	return c.Named(l.SQL.FoldName(c.Name))
-}
-
-// selected returns the filter for the target's rows that the run has read the
-// source of.
+// selected returns the filter for the target's rows that are in the load's scope
+// and in its selection.
 func (l Load) selected() (dialect.Filter, error) {
 	within, err := l.SQL.Filter(l.Selection, l.Stored)
 	if err != nil {
@@ -123,43 +100,11 @@ func (l Load) selected() (dialect.Filter, error) {
 	return l.Scope.And(within), nil
 }
 
-// exact returns the columns of s in the form that shows any difference. They
-// are NULL in a row of which the condition blank is true, if there is one.
-func (l Load) exact(columns dialect.Columns, blank string) []string {
-	exprs := l.SQL.Refs("s", columns)
-	for i, c := range columns {
-		if blank != "" {
-			exprs[i] = fmt.Sprintf("CASE WHEN %s THEN NULL ELSE %s END", blank, exprs[i])
-		}
-		exprs[i] = l.SQL.Exact(exprs[i], c)
+// targetColumn returns the target's column of c's name if there is one, and else c
+// as it would be created.
+func targetColumn(l Load, c dialect.Column) dialect.Column {
+	if existing, ok := l.Target.Columns.Find(c.Name); ok {
+		return existing
 	}
-	return exprs
-}
-
-// anyNull returns the condition that one of the columns of s is NULL.
-func (l Load) anyNull(columns dialect.Columns) string {
-	terms := l.SQL.Refs("s", columns)
-	for i := range terms {
-		terms[i] += " IS NULL"
-	}
-	return dialect.Or(terms...)
-}
-
-func commas(items ...string) string { return strings.Join(items, ", ") }
-
-// layer returns a query that adds items to those of the query inner.
-func layer(inner string, items ...string) string {
-	return "SELECT s.*,\n  " + strings.Join(items, ",\n  ") + "\nFROM " + dialect.Subquery(inner) + " AS s"
-}
-
-// over returns a window clause.
-func over(partition []string, order ...string) string {
-	var parts []string
-	if len(partition) > 0 {
-		parts = append(parts, "PARTITION BY "+commas(partition...))
-	}
-	if len(order) > 0 {
-		parts = append(parts, "ORDER BY "+commas(order...))
-	}
-	return "OVER (" + strings.Join(parts, " ") + ")"
+	return c.Named(l.SQL.FoldName(c.Name))
 }

@@ -1,7 +1,6 @@
 package strategy
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -85,16 +84,16 @@ func (m Merge) Spec() (Spec, error) {
 func (m Merge) resolve(l Load) (keyed, error) {
 	var problems fault.List
 	k := keyed{
-		Load:     l,
-		key:      l.pickStored(&problems, "Merge.Key", m.Key...),
-		nullSafe: m.NullSafe,
-		order:    l.pickStored(&problems, "Merge.Revision", m.Revision.Columns()...),
-		tie:      m.Revision.Tie(),
-		against:  m.Revision.Tie(),
-		deletes:  l.deletes(&problems, "Merge.Tombstone", m.Tombstone),
+		Load:      l,
+		key:       pickStored(&problems, l, "Merge.Key", m.Key...),
+		nullSafe:  m.NullSafe,
+		order:     pickStored(&problems, l, "Merge.Revision", m.Revision.Columns()...),
+		batchTie:  m.Revision.Tie(),
+		storedTie: m.Revision.Tie(),
+		deletes:   deleteCondition(&problems, l, "Merge.Tombstone", m.Tombstone),
 	}
-	if len(k.order) == 0 && k.against == revision.Reject {
-		k.against = revision.TakeIncoming
+	if len(k.order) == 0 && k.storedTie == revision.Reject {
+		k.storedTie = revision.TakeIncoming
 	}
 	for _, c := range k.order {
 		problems.If(k.key.Has(c.Name), "Merge.Revision", "%q is part of the key, so it cannot order a key's rows", c.Name)
@@ -102,7 +101,7 @@ func (m Merge) resolve(l Load) (keyed, error) {
 	if m.Tombstone.Flag != "" {
 		flag, ok := l.Stored.Find(m.Tombstone.Flag)
 		if !ok {
-			flag = l.own(l.SQL.Column(m.Tombstone.Flag, dialect.Type{Class: dialect.Bool}))
+			flag = targetColumn(l, l.SQL.Column(m.Tombstone.Flag, dialect.Type{Class: dialect.Bool}))
 		}
 		class := l.SQL.Type(flag).Class
 		problems.If(class != dialect.Bool && class != dialect.Integer && class != dialect.Any,
@@ -117,9 +116,9 @@ func (m Merge) resolve(l Load) (keyed, error) {
 	fixed := slices.Concat(k.key, k.order, k.flag)
 	k.compared = l.Stored
 	if len(m.Update) > 0 {
-		k.compared = l.pickStored(&problems, "Merge.Update", m.Update...)
+		k.compared = pickStored(&problems, l, "Merge.Update", m.Update...)
 	}
-	preserved := l.pickStored(&problems, "Merge.Preserve", m.Preserve...)
+	preserved := pickStored(&problems, l, "Merge.Preserve", m.Preserve...)
 	for _, c := range preserved {
 		problems.If(k.order.Has(c.Name), "Merge.Preserve", "%q is the revision, which every update must write", c.Name)
 	}
@@ -137,20 +136,20 @@ func (m Merge) resolve(l Load) (keyed, error) {
 
 // Storage implements [Strategy].
 func (m Merge) Storage(l Load) (Storage, error) {
-	k, err := m.resolve(l)
-	s := Storage{Columns: k.flag.Without(l.Stored), Index: k.key, Unique: !m.TrustFilter}
-	if k.remembers() {
-		s.Sides = []Side{{Role: Tombstones, Columns: slices.Concat(k.key, k.order, k.kept()), Index: k.key}}
+	if err := checkStorage(m, l); err != nil {
+		return Storage{}, err
 	}
+	k, err := m.resolve(l)
+	s := Storage{Columns: k.flag.Without(l.Stored), Index: k.key, Unique: !m.TrustFilter, Sides: k.sides()}
 	s.Current = Current{
 		Rows:    k.unflagged(),
 		Ignored: l.Stored.Without(k.key, k.order, k.compared),
 		Latest:  Merge{Key: m.Key, NullSafe: m.NullSafe, Revision: m.Revision, Tombstone: revision.Tombstone{Column: m.Tombstone.Column, Value: m.Tombstone.Value}},
-		Retire:  k.setFlag("TRUE"),
-		Revive:  k.setFlag("FALSE"),
+		Retire:  k.setFlag(true),
+		Revive:  k.setFlag(false),
 		Reload:  len(k.set) > 0, // a copied revision would skip its expression
 	}
-	if k.remembers() {
+	if k.keepsTombstones() {
 		s.Current.Bury = Merge{Key: m.Key, NullSafe: m.NullSafe, Revision: m.Revision, Tombstone: m.Tombstone}
 	}
 	return s, err
@@ -158,79 +157,47 @@ func (m Merge) Storage(l Load) (Storage, error) {
 
 // Classify implements [Strategy].
 func (m Merge) Classify(l Load) (Classification, error) {
+	if err := checkClassify(m, l); err != nil {
+		return Classification{}, err
+	}
 	k, err := m.resolve(l)
+	if err == nil && !l.Fresh {
+		err = checkSides(l, k.sides())
+	}
 	if err != nil {
 		return Classification{}, err
 	}
-	c := k.classify(k.actions()...)
+	c := classifier{k}.classify(k.actions()...)
 	if m.DeleteMissing && !l.Fresh {
-		missing, err := k.findMissing()
+		missing, err := findMissing(k)
+		if err != nil {
+			return Classification{}, err
+		}
 		c.Steps = append(c.Steps, missing)
-		return c, err
 	}
 	return c, nil
 }
 
 // Write implements [Strategy].
 func (m Merge) Write(l Load, s Summary) (Writes, error) {
+	if err := checkWrite(m, l); err != nil {
+		return Writes{}, err
+	}
 	k, err := m.resolve(l)
+	if err == nil {
+		err = checkSides(l, k.sides())
+	}
 	if err != nil {
 		return Writes{}, err
 	}
-	w := Writes{Steps: slices.Concat(k.upsert(s), k.writeDeletes(s))}
+	writer := keyedWriter{k, s}
+	w := Writes{Steps: slices.Concat(writer.upsert(), writer.writeDeletes())}
 	if m.DeleteMissing && !l.Fresh {
-		missing := l.SQL.Table(l.work("missing"))
-		w.Removed = "SELECT COUNT(*) FROM " + missing
-		w.Steps = append(w.Steps, k.removeMissing(missing)...)
+		steps, count := removeMissing(k)
+		w.Steps, w.Removed = append(w.Steps, steps...), count
 	}
 	if k.filter != nil && !m.TrustFilter && !l.Fresh {
-		w.Guards = []Guard{{
-			Key: k.key,
-			Query: fmt.Sprintf("SELECT %s\nFROM %s AS s\nJOIN %s AS t ON %s\nWHERE s._inc_found = 0 AND s._inc_fault = 0",
-				l.SQL.List("s", k.key), k.verdicts(), l.SQL.Table(l.Target.Table), k.joins(s)("t")),
-			Message: "the key is stored outside Merge.Filter, and would be duplicated; widen the filter",
-		}}
+		w.Guards = []Guard{writer.filterGuard()}
 	}
 	return w, nil
-}
-
-// The conditions on a row's verdict under which each write acts on it.
-var (
-	toInsert = dialect.And(Is(revision.Inserted), "s._inc_found = 0")
-	toUpdate = dialect.And(Is(revision.Inserted, revision.Updated), "s._inc_found = 1")
-	toDelete = Is(revision.Deleted)
-)
-
-// actions returns the conditions that decide which writes are needed.
-func (k keyed) actions() []string {
-	actions := []string{toInsert, toDelete}
-	if !k.Fresh {
-		actions = append(actions, toUpdate)
-	}
-	if k.remembers() {
-		actions = append(actions, toBury, toRebury, toUnbury)
-	}
-	if k.soft() {
-		actions = append(actions, k.toFlag(), isLate)
-	}
-	return actions
-}
-
-// upsert returns the steps that insert, update and remove the target's rows.
-func (k keyed) upsert(s Summary) []Step {
-	q := k.SQL
-	m := dialect.Merge{
-		Into: k.Target, From: k.verdicts(), On: k.finds(s),
-		Insert: s.needed(toInsert), Values: append(q.Assign(k.Stored.Without(k.flag)), k.setFlag("FALSE")...),
-	}
-	if !k.Fresh {
-		m.Update, m.Set = s.needed(toUpdate), append(q.Assign(slices.Concat(k.order, k.compared)), k.setFlag("FALSE")...)
-		for i, a := range k.set {
-			m.Set = append(m.Set, dialect.Assignment{Column: a.Column, Value: fmt.Sprint("s._inc_set_", i)})
-		}
-		if k.deletes != "" && !k.soft() {
-			m.Delete = s.needed(toDelete)
-		}
-	}
-	return Steps("write", q.Merge(m)...)
 }

@@ -52,12 +52,18 @@ func (o InsertOverwrite) resolve(l Load) (grouped, error) {
 
 // Storage implements [Strategy].
 func (o InsertOverwrite) Storage(l Load) (Storage, error) {
+	if err := checkStorage(o, l); err != nil {
+		return Storage{}, err
+	}
 	g, err := o.resolve(l)
 	return Storage{Index: g.by}, err
 }
 
 // Classify implements [Strategy].
 func (o InsertOverwrite) Classify(l Load) (Classification, error) {
+	if err := checkClassify(o, l); err != nil {
+		return Classification{}, err
+	}
 	g, err := o.resolve(l)
 	if err != nil {
 		return Classification{}, err
@@ -67,6 +73,9 @@ func (o InsertOverwrite) Classify(l Load) (Classification, error) {
 
 // Write implements [Strategy].
 func (o InsertOverwrite) Write(l Load, s Summary) (Writes, error) {
+	if err := checkWrite(o, l); err != nil {
+		return Writes{}, err
+	}
 	g, err := o.resolve(l)
 	if err != nil {
 		return Writes{}, err

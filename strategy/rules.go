@@ -5,104 +5,93 @@ import (
 	"strings"
 
 	"github.com/incremental/incremental/dialect"
-	"github.com/incremental/incremental/internal/fault"
 	"github.com/incremental/incremental/internal/sqlb"
-	"github.com/incremental/incremental/revision"
 )
 
 // rule is one way for a row of s to be invalid.
 type rule struct {
-	broken string
-	reason string // the cause, and the way out
+	broken  string // the condition
+	reason  string // the cause, and how to correct it
+	excerpt string // an expression for the value to quote before the reason, or ""
 }
 
-func (r rule) condition() string         { return r.broken }
-func (r rule) text(q dialect.SQL) string { return q.String(r.reason) }
-
-// quoting is a rule whose reason starts with the value at fault.
-type quoting struct {
-	rule
-	value string // an expression
-}
-
-func (r quoting) text(q dialect.SQL) string {
-	return r.value + " || " + q.String(" in "+r.reason)
+// text returns the expression for the reason.
+func (r rule) text(q dialect.SQL) string {
+	if r.excerpt == "" {
+		return q.String(r.reason)
+	}
+	return r.excerpt + " || " + q.String(" in "+r.reason)
 }
 
 // rules are numbered from 1, and a row's fault is the first that it breaks.
-type rules []interface {
-	condition() string
-	text(dialect.SQL) string
-}
+type rules []rule
 
-// rules returns those that hold for every strategy.
-func (l Load) rules() rules {
+// scopeRules returns the rules that hold for every strategy.
+func scopeRules(l Load) rules {
 	if l.Scope == nil {
 		return nil
 	}
-	return rules{rule{outside(l.Scope), "the row is outside Model.Scope; filter the source to the scope"}}
+	return rules{{broken: outside(l.Scope), reason: "the row is outside Model.Scope; filter the source to the scope"}}
 }
 
-// keyRules returns those of a strategy with a key and an order within it.
-func (l Load) keyRules(key dialect.Columns, nullSafe bool, order dialect.Columns, orderName string) rules {
-	invalid := l.rules()
+// keyRules returns the rules of a strategy with a key and an order within it.
+func keyRules(l Load, key dialect.Columns, nullSafe bool, order dialect.Columns, orderName string) rules {
+	q, invalid := l.SQL, scopeRules(l)
 	if !nullSafe {
-		invalid = append(invalid, rule{l.anyNull(key), "the key holds a NULL; fill it in, or set NullSafe"})
+		invalid = append(invalid, rule{broken: anyNull(q, key), reason: "the key holds a NULL; fill it in, or set NullSafe"})
 	}
 	for _, c := range key {
-		if l.SQL.Traits.Dynamic && l.SQL.Type(c).Class.Temporal() {
-			invalid = append(invalid, l.unreadable("key", c)...)
+		if q.TextTimes() && q.Type(c).Class.Temporal() {
+			invalid = append(invalid, orderRules(q, "key", c)...)
 		}
 	}
 	for _, c := range order {
-		invalid = append(invalid, rule{l.SQL.Ref("s", c) + " IS NULL", fmt.Sprintf("the %s %q is NULL; fill it in", orderName, c.Name)})
-		invalid = append(invalid, l.unreadable(orderName, c)...)
+		invalid = append(invalid, rule{broken: q.Ref("s", c) + " IS NULL", reason: fmt.Sprintf("the %s %q is NULL; fill it in", orderName, c.Name)})
+		invalid = append(invalid, orderRules(q, orderName, c)...)
 	}
 	return invalid
 }
 
-// unreadable returns the rule against values that have no place in a column's
-// order, if its type has any.
-func (l Load) unreadable(role string, c dialect.Column) rules {
-	q, ref := l.SQL, l.SQL.Ref("s", c)
-	expected := l.readableTime()
+// orderRules returns the rule against values of c that cannot be ordered, such as
+// NaN, if its type has any.
+func orderRules(q dialect.SQL, role string, c dialect.Column) rules {
+	ref := q.Ref("s", c)
+	broken := q.Invalid(ref, c)
+	if broken == "" {
+		return nil
+	}
+	expected := readableTime(q)
 	if class := q.Type(c).Class; class == dialect.Integer || class == dialect.Decimal || class == dialect.Float {
 		expected = "a number"
 	}
-	r := rule{q.Invalid(ref, c), fmt.Sprintf("the %s %q is not %s; convert it in the source", role, c.Name, expected)}
-	switch {
-	case r.broken == "":
-		return nil
-	case q.Traits.Dynamic:
-		return rules{quoting{r, "substr(" + q.Text(ref, c) + ", 1, 80)"}}
-	default: // it can only be a NaN
-		return rules{r}
-	}
+	reason := fmt.Sprintf("the %s %q is not %s; convert it in the source", role, c.Name, expected)
+	return rules{{broken: broken, reason: reason, excerpt: q.Excerpt(ref, c)}}
 }
 
 // readableTime says, for a message, what a time in text must be.
-func (l Load) readableTime() string {
-	if l.SQL.Location.String() != "UTC" {
+func readableTime(q dialect.SQL) string {
+	if q.Location.String() != "UTC" {
 		return "a time in ISO 8601 with no offset, as Model.Location asks"
 	}
 	return "a time in ISO 8601"
 }
 
+// outside returns the condition that f is false or NULL for a row of s.
 func outside(f dialect.Filter) string { return sqlb.Bit(f("s")) + " = 0" }
 
-// fault returns the number of the first broken rule, or 0.
+// fault returns the expression for the number of the first broken rule, or 0.
 func (rs rules) fault() string {
 	if len(rs) == 0 {
 		return "0"
 	}
 	var b strings.Builder
 	for i, r := range rs {
-		fmt.Fprintf(&b, " WHEN %s THEN %d", r.condition(), i+1)
+		fmt.Fprintf(&b, " WHEN %s THEN %d", r.broken, i+1)
 	}
 	return "CASE" + b.String() + " ELSE 0 END"
 }
 
-// reason returns the text for a fault, or otherwise for a row with none.
+// reason returns the expression for a fault's text, or otherwise for a row with none.
 func (rs rules) reason(q dialect.SQL, fault, otherwise string) string {
 	if len(rs) == 0 {
 		return q.Constant(otherwise)
@@ -114,60 +103,8 @@ func (rs rules) reason(q dialect.SQL, fault, otherwise string) string {
 	return "CASE " + fault + b.String() + " ELSE " + q.String(otherwise) + " END"
 }
 
-// explain returns the relation of a table of verdicts and faults, with reasons.
+// explain returns a table of verdicts and faults as a relation with reasons. A
+// rejected row with no fault is in conflict with another.
 func (rs rules) explain(q dialect.SQL, table, conflict string) string {
-	return dialect.Subquery(fmt.Sprintf("SELECT s.*, %s AS %s\nFROM %s AS s", rs.reason(q, "s._inc_fault", conflict), ReasonColumn, table))
-}
-
-// deletes returns the condition that a row of s is a tombstone, or "".
-func (l Load) deletes(problems *fault.List, field string, t revision.Tombstone) string {
-	if t.Column == "" {
-		return ""
-	}
-	columns := l.pick(problems, field+".Column", t.Column)
-	if columns == nil {
-		return ""
-	}
-	q, c := l.SQL, columns[0]
-	ref, class := q.Ref("s", c), q.Type(c).Class
-	text := "UPPER(TRIM(" + ref + "))"
-	if class == dialect.Other {
-		text = "UPPER(" + q.Text(ref, c) + ")"
-	}
-	numeric := class == dialect.Integer || class == dialect.Decimal
-	textual := class == dialect.Text || class == dialect.Other || class == dialect.Any
-	truth := ref + " <> 0"
-	switch {
-	case class == dialect.Bool && !q.Traits.Dynamic:
-		truth = ref
-	case textual || q.Traits.Dynamic:
-		truth = text + " NOT IN ('', '0', 'F', 'FALSE', 'N', 'NO')"
-	}
-	switch value := t.Value.(type) {
-	case nil:
-		if numeric || textual || class == dialect.Bool {
-			return truth
-		}
-		if q.Traits.Dynamic {
-			return text + " <> ''"
-		}
-		return ref + " IS NOT NULL"
-	case bool:
-		if !value {
-			truth = "NOT (" + truth + ")"
-		}
-		if numeric || textual || class == dialect.Bool {
-			return truth
-		}
-	case string:
-		if textual {
-			return text + " = UPPER(" + q.String(strings.TrimSpace(value)) + ")"
-		}
-	default:
-		if numeric || class == dialect.Any || class == dialect.Bool && q.Traits.Dynamic {
-			return fmt.Sprintf("%s = %d", ref, value)
-		}
-	}
-	problems.If(true, field+".Value", "%#v does not fit the column %q, of type %s", t.Value, c.Name, c.Type)
-	return ""
+	return sqlb.Extend(table, colReason.As(rs.reason(q, colFault.Ref(), conflict))).Relation(q)
 }

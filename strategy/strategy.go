@@ -11,6 +11,7 @@ package strategy
 
 import (
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/sqlb"
 	"github.com/incremental/incremental/revision"
 	"github.com/incremental/incremental/watermark"
 )
@@ -70,6 +71,14 @@ type Spec struct {
 	Protected  bool // the target holds what the source no longer has
 	Rebuilds   bool // the target takes on the source's columns on every run
 	SinglePass bool // only the first step of Classify reads Batch, and only once
+}
+
+// first returns the first of the names, or "" if there are none.
+func first(names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	return names[0]
 }
 
 // Storage is what a strategy keeps beyond the source's columns.
@@ -148,12 +157,10 @@ const (
 func Is(verdicts ...revision.Verdict) string {
 	terms := make([]string, len(verdicts))
 	for i, v := range verdicts {
-		terms[i] = "s." + VerdictColumn + " = " + name(v)
+		terms[i] = colVerdict.Ref() + " = " + literal(v)
 	}
 	return dialect.Or(terms...)
 }
-
-func name(v revision.Verdict) string { return "'" + v.String() + "'" }
 
 // Classification is how to judge a batch. Its conditions and expressions are on
 // the rows of Verdicts, by the alias s.
@@ -190,7 +197,12 @@ type Summary struct {
 // Any reports whether some row may meet a condition that was tallied.
 func (s Summary) Any(condition string) bool {
 	n, counted := s.Tally[condition]
-	return condition != "" && condition != "FALSE" && (n > 0 || !counted)
+	return condition != "" && condition != dialect.False && (n > 0 || !counted)
+}
+
+// Rows returns the relation of the rows that have one of the verdicts.
+func (s Summary) Rows(verdicts ...revision.Verdict) string {
+	return dialect.Subquery(sqlb.Rows(s.Verdicts, Is(verdicts...)).SQL(dialect.SQL{}))
 }
 
 // needed returns the condition if some row may meet it, or else "".

@@ -1,6 +1,9 @@
 package strategy
 
-import "github.com/incremental/incremental/internal/fault"
+import (
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/fault"
+)
 
 // TimeInterval replaces a half-open range of a date or time column: the run's
 // window, or what its selector reads. The same bounds filter the source and the
@@ -17,15 +20,39 @@ func (t TimeInterval) Spec() (Spec, error) {
 	return Spec{Name: "TimeInterval", Unit: EachRange, Group: []string{t.Column}, Column: t.Column, Fills: true}, problems.Err()
 }
 
+func (t TimeInterval) resolve(l Load) (dialect.Columns, error) {
+	var problems fault.List
+	columns := pickStored(&problems, l, "TimeInterval.Column", t.Column)
+	return columns, problems.Err()
+}
+
 // Storage implements [Strategy].
 func (t TimeInterval) Storage(l Load) (Storage, error) {
-	var problems fault.List
-	index := l.pickStored(&problems, "TimeInterval.Column", t.Column)
-	return Storage{Index: index}, problems.Err()
+	if err := checkStorage(t, l); err != nil {
+		return Storage{}, err
+	}
+	index, err := t.resolve(l)
+	return Storage{Index: index}, err
 }
 
 // Classify implements [Strategy].
-func (TimeInterval) Classify(l Load) (Classification, error) { return l.classifySelected() }
+func (t TimeInterval) Classify(l Load) (Classification, error) {
+	if err := checkClassify(t, l); err != nil {
+		return Classification{}, err
+	}
+	if _, err := t.resolve(l); err != nil {
+		return Classification{}, err
+	}
+	return classifySelected(l)
+}
 
 // Write implements [Strategy].
-func (TimeInterval) Write(l Load, s Summary) (Writes, error) { return l.replaceSelected(s) }
+func (t TimeInterval) Write(l Load, s Summary) (Writes, error) {
+	if err := checkWrite(t, l); err != nil {
+		return Writes{}, err
+	}
+	if _, err := t.resolve(l); err != nil {
+		return Writes{}, err
+	}
+	return replaceSelected(l, s)
+}

@@ -11,10 +11,22 @@ func (TruncateInsert) Spec() (Spec, error) {
 }
 
 // Storage implements [Strategy].
-func (TruncateInsert) Storage(Load) (Storage, error) { return Storage{}, nil }
+func (t TruncateInsert) Storage(l Load) (Storage, error) {
+	return Storage{}, checkStorage(t, l)
+}
 
 // Classify implements [Strategy].
-func (TruncateInsert) Classify(l Load) (Classification, error) { return l.InsertAll(), nil }
+func (t TruncateInsert) Classify(l Load) (Classification, error) {
+	if err := checkClassify(t, l); err != nil {
+		return Classification{}, err
+	}
+	return l.InsertAll(), nil
+}
 
 // Write implements [Strategy].
-func (TruncateInsert) Write(l Load, s Summary) (Writes, error) { return l.replaceSelected(s) }
+func (t TruncateInsert) Write(l Load, s Summary) (Writes, error) {
+	if err := checkWrite(t, l); err != nil {
+		return Writes{}, err
+	}
+	return replaceSelected(l, s)
+}

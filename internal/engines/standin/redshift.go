@@ -17,7 +17,7 @@ func Redshift(t *testing.T, dsn string, seen Observer) Opener {
 			name: func(name string) string { return strings.ToLower(strings.ReplaceAll(name, `""`, `"`)) },
 			// The last is a string of no type as a subquery's column.
 			refused: regexp.MustCompile(onlyPostgres + `|IS (NOT )?DISTINCT FROM|DELETE FROM \S+ AS\b|ALTER COLUMN|\bLATERAL\b|\(VALUES\b|` +
-				`\bTIME(STAMP)?\(|WHEN (NOT )?MATCHED AND|, '\d+' AS _inc_`),
+				`\bTIME(STAMP)?\(|WHEN (NOT )?MATCHED AND|,\s+'\d+' AS _inc_`),
 			rules: rules(`\bCOLLATE\(`, "collated(", `VARBYTE(\(\d+\))?`, "BYTEA", `\nSORTKEY \(.*\)`, "", `\bformat_type\(`, "sized_type("),
 		},
 		setup:     redshiftSetup,

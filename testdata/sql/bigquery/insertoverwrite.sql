@@ -20,20 +20,30 @@ WHERE s.`day` >= DATE '2026-03-02' AND s.`day` < DATE '2026-03-03';
 SELECT IF(COUNT(*) = 0, 0, ERROR('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS STRING)))
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, CASE WHEN CASE WHEN CASE WHEN s.`day` >= DATE '2026-03-02' AND s.`day` < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END > 0 THEN 'rejected' ELSE 'inserted' END AS _inc_verdict, CASE CASE WHEN CASE WHEN s.`day` >= DATE '2026-03-02' AND s.`day` < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END WHEN 1 THEN 'in the target\x27s types, the row falls outside what is replaced; give the target the source\x27s precision' ELSE '' END AS _inc_reason
-FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s.`id`, s.`day`, s.`rev`, s.`op`,
+    CASE WHEN CASE WHEN CASE WHEN s.`day` >= DATE '2026-03-02' AND s.`day` < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END > 0 THEN 'rejected' ELSE 'inserted' END AS _inc_verdict,
+    CASE CASE WHEN CASE WHEN s.`day` >= DATE '2026-03-02' AND s.`day` < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END WHEN 1 THEN 'in the target\x27s types, the row falls outside what is replaced; give the target the source\x27s precision' ELSE '' END AS _inc_reason
+  FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 
 -- write
 MERGE INTO `mart`.`loans` AS t
 USING (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, CASE WHEN CASE WHEN CASE WHEN s.`day` >= DATE '2026-03-02' AND s.`day` < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END > 0 THEN 'rejected' ELSE 'inserted' END AS _inc_verdict, CASE CASE WHEN CASE WHEN s.`day` >= DATE '2026-03-02' AND s.`day` < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END WHEN 1 THEN 'in the target\x27s types, the row falls outside what is replaced; give the target the source\x27s precision' ELSE '' END AS _inc_reason
-FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT
+    s.`id`, s.`day`, s.`rev`, s.`op`,
+    CASE WHEN CASE WHEN CASE WHEN s.`day` >= DATE '2026-03-02' AND s.`day` < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END > 0 THEN 'rejected' ELSE 'inserted' END AS _inc_verdict,
+    CASE CASE WHEN CASE WHEN s.`day` >= DATE '2026-03-02' AND s.`day` < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END WHEN 1 THEN 'in the target\x27s types, the row falls outside what is replaced; give the target the source\x27s precision' ELSE '' END AS _inc_reason
+  FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s
 ON FALSE
 WHEN NOT MATCHED BY SOURCE AND t.`day` >= DATE '2026-03-02' AND t.`day` < DATE '2026-03-03' THEN DELETE
@@ -64,10 +74,12 @@ SELECT * FROM `mart`.`changes`
 SELECT IF(COUNT(*) = 0, 0, ERROR('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS STRING)))
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 
@@ -83,10 +95,12 @@ CREATE TABLE `mart`.`loans` (
 INSERT INTO `mart`.`loans` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
 FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 
 -- clean up
@@ -114,17 +128,19 @@ SELECT * FROM `mart`.`changes`
 SELECT IF(COUNT(*) = 0, 0, ERROR('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS STRING)))
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 SELECT IF(COUNT(*) = 0, 0, ERROR('the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS STRING)))
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM `mart`.`loans` AS t)
 ) AS offenders;
@@ -136,10 +152,12 @@ WHERE TRUE;
 INSERT INTO `mart`.`loans` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
 FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 COMMIT TRANSACTION;
 

@@ -25,69 +25,95 @@ SELECT * FROM `mart`.`changes`
 -- classify
 CREATE TABLE `mart`.`_incremental_work_877937fc36a6a700_verdicts` 
 OPTIONS (expiration_timestamp = TIMESTAMP_ADD(CURRENT_TIMESTAMP(), INTERVAL 2 DAY)) AS
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, s._inc_found, s._inc_kept_0, s._inc_grave, s._inc_deleted,
+WITH _inc_candidates AS (
+  SELECT
+    s.`id`, s.`day`, s.`rev`, s.`op`,
+    CASE WHEN s.`id` IS NULL THEN 1 WHEN s.`rev` IS NULL THEN 2 ELSE 0 END AS _inc_fault,
+    CASE WHEN UPPER(TRIM(s.`op`)) = UPPER('D') THEN 1 ELSE 0 END AS _inc_deleted
+  FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+),
+_inc_judged AS (
+  -- Compare each row with what is stored for its key.
+  SELECT
+    s.*,
+    COALESCE(t._inc_found, 0) AS _inc_found,
+    CASE WHEN g._inc_found = 1 THEN g.`_inc_kept_0` ELSE t.`rev` END AS _inc_kept_0,
+    CASE WHEN g._inc_found IS NULL THEN 0 WHEN s.`rev` = g.`rev` THEN 2 ELSE 1 END AS _inc_tombstone,
+    CASE
+      WHEN s._inc_fault > 0 THEN 'rejected'
+      WHEN s.`rev` < t.`rev` THEN 'stale'
+      WHEN t._inc_found = 1 AND NOT COALESCE(t.`gone`, FALSE) AND s.`rev` = t.`rev` AND s._inc_deleted = 0 AND NOT ((s.`day` IS DISTINCT FROM t.`day` OR CAST(s.`op` AS BYTES) IS DISTINCT FROM CAST(t.`op` AS BYTES))) THEN 'unchanged'
+      WHEN t._inc_found = 1 AND NOT COALESCE(t.`gone`, FALSE) AND s.`rev` = t.`rev` THEN 'rejected'
+      WHEN t._inc_found = 1 AND NOT COALESCE(t.`gone`, FALSE) THEN CASE WHEN s._inc_deleted = 1 THEN 'deleted' ELSE 'updated' END
+      WHEN s.`rev` < g.`rev` THEN 'stale'
+      WHEN s.`rev` = g.`rev` AND s._inc_deleted = 0 THEN 'rejected'
+      ELSE CASE WHEN s._inc_deleted = 1 THEN 'unchanged' ELSE 'inserted' END
+    END AS _inc_verdict
+  FROM _inc_candidates AS s
+  LEFT JOIN (SELECT t.*, 1 AS _inc_found FROM `mart`.`loans` AS t WHERE TRUE) AS t ON t.`id` = s.`id`
+  LEFT JOIN (SELECT t.*, 1 AS _inc_found FROM `mart`.`_incremental_tombstones_loans_98321edb` AS t WHERE TRUE) AS g ON g.`id` = s.`id`
+),
+_inc_ranked AS (
+  -- Order the rows of each key, newest first.
+  SELECT
+    s.*,
+    RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC) AS _inc_revision,
+    RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BYTES) DESC) AS _inc_variant,
+    ROW_NUMBER() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BYTES) DESC) AS _inc_place
+  FROM _inc_judged AS s
+),
+_inc_conflicts AS (
+  -- Find the keys whose newest rows disagree.
+  SELECT
+    s.*,
+    MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s.`id`, s._inc_fault) AS _inc_variants
+  FROM _inc_ranked AS s
+)
+SELECT
+  s.`id`, s.`day`, s.`rev`, s.`op`,
+  s._inc_found,
+  s._inc_kept_0,
+  s._inc_tombstone,
+  s._inc_deleted,
   s._inc_fault AS _inc_fault,
   CASE
     WHEN (s._inc_fault > 0 OR s._inc_revision = 1 AND s._inc_variants > 1 AND NOT (s._inc_verdict = 'stale')) THEN 'rejected'
     WHEN s._inc_place > 1 THEN 'superseded'
     ELSE s._inc_verdict
   END AS _inc_verdict
-FROM (
-SELECT s.*,
-  MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s.`id`, s._inc_fault) AS _inc_variants
-FROM (
-SELECT s.*,
-  RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC) AS _inc_revision,
-  RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BYTES) DESC) AS _inc_variant,
-  ROW_NUMBER() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BYTES) DESC) AS _inc_place
-FROM (
-SELECT s.*,
-  COALESCE(t._inc_found, 0) AS _inc_found,
-  CASE WHEN g._inc_found = 1 THEN g.`_inc_kept_0` ELSE t.`rev` END AS _inc_kept_0,
-  CASE WHEN g._inc_found IS NULL THEN 0 WHEN s.`rev` = g.`rev` THEN 2 ELSE 1 END AS _inc_grave,
-  CASE
-    WHEN s._inc_fault > 0 THEN 'rejected'
-    WHEN s.`rev` < t.`rev` THEN 'stale'
-    WHEN t._inc_found = 1 AND NOT COALESCE(t.`gone`, FALSE) AND s.`rev` = t.`rev` AND s._inc_deleted = 0 AND NOT ((s.`day` IS DISTINCT FROM t.`day` OR CAST(s.`op` AS BYTES) IS DISTINCT FROM CAST(t.`op` AS BYTES))) THEN 'unchanged'
-    WHEN t._inc_found = 1 AND NOT COALESCE(t.`gone`, FALSE) AND s.`rev` = t.`rev` THEN 'rejected'
-    WHEN t._inc_found = 1 AND NOT COALESCE(t.`gone`, FALSE) THEN CASE WHEN s._inc_deleted = 1 THEN 'deleted' ELSE 'updated' END
-    WHEN s.`rev` < g.`rev` THEN 'stale'
-    WHEN s.`rev` = g.`rev` AND s._inc_deleted = 0 THEN 'rejected'
-    ELSE CASE WHEN s._inc_deleted = 1 THEN 'unchanged' ELSE 'inserted' END
-  END AS _inc_verdict
-FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`,
-  CASE WHEN s.`id` IS NULL THEN 1 WHEN s.`rev` IS NULL THEN 2 ELSE 0 END AS _inc_fault,
-  CASE WHEN UPPER(TRIM(s.`op`)) = UPPER('D') THEN 1 ELSE 0 END AS _inc_deleted
-FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
-) AS s
-LEFT JOIN (SELECT t.*, 1 AS _inc_found FROM `mart`.`loans` AS t WHERE TRUE) AS t ON t.`id` = s.`id`
-LEFT JOIN (SELECT t.*, 1 AS _inc_found FROM `mart`.`_incremental_tombstones_loans_98321edb` AS t WHERE TRUE) AS g ON g.`id` = s.`id`
-) AS s
-) AS s
-) AS s;
+FROM _inc_conflicts AS s;
 CREATE TABLE `mart`.`_incremental_work_877937fc36a6a700_missing` 
 OPTIONS (expiration_timestamp = TIMESTAMP_ADD(CURRENT_TIMESTAMP(), INTERVAL 2 DAY)) AS
+WITH _inc_batch_keys AS (
+  SELECT DISTINCT s.`id`, 1 AS _inc_seen
+  FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
+)
 SELECT t.`id`
 FROM `mart`.`loans` AS t
-LEFT JOIN (SELECT DISTINCT s.`id`, 1 AS _inc_seen FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s) AS s ON t.`id` = s.`id`
+LEFT JOIN _inc_batch_keys AS s ON t.`id` = s.`id`
 WHERE s._inc_seen IS NULL AND t.`id` = t.`id` AND NOT COALESCE(t.`gone`, FALSE);
 
 -- guard
 SELECT IF(COUNT(*) = 0, 0, ERROR('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS STRING)))
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
-FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
+  FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 SELECT IF(COUNT(*) = 0, 0, ERROR('the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS STRING)))
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
-FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
+  FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM `mart`.`loans` AS t
 WHERE NOT COALESCE(t.`gone`, FALSE))
@@ -101,31 +127,47 @@ ON t.`id` = s.`id`
 WHEN MATCHED AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1 THEN UPDATE SET `rev` = s.`rev`, `day` = s.`day`, `op` = s.`op`, `gone` = FALSE
 WHEN NOT MATCHED AND s._inc_verdict = 'inserted' AND s._inc_found = 0 THEN INSERT (`id`, `day`, `rev`, `op`, `gone`) VALUES (s.`id`, s.`day`, s.`rev`, s.`op`, FALSE);
 MERGE INTO `mart`.`loans` AS t
-USING (SELECT * FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_found = 1 AND s._inc_grave < 2) AS s
+USING (SELECT * FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_found = 1 AND s._inc_tombstone <> 2) AS s
 ON t.`id` = s.`id`
-WHEN MATCHED AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_found = 1 AND s._inc_grave < 2 THEN UPDATE SET `rev` = s.`rev`, `gone` = TRUE;
+WHEN MATCHED AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_found = 1 AND s._inc_tombstone <> 2 THEN UPDATE SET `rev` = s.`rev`, `gone` = TRUE;
 MERGE INTO `mart`.`_incremental_tombstones_loans_98321edb` AS t
-USING (SELECT * FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s WHERE ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_grave > 0 OR s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_grave = 1 OR s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_grave = 0)) AS s
+USING (SELECT * FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s WHERE ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_tombstone <> 0 OR s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 1 OR s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 0)) AS s
 ON t.`id` = s.`id`
-WHEN MATCHED AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_grave > 0 THEN DELETE
-WHEN MATCHED AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_grave = 1 THEN UPDATE SET `rev` = s.`rev`
-WHEN NOT MATCHED AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_grave = 0 THEN INSERT (`id`, `rev`, `_inc_kept_0`) VALUES (s.`id`, s.`rev`, s.`_inc_kept_0`);
+WHEN MATCHED AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_tombstone <> 0 THEN DELETE
+WHEN MATCHED AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 1 THEN UPDATE SET `rev` = s.`rev`
+WHEN NOT MATCHED AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 0 THEN INSERT (`id`, `rev`, `_inc_kept_0`) VALUES (s.`id`, s.`rev`, s.`_inc_kept_0`);
 MERGE INTO `mart`.`loans` AS t
 USING (SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`op`, CASE WHEN g.`_inc_kept_0` IS NULL THEN 1 ELSE 0 END AS _inc_first, ROW_NUMBER() OVER (PARTITION BY s.`id` ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BYTES) DESC) AS _inc_place, g.`rev`, s.`rev` AS `_inc_kept_0`
-FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
-JOIN `mart`.`_incremental_tombstones_loans_98321edb` AS g ON g.`id` = s.`id`
-WHERE s._inc_deleted = 0 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'superseded') AND s.`rev` < g.`rev` AND (g.`_inc_kept_0` IS NULL OR g.`_inc_kept_0` < s.`rev`)
+  -- Payloads from before the delete of their key, numbered from the newest.
+  SELECT
+    s.`id`, s.`day`, s.`op`,
+    CASE WHEN g.`_inc_kept_0` IS NULL THEN 1 ELSE 0 END AS _inc_first,
+    ROW_NUMBER() OVER (PARTITION BY s.`id` ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BYTES) DESC) AS _inc_place,
+    g.`rev`,
+    s.`rev` AS `_inc_kept_0`
+  FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
+  JOIN `mart`.`_incremental_tombstones_loans_98321edb` AS g ON g.`id` = s.`id`
+  WHERE s._inc_deleted = 0 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'superseded')
+    AND s.`rev` < g.`rev`
+    AND (g.`_inc_kept_0` IS NULL OR g.`_inc_kept_0` < s.`rev`)
 ) AS s WHERE (s._inc_place = 1 AND s._inc_first = 0 OR s._inc_place = 1 AND s._inc_first = 1)) AS s
 ON t.`id` = s.`id`
 WHEN MATCHED AND s._inc_place = 1 AND s._inc_first = 0 THEN UPDATE SET `day` = s.`day`, `op` = s.`op`
 WHEN NOT MATCHED AND s._inc_place = 1 AND s._inc_first = 1 THEN INSERT (`id`, `day`, `rev`, `op`, `gone`) VALUES (s.`id`, s.`day`, s.`rev`, s.`op`, TRUE);
 MERGE INTO `mart`.`_incremental_tombstones_loans_98321edb` AS t
 USING (SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`op`, CASE WHEN g.`_inc_kept_0` IS NULL THEN 1 ELSE 0 END AS _inc_first, ROW_NUMBER() OVER (PARTITION BY s.`id` ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BYTES) DESC) AS _inc_place, g.`rev`, s.`rev` AS `_inc_kept_0`
-FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
-JOIN `mart`.`_incremental_tombstones_loans_98321edb` AS g ON g.`id` = s.`id`
-WHERE s._inc_deleted = 0 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'superseded') AND s.`rev` < g.`rev` AND (g.`_inc_kept_0` IS NULL OR g.`_inc_kept_0` < s.`rev`)
+  -- Payloads from before the delete of their key, numbered from the newest.
+  SELECT
+    s.`id`, s.`day`, s.`op`,
+    CASE WHEN g.`_inc_kept_0` IS NULL THEN 1 ELSE 0 END AS _inc_first,
+    ROW_NUMBER() OVER (PARTITION BY s.`id` ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BYTES) DESC) AS _inc_place,
+    g.`rev`,
+    s.`rev` AS `_inc_kept_0`
+  FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
+  JOIN `mart`.`_incremental_tombstones_loans_98321edb` AS g ON g.`id` = s.`id`
+  WHERE s._inc_deleted = 0 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'superseded')
+    AND s.`rev` < g.`rev`
+    AND (g.`_inc_kept_0` IS NULL OR g.`_inc_kept_0` < s.`rev`)
 ) AS s WHERE s._inc_place = 1) AS s
 ON t.`id` = s.`id`
 WHEN MATCHED AND s._inc_place = 1 THEN UPDATE SET `_inc_kept_0` = s.`_inc_kept_0`;
@@ -154,52 +196,71 @@ CREATE TABLE IF NOT EXISTS `mart`.`_incremental_tombstones_loans_98321edb` (
 -- classify
 CREATE TABLE `mart`.`_incremental_work_877937fc36a6a700_verdicts` 
 OPTIONS (expiration_timestamp = TIMESTAMP_ADD(CURRENT_TIMESTAMP(), INTERVAL 2 DAY)) AS
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, s._inc_found, s._inc_grave, s._inc_deleted,
+WITH _inc_candidates AS (
+  SELECT
+    s.`id`, s.`day`, s.`rev`, s.`op`,
+    CASE WHEN s.`id` IS NULL THEN 1 WHEN s.`rev` IS NULL THEN 2 ELSE 0 END AS _inc_fault,
+    CASE WHEN UPPER(TRIM(s.`op`)) = UPPER('D') THEN 1 ELSE 0 END AS _inc_deleted
+  FROM (
+SELECT s.`id`, s.`day`, s.`rev`, s.`op`
+FROM (
+SELECT * FROM `mart`.`changes`
+) AS s
+) AS s
+),
+_inc_judged AS (
+  -- Compare each row with what is stored for its key.
+  SELECT
+    s.*,
+    0 AS _inc_found,
+    0 AS _inc_tombstone,
+    CASE
+      WHEN s._inc_fault > 0 THEN 'rejected'
+      ELSE CASE WHEN s._inc_deleted = 1 THEN 'unchanged' ELSE 'inserted' END
+    END AS _inc_verdict
+  FROM _inc_candidates AS s
+),
+_inc_ranked AS (
+  -- Order the rows of each key, newest first.
+  SELECT
+    s.*,
+    RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC) AS _inc_revision,
+    RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BYTES) DESC) AS _inc_variant,
+    ROW_NUMBER() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BYTES) DESC) AS _inc_place
+  FROM _inc_judged AS s
+),
+_inc_conflicts AS (
+  -- Find the keys whose newest rows disagree.
+  SELECT
+    s.*,
+    MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s.`id`, s._inc_fault) AS _inc_variants
+  FROM _inc_ranked AS s
+)
+SELECT
+  s.`id`, s.`day`, s.`rev`, s.`op`,
+  s._inc_found,
+  s._inc_tombstone,
+  s._inc_deleted,
   s._inc_fault AS _inc_fault,
   CASE
     WHEN (s._inc_fault > 0 OR s._inc_revision = 1 AND s._inc_variants > 1 AND NOT (s._inc_verdict = 'stale')) THEN 'rejected'
     WHEN s._inc_place > 1 THEN 'superseded'
     ELSE s._inc_verdict
   END AS _inc_verdict
-FROM (
-SELECT s.*,
-  MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s.`id`, s._inc_fault) AS _inc_variants
-FROM (
-SELECT s.*,
-  RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC) AS _inc_revision,
-  RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BYTES) DESC) AS _inc_variant,
-  ROW_NUMBER() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BYTES) DESC) AS _inc_place
-FROM (
-SELECT s.*,
-  0 AS _inc_found,
-  0 AS _inc_grave,
-  CASE
-    WHEN s._inc_fault > 0 THEN 'rejected'
-    ELSE CASE WHEN s._inc_deleted = 1 THEN 'unchanged' ELSE 'inserted' END
-  END AS _inc_verdict
-FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`,
-  CASE WHEN s.`id` IS NULL THEN 1 WHEN s.`rev` IS NULL THEN 2 ELSE 0 END AS _inc_fault,
-  CASE WHEN UPPER(TRIM(s.`op`)) = UPPER('D') THEN 1 ELSE 0 END AS _inc_deleted
-FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`
-FROM (
-SELECT * FROM `mart`.`changes`
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s;
+FROM _inc_conflicts AS s;
 
 -- guard
 SELECT IF(COUNT(*) = 0, 0, ERROR('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS STRING)))
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
-FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
+  FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 
@@ -223,23 +284,39 @@ WHERE s._inc_verdict = 'inserted' AND s._inc_found = 0;
 INSERT INTO `mart`.`_incremental_tombstones_loans_98321edb` (`id`, `rev`)
 SELECT s.`id`, s.`rev`
 FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
-WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_grave = 0;
+WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 0;
 MERGE INTO `mart`.`loans` AS t
 USING (SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`op`, CASE WHEN g.`_inc_kept_0` IS NULL THEN 1 ELSE 0 END AS _inc_first, ROW_NUMBER() OVER (PARTITION BY s.`id` ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BYTES) DESC) AS _inc_place, g.`rev`, s.`rev` AS `_inc_kept_0`
-FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
-JOIN `mart`.`_incremental_tombstones_loans_98321edb` AS g ON g.`id` = s.`id`
-WHERE s._inc_deleted = 0 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'superseded') AND s.`rev` < g.`rev` AND (g.`_inc_kept_0` IS NULL OR g.`_inc_kept_0` < s.`rev`)
+  -- Payloads from before the delete of their key, numbered from the newest.
+  SELECT
+    s.`id`, s.`day`, s.`op`,
+    CASE WHEN g.`_inc_kept_0` IS NULL THEN 1 ELSE 0 END AS _inc_first,
+    ROW_NUMBER() OVER (PARTITION BY s.`id` ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BYTES) DESC) AS _inc_place,
+    g.`rev`,
+    s.`rev` AS `_inc_kept_0`
+  FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
+  JOIN `mart`.`_incremental_tombstones_loans_98321edb` AS g ON g.`id` = s.`id`
+  WHERE s._inc_deleted = 0 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'superseded')
+    AND s.`rev` < g.`rev`
+    AND (g.`_inc_kept_0` IS NULL OR g.`_inc_kept_0` < s.`rev`)
 ) AS s WHERE (s._inc_place = 1 AND s._inc_first = 0 OR s._inc_place = 1 AND s._inc_first = 1)) AS s
 ON t.`id` = s.`id`
 WHEN MATCHED AND s._inc_place = 1 AND s._inc_first = 0 THEN UPDATE SET `day` = s.`day`, `op` = s.`op`
 WHEN NOT MATCHED AND s._inc_place = 1 AND s._inc_first = 1 THEN INSERT (`id`, `day`, `rev`, `op`, `gone`) VALUES (s.`id`, s.`day`, s.`rev`, s.`op`, TRUE);
 MERGE INTO `mart`.`_incremental_tombstones_loans_98321edb` AS t
 USING (SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`op`, CASE WHEN g.`_inc_kept_0` IS NULL THEN 1 ELSE 0 END AS _inc_first, ROW_NUMBER() OVER (PARTITION BY s.`id` ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BYTES) DESC) AS _inc_place, g.`rev`, s.`rev` AS `_inc_kept_0`
-FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
-JOIN `mart`.`_incremental_tombstones_loans_98321edb` AS g ON g.`id` = s.`id`
-WHERE s._inc_deleted = 0 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'superseded') AND s.`rev` < g.`rev` AND (g.`_inc_kept_0` IS NULL OR g.`_inc_kept_0` < s.`rev`)
+  -- Payloads from before the delete of their key, numbered from the newest.
+  SELECT
+    s.`id`, s.`day`, s.`op`,
+    CASE WHEN g.`_inc_kept_0` IS NULL THEN 1 ELSE 0 END AS _inc_first,
+    ROW_NUMBER() OVER (PARTITION BY s.`id` ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BYTES) DESC) AS _inc_place,
+    g.`rev`,
+    s.`rev` AS `_inc_kept_0`
+  FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
+  JOIN `mart`.`_incremental_tombstones_loans_98321edb` AS g ON g.`id` = s.`id`
+  WHERE s._inc_deleted = 0 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'superseded')
+    AND s.`rev` < g.`rev`
+    AND (g.`_inc_kept_0` IS NULL OR g.`_inc_kept_0` < s.`rev`)
 ) AS s WHERE s._inc_place = 1) AS s
 ON t.`id` = s.`id`
 WHEN MATCHED AND s._inc_place = 1 THEN UPDATE SET `_inc_kept_0` = s.`_inc_kept_0`;
@@ -262,59 +339,80 @@ CREATE TABLE IF NOT EXISTS `mart`.`_incremental_tombstones_loans_98321edb` (
 -- classify
 CREATE TABLE `mart`.`_incremental_work_877937fc36a6a700_verdicts` 
 OPTIONS (expiration_timestamp = TIMESTAMP_ADD(CURRENT_TIMESTAMP(), INTERVAL 2 DAY)) AS
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, s._inc_found, s._inc_grave, s._inc_deleted,
+WITH _inc_candidates AS (
+  SELECT
+    s.`id`, s.`day`, s.`rev`, s.`op`,
+    CASE WHEN s.`id` IS NULL THEN 1 WHEN s.`rev` IS NULL THEN 2 ELSE 0 END AS _inc_fault,
+    CASE WHEN UPPER(TRIM(s.`op`)) = UPPER('D') THEN 1 ELSE 0 END AS _inc_deleted
+  FROM (
+SELECT s.`id`, s.`day`, s.`rev`, s.`op`
+FROM (
+SELECT * FROM `mart`.`changes`
+) AS s
+) AS s
+),
+_inc_judged AS (
+  -- Compare each row with what is stored for its key.
+  SELECT
+    s.*,
+    0 AS _inc_found,
+    0 AS _inc_tombstone,
+    CASE
+      WHEN s._inc_fault > 0 THEN 'rejected'
+      ELSE CASE WHEN s._inc_deleted = 1 THEN 'unchanged' ELSE 'inserted' END
+    END AS _inc_verdict
+  FROM _inc_candidates AS s
+),
+_inc_ranked AS (
+  -- Order the rows of each key, newest first.
+  SELECT
+    s.*,
+    RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC) AS _inc_revision,
+    RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BYTES) DESC) AS _inc_variant,
+    ROW_NUMBER() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BYTES) DESC) AS _inc_place
+  FROM _inc_judged AS s
+),
+_inc_conflicts AS (
+  -- Find the keys whose newest rows disagree.
+  SELECT
+    s.*,
+    MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s.`id`, s._inc_fault) AS _inc_variants
+  FROM _inc_ranked AS s
+)
+SELECT
+  s.`id`, s.`day`, s.`rev`, s.`op`,
+  s._inc_found,
+  s._inc_tombstone,
+  s._inc_deleted,
   s._inc_fault AS _inc_fault,
   CASE
     WHEN (s._inc_fault > 0 OR s._inc_revision = 1 AND s._inc_variants > 1 AND NOT (s._inc_verdict = 'stale')) THEN 'rejected'
     WHEN s._inc_place > 1 THEN 'superseded'
     ELSE s._inc_verdict
   END AS _inc_verdict
-FROM (
-SELECT s.*,
-  MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s.`id`, s._inc_fault) AS _inc_variants
-FROM (
-SELECT s.*,
-  RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC) AS _inc_revision,
-  RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BYTES) DESC) AS _inc_variant,
-  ROW_NUMBER() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BYTES) DESC) AS _inc_place
-FROM (
-SELECT s.*,
-  0 AS _inc_found,
-  0 AS _inc_grave,
-  CASE
-    WHEN s._inc_fault > 0 THEN 'rejected'
-    ELSE CASE WHEN s._inc_deleted = 1 THEN 'unchanged' ELSE 'inserted' END
-  END AS _inc_verdict
-FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`,
-  CASE WHEN s.`id` IS NULL THEN 1 WHEN s.`rev` IS NULL THEN 2 ELSE 0 END AS _inc_fault,
-  CASE WHEN UPPER(TRIM(s.`op`)) = UPPER('D') THEN 1 ELSE 0 END AS _inc_deleted
-FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`
-FROM (
-SELECT * FROM `mart`.`changes`
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s;
+FROM _inc_conflicts AS s;
 
 -- guard
 SELECT IF(COUNT(*) = 0, 0, ERROR('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS STRING)))
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
-FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
+  FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 SELECT IF(COUNT(*) = 0, 0, ERROR('the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS STRING)))
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
-FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
+  FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM `mart`.`loans` AS t
 WHERE NOT COALESCE(t.`gone`, FALSE))
@@ -333,23 +431,39 @@ WHERE s._inc_verdict = 'inserted' AND s._inc_found = 0;
 INSERT INTO `mart`.`_incremental_tombstones_loans_98321edb` (`id`, `rev`)
 SELECT s.`id`, s.`rev`
 FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
-WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_grave = 0;
+WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 0;
 MERGE INTO `mart`.`loans` AS t
 USING (SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`op`, CASE WHEN g.`_inc_kept_0` IS NULL THEN 1 ELSE 0 END AS _inc_first, ROW_NUMBER() OVER (PARTITION BY s.`id` ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BYTES) DESC) AS _inc_place, g.`rev`, s.`rev` AS `_inc_kept_0`
-FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
-JOIN `mart`.`_incremental_tombstones_loans_98321edb` AS g ON g.`id` = s.`id`
-WHERE s._inc_deleted = 0 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'superseded') AND s.`rev` < g.`rev` AND (g.`_inc_kept_0` IS NULL OR g.`_inc_kept_0` < s.`rev`)
+  -- Payloads from before the delete of their key, numbered from the newest.
+  SELECT
+    s.`id`, s.`day`, s.`op`,
+    CASE WHEN g.`_inc_kept_0` IS NULL THEN 1 ELSE 0 END AS _inc_first,
+    ROW_NUMBER() OVER (PARTITION BY s.`id` ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BYTES) DESC) AS _inc_place,
+    g.`rev`,
+    s.`rev` AS `_inc_kept_0`
+  FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
+  JOIN `mart`.`_incremental_tombstones_loans_98321edb` AS g ON g.`id` = s.`id`
+  WHERE s._inc_deleted = 0 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'superseded')
+    AND s.`rev` < g.`rev`
+    AND (g.`_inc_kept_0` IS NULL OR g.`_inc_kept_0` < s.`rev`)
 ) AS s WHERE (s._inc_place = 1 AND s._inc_first = 0 OR s._inc_place = 1 AND s._inc_first = 1)) AS s
 ON t.`id` = s.`id`
 WHEN MATCHED AND s._inc_place = 1 AND s._inc_first = 0 THEN UPDATE SET `day` = s.`day`, `op` = s.`op`
 WHEN NOT MATCHED AND s._inc_place = 1 AND s._inc_first = 1 THEN INSERT (`id`, `day`, `rev`, `op`, `gone`) VALUES (s.`id`, s.`day`, s.`rev`, s.`op`, TRUE);
 MERGE INTO `mart`.`_incremental_tombstones_loans_98321edb` AS t
 USING (SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`op`, CASE WHEN g.`_inc_kept_0` IS NULL THEN 1 ELSE 0 END AS _inc_first, ROW_NUMBER() OVER (PARTITION BY s.`id` ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BYTES) DESC) AS _inc_place, g.`rev`, s.`rev` AS `_inc_kept_0`
-FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
-JOIN `mart`.`_incremental_tombstones_loans_98321edb` AS g ON g.`id` = s.`id`
-WHERE s._inc_deleted = 0 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'superseded') AND s.`rev` < g.`rev` AND (g.`_inc_kept_0` IS NULL OR g.`_inc_kept_0` < s.`rev`)
+  -- Payloads from before the delete of their key, numbered from the newest.
+  SELECT
+    s.`id`, s.`day`, s.`op`,
+    CASE WHEN g.`_inc_kept_0` IS NULL THEN 1 ELSE 0 END AS _inc_first,
+    ROW_NUMBER() OVER (PARTITION BY s.`id` ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BYTES) DESC) AS _inc_place,
+    g.`rev`,
+    s.`rev` AS `_inc_kept_0`
+  FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s
+  JOIN `mart`.`_incremental_tombstones_loans_98321edb` AS g ON g.`id` = s.`id`
+  WHERE s._inc_deleted = 0 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'superseded')
+    AND s.`rev` < g.`rev`
+    AND (g.`_inc_kept_0` IS NULL OR g.`_inc_kept_0` < s.`rev`)
 ) AS s WHERE s._inc_place = 1) AS s
 ON t.`id` = s.`id`
 WHEN MATCHED AND s._inc_place = 1 THEN UPDATE SET `_inc_kept_0` = s.`_inc_kept_0`;

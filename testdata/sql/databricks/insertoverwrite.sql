@@ -20,10 +20,15 @@ WHERE s.`day` >= DATE '2026-03-02' AND s.`day` < DATE '2026-03-03';
 SELECT IF(COUNT(*) = 0, 0, raise_error('the batch has invalid rows; rows: ' || COUNT(*)))
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, CASE WHEN CASE WHEN CASE WHEN s.`day` >= DATE '2026-03-02' AND s.`day` < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END > 0 THEN 'rejected' ELSE 'inserted' END AS _inc_verdict, CASE CASE WHEN CASE WHEN s.`day` >= DATE '2026-03-02' AND s.`day` < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END WHEN 1 THEN 'in the target\'s types, the row falls outside what is replaced; give the target the source\'s precision' ELSE '' END AS _inc_reason
-FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s.`id`, s.`day`, s.`rev`, s.`op`,
+    CASE WHEN CASE WHEN CASE WHEN s.`day` >= DATE '2026-03-02' AND s.`day` < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END > 0 THEN 'rejected' ELSE 'inserted' END AS _inc_verdict,
+    CASE CASE WHEN CASE WHEN s.`day` >= DATE '2026-03-02' AND s.`day` < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END WHEN 1 THEN 'in the target\'s types, the row falls outside what is replaced; give the target the source\'s precision' ELSE '' END AS _inc_reason
+  FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 
@@ -32,10 +37,15 @@ INSERT INTO `mart`.`loans`
 REPLACE WHERE `day` >= DATE '2026-03-02' AND `day` < DATE '2026-03-03'
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
 FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, CASE WHEN CASE WHEN CASE WHEN s.`day` >= DATE '2026-03-02' AND s.`day` < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END > 0 THEN 'rejected' ELSE 'inserted' END AS _inc_verdict, CASE CASE WHEN CASE WHEN s.`day` >= DATE '2026-03-02' AND s.`day` < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END WHEN 1 THEN 'in the target\'s types, the row falls outside what is replaced; give the target the source\'s precision' ELSE '' END AS _inc_reason
-FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT
+    s.`id`, s.`day`, s.`rev`, s.`op`,
+    CASE WHEN CASE WHEN CASE WHEN s.`day` >= DATE '2026-03-02' AND s.`day` < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END > 0 THEN 'rejected' ELSE 'inserted' END AS _inc_verdict,
+    CASE CASE WHEN CASE WHEN s.`day` >= DATE '2026-03-02' AND s.`day` < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END WHEN 1 THEN 'in the target\'s types, the row falls outside what is replaced; give the target the source\'s precision' ELSE '' END AS _inc_reason
+  FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 
 -- clean up
@@ -63,10 +73,12 @@ SELECT * FROM `mart`.`changes`
 SELECT IF(COUNT(*) = 0, 0, raise_error('the batch has invalid rows; rows: ' || COUNT(*)))
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 
@@ -83,17 +95,21 @@ TBLPROPERTIES ('delta.columnMapping.mode' = 'name');
 MERGE INTO `mart`.`loans` AS t
 USING (SELECT * FROM (
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 0 AS _inc_marker FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s
 UNION ALL
 SELECT CAST(NULL AS BIGINT), s.`day`, CAST(NULL AS BIGINT), CAST(NULL AS STRING), 1 FROM (SELECT DISTINCT s.`day` FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s) AS s
 ) AS s WHERE (s._inc_marker = 1 OR s._inc_marker = 0)) AS s
 ON s._inc_marker = CASE WHEN t.`id` IS NULL OR t.`id` IS NOT NULL THEN 1 END AND t.`day` <=> s.`day`
@@ -125,17 +141,19 @@ SELECT * FROM `mart`.`changes`
 SELECT IF(COUNT(*) = 0, 0, raise_error('the batch has invalid rows; rows: ' || COUNT(*)))
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 SELECT IF(COUNT(*) = 0, 0, raise_error('the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || COUNT(*)))
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM `mart`.`loans` AS t)
 ) AS offenders;
@@ -151,17 +169,21 @@ TBLPROPERTIES ('delta.columnMapping.mode' = 'name') ;
 MERGE INTO `mart`.`_incremental_work_877937fc36a6a700_copy_target` AS t
 USING (SELECT * FROM (
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 0 AS _inc_marker FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s
 UNION ALL
 SELECT CAST(NULL AS BIGINT), s.`day`, CAST(NULL AS BIGINT), CAST(NULL AS STRING), 1 FROM (SELECT DISTINCT s.`day` FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s) AS s
 ) AS s WHERE (s._inc_marker = 1 OR s._inc_marker = 0)) AS s
 ON s._inc_marker = CASE WHEN t.`id` IS NULL OR t.`id` IS NOT NULL THEN 1 END AND t.`day` <=> s.`day`

@@ -19,17 +19,19 @@ SELECT * FROM `mart`.`changes`
 SELECT IF(COUNT(*) = 0, 0, raise_error('the batch has invalid rows; rows: ' || COUNT(*)))
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 SELECT IF(COUNT(*) = 0, 0, raise_error('the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || COUNT(*)))
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM `mart`.`loans` AS t)
 ) AS offenders;
@@ -39,10 +41,12 @@ INSERT INTO `mart`.`loans`
 REPLACE WHERE TRUE
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
 FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 
 -- clean up
@@ -70,10 +74,12 @@ SELECT * FROM `mart`.`changes`
 SELECT IF(COUNT(*) = 0, 0, raise_error('the batch has invalid rows; rows: ' || COUNT(*)))
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 
@@ -91,10 +97,12 @@ INSERT INTO `mart`.`loans`
 REPLACE WHERE TRUE
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
 FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 
 -- clean up
@@ -122,17 +130,19 @@ SELECT * FROM `mart`.`changes`
 SELECT IF(COUNT(*) = 0, 0, raise_error('the batch has invalid rows; rows: ' || COUNT(*)))
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 SELECT IF(COUNT(*) = 0, 0, raise_error('the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || COUNT(*)))
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM `mart`.`loans` AS t)
 ) AS offenders;
@@ -149,10 +159,12 @@ INSERT INTO `mart`.`_incremental_work_877937fc36a6a700_copy_target`
 REPLACE WHERE TRUE
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
 FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_877937fc36a6a700_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 
 -- write

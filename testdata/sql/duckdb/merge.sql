@@ -23,46 +23,61 @@ WHERE (s."rev" >= 7 OR s."rev" IS NULL);
 
 -- classify
 CREATE TEMPORARY TABLE "temp"."_incremental_work_verdicts" AS
-SELECT s."id", s."day", s."rev", s."op", s._inc_found, s._inc_grave, s._inc_deleted,
+WITH _inc_candidates AS (
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CASE WHEN s."id" IS NULL THEN 1 WHEN s."rev" IS NULL THEN 2 ELSE 0 END AS _inc_fault,
+    CASE WHEN UPPER(TRIM(s."op")) = UPPER('D') THEN 1 ELSE 0 END AS _inc_deleted
+  FROM "temp"."_incremental_work_stage" AS s
+),
+_inc_judged AS (
+  -- Compare each row with what is stored for its key.
+  SELECT
+    s.*,
+    COALESCE(t._inc_found, 0) AS _inc_found,
+    CASE WHEN g._inc_found IS NULL THEN 0 WHEN s."rev" = g."rev" THEN 2 ELSE 1 END AS _inc_tombstone,
+    CASE
+      WHEN s._inc_fault > 0 THEN 'rejected'
+      WHEN s."rev" < t."rev" THEN 'stale'
+      WHEN t._inc_found = 1 AND s."rev" = t."rev" AND s._inc_deleted = 0 AND NOT ((s."day" IS DISTINCT FROM t."day" OR encode(s."op") IS DISTINCT FROM encode(t."op"))) THEN 'unchanged'
+      WHEN t._inc_found = 1 AND s."rev" = t."rev" THEN 'rejected'
+      WHEN t._inc_found = 1 THEN CASE WHEN s._inc_deleted = 1 THEN 'deleted' ELSE 'updated' END
+      WHEN s."rev" < g."rev" THEN 'stale'
+      WHEN s."rev" = g."rev" AND s._inc_deleted = 0 THEN 'rejected'
+      ELSE CASE WHEN s._inc_deleted = 1 THEN 'unchanged' ELSE 'inserted' END
+    END AS _inc_verdict
+  FROM _inc_candidates AS s
+  LEFT JOIN (SELECT t.*, 1 AS _inc_found FROM "mart"."loans" AS t WHERE TRUE) AS t ON t."id" = s."id"
+  LEFT JOIN (SELECT t.*, 1 AS _inc_found FROM "mart"."_incremental_tombstones_loans_98321edb" AS t WHERE TRUE) AS g ON g."id" = s."id"
+),
+_inc_ranked AS (
+  -- Order the rows of each key, newest first.
+  SELECT
+    s.*,
+    RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC) AS _inc_revision,
+    RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END DESC, encode(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."op" END) DESC) AS _inc_variant,
+    ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END DESC, encode(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."op" END) DESC) AS _inc_place
+  FROM _inc_judged AS s
+),
+_inc_conflicts AS (
+  -- Find the keys whose newest rows disagree.
+  SELECT
+    s.*,
+    MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s."id", s._inc_fault) AS _inc_variants
+  FROM _inc_ranked AS s
+)
+SELECT
+  s."id", s."day", s."rev", s."op",
+  s._inc_found,
+  s._inc_tombstone,
+  s._inc_deleted,
   s._inc_fault AS _inc_fault,
   CASE
     WHEN (s._inc_fault > 0 OR s._inc_revision = 1 AND s._inc_variants > 1 AND NOT (s._inc_verdict = 'stale')) THEN 'rejected'
     WHEN s._inc_place > 1 THEN 'superseded'
     ELSE s._inc_verdict
   END AS _inc_verdict
-FROM (
-SELECT s.*,
-  MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s."id", s._inc_fault) AS _inc_variants
-FROM (
-SELECT s.*,
-  RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC) AS _inc_revision,
-  RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END DESC, encode(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."op" END) DESC) AS _inc_variant,
-  ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END DESC, encode(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."op" END) DESC) AS _inc_place
-FROM (
-SELECT s.*,
-  COALESCE(t._inc_found, 0) AS _inc_found,
-  CASE WHEN g._inc_found IS NULL THEN 0 WHEN s."rev" = g."rev" THEN 2 ELSE 1 END AS _inc_grave,
-  CASE
-    WHEN s._inc_fault > 0 THEN 'rejected'
-    WHEN s."rev" < t."rev" THEN 'stale'
-    WHEN t._inc_found = 1 AND s."rev" = t."rev" AND s._inc_deleted = 0 AND NOT ((s."day" IS DISTINCT FROM t."day" OR encode(s."op") IS DISTINCT FROM encode(t."op"))) THEN 'unchanged'
-    WHEN t._inc_found = 1 AND s."rev" = t."rev" THEN 'rejected'
-    WHEN t._inc_found = 1 THEN CASE WHEN s._inc_deleted = 1 THEN 'deleted' ELSE 'updated' END
-    WHEN s."rev" < g."rev" THEN 'stale'
-    WHEN s."rev" = g."rev" AND s._inc_deleted = 0 THEN 'rejected'
-    ELSE CASE WHEN s._inc_deleted = 1 THEN 'unchanged' ELSE 'inserted' END
-  END AS _inc_verdict
-FROM (
-SELECT s."id", s."day", s."rev", s."op",
-  CASE WHEN s."id" IS NULL THEN 1 WHEN s."rev" IS NULL THEN 2 ELSE 0 END AS _inc_fault,
-  CASE WHEN UPPER(TRIM(s."op")) = UPPER('D') THEN 1 ELSE 0 END AS _inc_deleted
-FROM "temp"."_incremental_work_stage" AS s
-) AS s
-LEFT JOIN (SELECT t.*, 1 AS _inc_found FROM "mart"."loans" AS t WHERE TRUE) AS t ON t."id" = s."id"
-LEFT JOIN (SELECT t.*, 1 AS _inc_found FROM "mart"."_incremental_tombstones_loans_98321edb" AS t WHERE TRUE) AS g ON g."id" = s."id"
-) AS s
-) AS s
-) AS s;
+FROM _inc_conflicts AS s;
 
 -- guard
 SELECT CAST('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
@@ -73,10 +88,14 @@ HAVING COUNT(*) > 0;
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
-FROM "temp"."_incremental_work_verdicts" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
+  FROM "temp"."_incremental_work_verdicts" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders
 HAVING COUNT(*) > 0;
@@ -95,15 +114,15 @@ FROM "temp"."_incremental_work_verdicts" AS s
 WHERE s._inc_verdict = 'inserted' AND s._inc_found = 0;
 DELETE FROM "mart"."_incremental_tombstones_loans_98321edb" AS t
 USING "temp"."_incremental_work_verdicts" AS s
-WHERE t."id" = s."id" AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_grave > 0;
+WHERE t."id" = s."id" AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_tombstone <> 0;
 UPDATE "mart"."_incremental_tombstones_loans_98321edb" AS t
 SET "rev" = s."rev"
 FROM "temp"."_incremental_work_verdicts" AS s
-WHERE t."id" = s."id" AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_grave = 1;
+WHERE t."id" = s."id" AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 1;
 INSERT INTO "mart"."_incremental_tombstones_loans_98321edb" ("id", "rev")
 SELECT s."id", s."rev"
 FROM "temp"."_incremental_work_verdicts" AS s
-WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_grave = 0;
+WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 0;
 
 -- clean up
 DROP TABLE IF EXISTS "temp"."_incremental_work_stage";
@@ -121,60 +140,81 @@ CREATE TABLE IF NOT EXISTS "mart"."_incremental_tombstones_loans_98321edb" (
 
 -- classify
 CREATE TEMPORARY TABLE "temp"."_incremental_work_verdicts" AS
-SELECT s."id", s."day", s."rev", s."op", s._inc_found, s._inc_grave, s._inc_deleted,
+WITH _inc_candidates AS (
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CASE WHEN s."id" IS NULL THEN 1 WHEN s."rev" IS NULL THEN 2 ELSE 0 END AS _inc_fault,
+    CASE WHEN UPPER(TRIM(s."op")) = UPPER('D') THEN 1 ELSE 0 END AS _inc_deleted
+  FROM (
+SELECT s."id", s."day", s."rev", s."op"
+FROM (
+SELECT * FROM "mart"."changes"
+) AS s
+) AS s
+),
+_inc_judged AS (
+  -- Compare each row with what is stored for its key.
+  SELECT
+    s.*,
+    0 AS _inc_found,
+    0 AS _inc_tombstone,
+    CASE
+      WHEN s._inc_fault > 0 THEN 'rejected'
+      ELSE CASE WHEN s._inc_deleted = 1 THEN 'unchanged' ELSE 'inserted' END
+    END AS _inc_verdict
+  FROM _inc_candidates AS s
+),
+_inc_ranked AS (
+  -- Order the rows of each key, newest first.
+  SELECT
+    s.*,
+    RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC) AS _inc_revision,
+    RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END DESC, encode(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."op" END) DESC) AS _inc_variant,
+    ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END DESC, encode(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."op" END) DESC) AS _inc_place
+  FROM _inc_judged AS s
+),
+_inc_conflicts AS (
+  -- Find the keys whose newest rows disagree.
+  SELECT
+    s.*,
+    MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s."id", s._inc_fault) AS _inc_variants
+  FROM _inc_ranked AS s
+)
+SELECT
+  s."id", s."day", s."rev", s."op",
+  s._inc_found,
+  s._inc_tombstone,
+  s._inc_deleted,
   s._inc_fault AS _inc_fault,
   CASE
     WHEN (s._inc_fault > 0 OR s._inc_revision = 1 AND s._inc_variants > 1 AND NOT (s._inc_verdict = 'stale')) THEN 'rejected'
     WHEN s._inc_place > 1 THEN 'superseded'
     ELSE s._inc_verdict
   END AS _inc_verdict
-FROM (
-SELECT s.*,
-  MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s."id", s._inc_fault) AS _inc_variants
-FROM (
-SELECT s.*,
-  RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC) AS _inc_revision,
-  RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END DESC, encode(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."op" END) DESC) AS _inc_variant,
-  ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END DESC, encode(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."op" END) DESC) AS _inc_place
-FROM (
-SELECT s.*,
-  0 AS _inc_found,
-  0 AS _inc_grave,
-  CASE
-    WHEN s._inc_fault > 0 THEN 'rejected'
-    ELSE CASE WHEN s._inc_deleted = 1 THEN 'unchanged' ELSE 'inserted' END
-  END AS _inc_verdict
-FROM (
-SELECT s."id", s."day", s."rev", s."op",
-  CASE WHEN s."id" IS NULL THEN 1 WHEN s."rev" IS NULL THEN 2 ELSE 0 END AS _inc_fault,
-  CASE WHEN UPPER(TRIM(s."op")) = UPPER('D') THEN 1 ELSE 0 END AS _inc_deleted
-FROM (
-SELECT s."id", s."day", s."rev", s."op"
-FROM (
-SELECT * FROM "mart"."changes"
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s;
+FROM _inc_conflicts AS s;
 
 -- guard
 SELECT CAST('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT s."id" FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
-FROM "temp"."_incremental_work_verdicts" AS s
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
+  FROM "temp"."_incremental_work_verdicts" AS s
 ) AS s WHERE s."rev" IS NULL
 ) AS offenders
 HAVING COUNT(*) > 0;
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
-FROM "temp"."_incremental_work_verdicts" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
+  FROM "temp"."_incremental_work_verdicts" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders
 HAVING COUNT(*) > 0;
@@ -195,7 +235,7 @@ WHERE s._inc_verdict = 'inserted' AND s._inc_found = 0;
 INSERT INTO "mart"."_incremental_tombstones_loans_98321edb" ("id", "rev")
 SELECT s."id", s."rev"
 FROM "temp"."_incremental_work_verdicts" AS s
-WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_grave = 0;
+WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 0;
 
 -- clean up
 DROP TABLE IF EXISTS "temp"."_incremental_work_verdicts";
@@ -212,68 +252,91 @@ CREATE TABLE IF NOT EXISTS "mart"."_incremental_tombstones_loans_98321edb" (
 
 -- classify
 CREATE TEMPORARY TABLE "temp"."_incremental_work_verdicts" AS
-SELECT s."id", s."day", s."rev", s."op", s._inc_found, s._inc_grave, s._inc_deleted,
+WITH _inc_candidates AS (
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CASE WHEN s."id" IS NULL THEN 1 WHEN s."rev" IS NULL THEN 2 ELSE 0 END AS _inc_fault,
+    CASE WHEN UPPER(TRIM(s."op")) = UPPER('D') THEN 1 ELSE 0 END AS _inc_deleted
+  FROM (
+SELECT s."id", s."day", s."rev", s."op"
+FROM (
+SELECT * FROM "mart"."changes"
+) AS s
+) AS s
+),
+_inc_judged AS (
+  -- Compare each row with what is stored for its key.
+  SELECT
+    s.*,
+    0 AS _inc_found,
+    0 AS _inc_tombstone,
+    CASE
+      WHEN s._inc_fault > 0 THEN 'rejected'
+      ELSE CASE WHEN s._inc_deleted = 1 THEN 'unchanged' ELSE 'inserted' END
+    END AS _inc_verdict
+  FROM _inc_candidates AS s
+),
+_inc_ranked AS (
+  -- Order the rows of each key, newest first.
+  SELECT
+    s.*,
+    RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC) AS _inc_revision,
+    RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END DESC, encode(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."op" END) DESC) AS _inc_variant,
+    ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END DESC, encode(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."op" END) DESC) AS _inc_place
+  FROM _inc_judged AS s
+),
+_inc_conflicts AS (
+  -- Find the keys whose newest rows disagree.
+  SELECT
+    s.*,
+    MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s."id", s._inc_fault) AS _inc_variants
+  FROM _inc_ranked AS s
+)
+SELECT
+  s."id", s."day", s."rev", s."op",
+  s._inc_found,
+  s._inc_tombstone,
+  s._inc_deleted,
   s._inc_fault AS _inc_fault,
   CASE
     WHEN (s._inc_fault > 0 OR s._inc_revision = 1 AND s._inc_variants > 1 AND NOT (s._inc_verdict = 'stale')) THEN 'rejected'
     WHEN s._inc_place > 1 THEN 'superseded'
     ELSE s._inc_verdict
   END AS _inc_verdict
-FROM (
-SELECT s.*,
-  MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s."id", s._inc_fault) AS _inc_variants
-FROM (
-SELECT s.*,
-  RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC) AS _inc_revision,
-  RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END DESC, encode(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."op" END) DESC) AS _inc_variant,
-  ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END DESC, encode(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."op" END) DESC) AS _inc_place
-FROM (
-SELECT s.*,
-  0 AS _inc_found,
-  0 AS _inc_grave,
-  CASE
-    WHEN s._inc_fault > 0 THEN 'rejected'
-    ELSE CASE WHEN s._inc_deleted = 1 THEN 'unchanged' ELSE 'inserted' END
-  END AS _inc_verdict
-FROM (
-SELECT s."id", s."day", s."rev", s."op",
-  CASE WHEN s."id" IS NULL THEN 1 WHEN s."rev" IS NULL THEN 2 ELSE 0 END AS _inc_fault,
-  CASE WHEN UPPER(TRIM(s."op")) = UPPER('D') THEN 1 ELSE 0 END AS _inc_deleted
-FROM (
-SELECT s."id", s."day", s."rev", s."op"
-FROM (
-SELECT * FROM "mart"."changes"
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s;
+FROM _inc_conflicts AS s;
 
 -- guard
 SELECT CAST('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT s."id" FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
-FROM "temp"."_incremental_work_verdicts" AS s
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
+  FROM "temp"."_incremental_work_verdicts" AS s
 ) AS s WHERE s."rev" IS NULL
 ) AS offenders
 HAVING COUNT(*) > 0;
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
-FROM "temp"."_incremental_work_verdicts" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
+  FROM "temp"."_incremental_work_verdicts" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders
 HAVING COUNT(*) > 0;
 SELECT CAST('the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
-FROM "temp"."_incremental_work_verdicts" AS s
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
+  FROM "temp"."_incremental_work_verdicts" AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t)
 ) AS offenders
@@ -291,7 +354,7 @@ WHERE s._inc_verdict = 'inserted' AND s._inc_found = 0;
 INSERT INTO "mart"."_incremental_tombstones_loans_98321edb" ("id", "rev")
 SELECT s."id", s."rev"
 FROM "temp"."_incremental_work_verdicts" AS s
-WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_grave = 0;
+WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 0;
 
 -- clean up
 DROP TABLE IF EXISTS "temp"."_incremental_work_verdicts";

@@ -36,75 +36,127 @@ CREATE TEMPORARY TABLE "temp"."_incremental_work_events" (
   "_inc_fault" BIGINT
 );
 INSERT INTO "temp"."_incremental_work_events" ("id", "day", "rev", "op", "_inc_time", "_inc_gone", "_inc_origin", "_inc_fault")
-SELECT s."id", s."day", s."rev", s."op", s."rev", 0, 3, CASE WHEN s."id" IS NULL THEN 1 WHEN s."rev" IS NULL THEN 2 ELSE 0 END
+SELECT
+  s."id",
+  s."day",
+  s."rev",
+  s."op",
+  s."rev",
+  0,
+  3,
+  CASE WHEN s."id" IS NULL THEN 1 WHEN s."rev" IS NULL THEN 2 ELSE 0 END
 FROM "temp"."_incremental_work_stage" AS s;
 INSERT INTO "temp"."_incremental_work_events" ("id", "day", "rev", "op", "_inc_time", "_inc_until", "_inc_gone", "_inc_origin", "_inc_fault")
-SELECT t."id", t."day", t."rev", t."op", CASE o.origin WHEN 1 THEN t."_valid_from" WHEN 4 THEN t."_valid_until" END, CASE WHEN o.origin = 1 AND NOT (t."_valid_until" IS NULL) THEN t."_valid_until" END, CASE WHEN o.origin <> 1 THEN 1 ELSE 0 END, o.origin, 0
-FROM (SELECT s."id", MIN(s."rev") AS _inc_since FROM "temp"."_incremental_work_stage" AS s GROUP BY s."id") AS s
+WITH _inc_touched AS (
+  SELECT s."id", MIN(s."rev") AS _inc_since
+  FROM "temp"."_incremental_work_stage" AS s
+  GROUP BY s."id"
+)
+-- The start and the end of each stored version that the batch may change.
+SELECT
+  t."id",
+  t."day",
+  t."rev",
+  t."op",
+  CASE o.origin WHEN 1 THEN t."_valid_from" WHEN 4 THEN t."_valid_until" END,
+  CASE WHEN o.origin = 1 AND NOT (t."_valid_until" IS NULL) THEN t."_valid_until" END,
+  CASE WHEN o.origin <> 1 THEN 1 ELSE 0 END,
+  o.origin,
+  0
+FROM _inc_touched AS s
 JOIN "mart"."loans" AS t ON t."id" = s."id"
 CROSS JOIN (SELECT 1 AS origin UNION ALL SELECT 4) AS o
-WHERE (t."_valid_until" IS NULL OR t."_valid_until" >= s._inc_since) AND (o.origin <> 4 OR NOT (t."_valid_until" IS NULL));
+WHERE (t."_valid_until" IS NULL OR t."_valid_until" >= s._inc_since)
+  AND (o.origin <> 4 OR NOT (t."_valid_until" IS NULL));
 INSERT INTO "temp"."_incremental_work_events" ("id", "rev", "day", "op", "_inc_time", "_inc_gone", "_inc_origin", "_inc_fault")
+WITH _inc_touched AS (
+  SELECT s."id", MIN(s."rev") AS _inc_since
+  FROM "temp"."_incremental_work_stage" AS s
+  GROUP BY s."id"
+)
+-- Earlier rows that started no version, and may start one after a late row.
 SELECT o."id", o."rev", t."day", t."op", o."_inc_time", o."_inc_gone", 2, 0
-FROM (SELECT s."id", MIN(s."rev") AS _inc_since FROM "temp"."_incremental_work_stage" AS s GROUP BY s."id") AS s
+FROM _inc_touched AS s
 JOIN "mart"."_incremental_observations_loans_98321edb" AS o ON o."id" = s."id"
 LEFT JOIN "mart"."loans" AS t ON t."id" = o."id" AND t."_valid_from" <= o."_inc_time" AND (t."_valid_until" IS NULL OR t."_valid_until" > o."_inc_time")
 WHERE o."_inc_time" >= s._inc_since AND (o._inc_gone = 1 OR t."_valid_from" IS NOT NULL);
 CREATE TEMPORARY TABLE "temp"."_incremental_work_timeline" AS
-SELECT s.*,
-  LEAD(s._inc_time) OVER (PARTITION BY s."id", s._inc_edge ORDER BY s._inc_at) AS _inc_next,
-  LEAD(CASE WHEN s._inc_origin = 3 AND s._inc_gone = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_edge ORDER BY s._inc_at) AS _inc_next_deletes,
+WITH _inc_timed AS (
+  -- Origins: 1 a stored version starts, 2 an earlier row, 3 the batch, 4 a stored version ends, 5 a snapshot.
+  SELECT
+    s.*,
+    s._inc_time AS _inc_at,
+    CASE WHEN s._inc_origin <= 3 AND s._inc_fault = 0 THEN 1 ELSE 0 END AS _inc_observed
+  FROM "temp"."_incremental_work_events" AS s
+),
+_inc_states AS (
+  -- Number the distinct states of each key, over all time and at each time.
+  SELECT
+    s.*,
+    DENSE_RANK() OVER (PARTITION BY s."id" ORDER BY s._inc_gone, CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, encode(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."op" END)) AS _inc_state,
+    DENSE_RANK() OVER (PARTITION BY s."id", s._inc_at, s._inc_observed ORDER BY s._inc_gone, CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, encode(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."op" END)) AS _inc_variant
+  FROM _inc_timed AS s
+),
+_inc_same_time AS (
+  -- Note what else is known of the key at the same time.
+  SELECT
+    s.*,
+    MAX(s._inc_variant) OVER (PARTITION BY s."id", s._inc_at, s._inc_observed) AS _inc_variants,
+    MAX(CASE WHEN s._inc_origin = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_at) AS _inc_stored,
+    MAX(CASE WHEN s._inc_origin = 2 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_at) AS _inc_remembered,
+    MAX(s._inc_until) OVER (PARTITION BY s."id", s._inc_at) AS _inc_stored_until
+  FROM _inc_states AS s
+),
+_inc_validated AS (
+  -- Reject a row of the batch that is invalid, or differs from another at its time.
+  SELECT
+    s.*,
+    CASE WHEN s._inc_origin = 3 AND (s._inc_fault > 0 OR s._inc_variants > 1) THEN 1 ELSE 0 END AS _inc_rejected
+  FROM _inc_same_time AS s
+),
+_inc_ranked AS (
+  -- Order the events that share a key and a time.
+  SELECT
+    s.*,
+    ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_at ORDER BY CASE WHEN s._inc_origin = 5 THEN 3 WHEN s._inc_rejected = 1 THEN 2 WHEN s._inc_origin = 4 THEN 1 ELSE 0 END, s._inc_origin, s."rev") AS _inc_place
+  FROM _inc_validated AS s
+),
+_inc_winners AS (
+  -- The first of them stands for that time.
+  SELECT s.*, CASE WHEN s._inc_rejected = 0 AND s._inc_place = 1 THEN 1 ELSE 0 END AS _inc_wins
+  FROM _inc_ranked AS s
+),
+_inc_previous AS (
+  -- Look back at the state before each winner.
+  SELECT
+    s.*,
+    LAG(s._inc_state) OVER (PARTITION BY s."id", s._inc_wins ORDER BY s._inc_at) AS _inc_prior_state,
+    LAG(s._inc_state) OVER (PARTITION BY s."id", s._inc_wins, s._inc_stored ORDER BY s._inc_at) AS _inc_prior_stored_state,
+    LAG(s._inc_stored_until) OVER (PARTITION BY s."id", s._inc_wins, s._inc_stored ORDER BY s._inc_at) AS _inc_prior_stored_until
+  FROM _inc_winners AS s
+),
+_inc_changes AS (
+  -- Mark the winners that start or end a version.
+  SELECT
+    s.*,
+    CASE WHEN s._inc_wins = 1 AND (COALESCE(s._inc_prior_state <> s._inc_state, s._inc_gone = 0) OR s._inc_stored = 1 AND s._inc_prior_stored_state = s._inc_state AND s._inc_prior_stored_until = s._inc_at) THEN 1 ELSE 0 END AS _inc_changes
+  FROM _inc_previous AS s
+)
+-- End each version at the next change, and give each row of the batch its verdict.
+SELECT
+  s.*,
+  LEAD(s._inc_time) OVER (PARTITION BY s."id", s._inc_changes ORDER BY s._inc_at) AS _inc_next,
+  LEAD(CASE WHEN s._inc_origin = 3 AND s._inc_gone = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_changes ORDER BY s._inc_at) AS _inc_next_deletes,
   CASE
     WHEN s._inc_origin <> 3 THEN NULL
     WHEN s._inc_rejected = 1 THEN 'rejected'
-    WHEN s._inc_wins = 0 AND s._inc_stored + s._inc_known = 0 THEN 'superseded'
-    WHEN s._inc_edge = 0 THEN 'unchanged'
+    WHEN s._inc_wins = 0 AND s._inc_stored = 0 AND s._inc_remembered = 0 THEN 'superseded'
+    WHEN s._inc_changes = 0 THEN 'unchanged'
     WHEN s._inc_gone = 1 THEN 'deleted'
     WHEN s._inc_stored = 1 THEN 'updated'
     ELSE 'inserted'
   END AS _inc_verdict
-FROM (
-SELECT s.*,
-  CASE WHEN s._inc_wins = 1 AND (COALESCE(s._inc_before <> s._inc_state, s._inc_gone = 0) OR s._inc_stored = 1 AND s._inc_last = s._inc_state AND s._inc_last_until = s._inc_at) THEN 1 ELSE 0 END AS _inc_edge
-FROM (
-SELECT s.*,
-  LAG(s._inc_state) OVER (PARTITION BY s."id", s._inc_wins ORDER BY s._inc_at) AS _inc_before,
-  LAG(s._inc_state) OVER (PARTITION BY s."id", s._inc_wins, s._inc_stored ORDER BY s._inc_at) AS _inc_last,
-  LAG(s._inc_was_until) OVER (PARTITION BY s."id", s._inc_wins, s._inc_stored ORDER BY s._inc_at) AS _inc_last_until
-FROM (
-SELECT s.*,
-  CASE WHEN s._inc_rejected = 0 AND s._inc_place = 1 THEN 1 ELSE 0 END AS _inc_wins
-FROM (
-SELECT s.*,
-  ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_at ORDER BY CASE WHEN s._inc_origin = 5 THEN 3 WHEN s._inc_rejected = 1 THEN 2 WHEN s._inc_origin = 4 THEN 1 ELSE 0 END, s._inc_origin, s."rev") AS _inc_place
-FROM (
-SELECT s.*,
-  CASE WHEN s._inc_origin = 3 AND (s._inc_fault > 0 OR s._inc_variants > 1) THEN 1 ELSE 0 END AS _inc_rejected
-FROM (
-SELECT s.*,
-  MAX(s._inc_variant) OVER (PARTITION BY s."id", s._inc_at, s._inc_observed) AS _inc_variants,
-  MAX(CASE WHEN s._inc_origin = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_at) AS _inc_stored,
-  MAX(CASE WHEN s._inc_origin = 2 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_at) AS _inc_known,
-  MAX(s._inc_until) OVER (PARTITION BY s."id", s._inc_at) AS _inc_was_until
-FROM (
-SELECT s.*,
-  DENSE_RANK() OVER (PARTITION BY s."id" ORDER BY s._inc_gone, CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, encode(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."op" END)) AS _inc_state,
-  DENSE_RANK() OVER (PARTITION BY s."id", s._inc_at, s._inc_observed ORDER BY s._inc_gone, CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, encode(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."op" END)) AS _inc_variant
-FROM (
-SELECT s.*,
-  s._inc_time AS _inc_at,
-  CASE WHEN s._inc_origin <= 3 AND s._inc_fault = 0 THEN 1 ELSE 0 END AS _inc_observed
-FROM (
-SELECT * FROM "temp"."_incremental_work_events"
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s;
+FROM _inc_changes AS s;
 
 -- guard
 SELECT CAST('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
@@ -115,10 +167,14 @@ HAVING COUNT(*) > 0;
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
-FROM "temp"."_incremental_work_timeline" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
+  FROM "temp"."_incremental_work_timeline" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders
 HAVING COUNT(*) > 0;
@@ -126,19 +182,19 @@ HAVING COUNT(*) > 0;
 -- write
 DELETE FROM "mart"."loans" AS t
 USING "temp"."_incremental_work_timeline" AS s
-WHERE t."id" = s."id" AND t."_valid_from" = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_edge = 0;
+WHERE t."id" = s."id" AND t."_valid_from" = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_changes = 0;
 UPDATE "mart"."loans" AS t
 SET "_valid_until" = s._inc_next, "_is_current" = (s._inc_next IS NULL)
 FROM "temp"."_incremental_work_timeline" AS s
-WHERE t."id" = s."id" AND t."_valid_from" = s._inc_at AND s._inc_edge = 1 AND s._inc_gone = 0 AND s._inc_stored = 1 AND (s._inc_next IS DISTINCT FROM s._inc_was_until OR s._inc_origin = 3);
+WHERE t."id" = s."id" AND t."_valid_from" = s._inc_at AND s._inc_changes = 1 AND s._inc_gone = 0 AND s._inc_stored = 1 AND (s._inc_next IS DISTINCT FROM s._inc_stored_until OR s._inc_origin = 3);
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op", "_valid_from", "_valid_until", "_is_current")
 SELECT s."id", s."day", s."rev", s."op", s._inc_time, s._inc_next, (s._inc_next IS NULL)
 FROM "temp"."_incremental_work_timeline" AS s
-WHERE s._inc_edge = 1 AND s._inc_gone = 0 AND s._inc_stored = 0;
+WHERE s._inc_changes = 1 AND s._inc_gone = 0 AND s._inc_stored = 0;
 INSERT INTO "mart"."_incremental_observations_loans_98321edb" ("id", "rev", "_inc_time", "_inc_gone")
 SELECT s."id", s."rev", s."_inc_time", s."_inc_gone"
 FROM "temp"."_incremental_work_timeline" AS s
-WHERE s._inc_wins = 1 AND s._inc_origin <= 3 AND s._inc_known = 0 AND NOT (s._inc_edge = 1 AND s._inc_gone = 0);
+WHERE s._inc_wins = 1 AND s._inc_origin <= 3 AND s._inc_remembered = 0 AND NOT (s._inc_changes = 1 AND s._inc_gone = 0);
 
 -- clean up
 DROP TABLE IF EXISTS "temp"."_incremental_work_stage";
@@ -183,61 +239,91 @@ CREATE TEMPORARY TABLE "temp"."_incremental_work_events" (
   "_inc_fault" BIGINT
 );
 INSERT INTO "temp"."_incremental_work_events" ("id", "day", "rev", "op", "_inc_time", "_inc_gone", "_inc_origin", "_inc_fault")
-SELECT s."id", s."day", s."rev", s."op", s."rev", 0, 3, CASE WHEN s."id" IS NULL THEN 1 WHEN s."rev" IS NULL THEN 2 ELSE 0 END
+SELECT
+  s."id",
+  s."day",
+  s."rev",
+  s."op",
+  s."rev",
+  0,
+  3,
+  CASE WHEN s."id" IS NULL THEN 1 WHEN s."rev" IS NULL THEN 2 ELSE 0 END
 FROM "temp"."_incremental_work_stage" AS s;
 CREATE TEMPORARY TABLE "temp"."_incremental_work_timeline" AS
-SELECT s.*,
-  LEAD(s._inc_time) OVER (PARTITION BY s."id", s._inc_edge ORDER BY s._inc_at) AS _inc_next,
-  LEAD(CASE WHEN s._inc_origin = 3 AND s._inc_gone = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_edge ORDER BY s._inc_at) AS _inc_next_deletes,
+WITH _inc_timed AS (
+  -- Origins: 1 a stored version starts, 2 an earlier row, 3 the batch, 4 a stored version ends, 5 a snapshot.
+  SELECT
+    s.*,
+    s._inc_time AS _inc_at,
+    CASE WHEN s._inc_origin <= 3 AND s._inc_fault = 0 THEN 1 ELSE 0 END AS _inc_observed
+  FROM "temp"."_incremental_work_events" AS s
+),
+_inc_states AS (
+  -- Number the distinct states of each key, over all time and at each time.
+  SELECT
+    s.*,
+    DENSE_RANK() OVER (PARTITION BY s."id" ORDER BY s._inc_gone, CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, encode(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."op" END)) AS _inc_state,
+    DENSE_RANK() OVER (PARTITION BY s."id", s._inc_at, s._inc_observed ORDER BY s._inc_gone, CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, encode(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."op" END)) AS _inc_variant
+  FROM _inc_timed AS s
+),
+_inc_same_time AS (
+  -- Note what else is known of the key at the same time.
+  SELECT
+    s.*,
+    MAX(s._inc_variant) OVER (PARTITION BY s."id", s._inc_at, s._inc_observed) AS _inc_variants,
+    MAX(CASE WHEN s._inc_origin = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_at) AS _inc_stored,
+    MAX(CASE WHEN s._inc_origin = 2 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_at) AS _inc_remembered,
+    MAX(s._inc_until) OVER (PARTITION BY s."id", s._inc_at) AS _inc_stored_until
+  FROM _inc_states AS s
+),
+_inc_validated AS (
+  -- Reject a row of the batch that is invalid, or differs from another at its time.
+  SELECT
+    s.*,
+    CASE WHEN s._inc_origin = 3 AND (s._inc_fault > 0 OR s._inc_variants > 1) THEN 1 ELSE 0 END AS _inc_rejected
+  FROM _inc_same_time AS s
+),
+_inc_ranked AS (
+  -- Order the events that share a key and a time.
+  SELECT
+    s.*,
+    ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_at ORDER BY CASE WHEN s._inc_origin = 5 THEN 3 WHEN s._inc_rejected = 1 THEN 2 WHEN s._inc_origin = 4 THEN 1 ELSE 0 END, s._inc_origin, s."rev") AS _inc_place
+  FROM _inc_validated AS s
+),
+_inc_winners AS (
+  -- The first of them stands for that time.
+  SELECT s.*, CASE WHEN s._inc_rejected = 0 AND s._inc_place = 1 THEN 1 ELSE 0 END AS _inc_wins
+  FROM _inc_ranked AS s
+),
+_inc_previous AS (
+  -- Look back at the state before each winner.
+  SELECT
+    s.*,
+    LAG(s._inc_state) OVER (PARTITION BY s."id", s._inc_wins ORDER BY s._inc_at) AS _inc_prior_state
+  FROM _inc_winners AS s
+),
+_inc_changes AS (
+  -- Mark the winners that start or end a version.
+  SELECT
+    s.*,
+    CASE WHEN s._inc_wins = 1 AND COALESCE(s._inc_prior_state <> s._inc_state, s._inc_gone = 0) THEN 1 ELSE 0 END AS _inc_changes
+  FROM _inc_previous AS s
+)
+-- End each version at the next change, and give each row of the batch its verdict.
+SELECT
+  s.*,
+  LEAD(s._inc_time) OVER (PARTITION BY s."id", s._inc_changes ORDER BY s._inc_at) AS _inc_next,
+  LEAD(CASE WHEN s._inc_origin = 3 AND s._inc_gone = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_changes ORDER BY s._inc_at) AS _inc_next_deletes,
   CASE
     WHEN s._inc_origin <> 3 THEN NULL
     WHEN s._inc_rejected = 1 THEN 'rejected'
-    WHEN s._inc_wins = 0 AND s._inc_stored + s._inc_known = 0 THEN 'superseded'
-    WHEN s._inc_edge = 0 THEN 'unchanged'
+    WHEN s._inc_wins = 0 AND s._inc_stored = 0 AND s._inc_remembered = 0 THEN 'superseded'
+    WHEN s._inc_changes = 0 THEN 'unchanged'
     WHEN s._inc_gone = 1 THEN 'deleted'
     WHEN s._inc_stored = 1 THEN 'updated'
     ELSE 'inserted'
   END AS _inc_verdict
-FROM (
-SELECT s.*,
-  CASE WHEN s._inc_wins = 1 AND COALESCE(s._inc_before <> s._inc_state, s._inc_gone = 0) THEN 1 ELSE 0 END AS _inc_edge
-FROM (
-SELECT s.*,
-  LAG(s._inc_state) OVER (PARTITION BY s."id", s._inc_wins ORDER BY s._inc_at) AS _inc_before
-FROM (
-SELECT s.*,
-  CASE WHEN s._inc_rejected = 0 AND s._inc_place = 1 THEN 1 ELSE 0 END AS _inc_wins
-FROM (
-SELECT s.*,
-  ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_at ORDER BY CASE WHEN s._inc_origin = 5 THEN 3 WHEN s._inc_rejected = 1 THEN 2 WHEN s._inc_origin = 4 THEN 1 ELSE 0 END, s._inc_origin, s."rev") AS _inc_place
-FROM (
-SELECT s.*,
-  CASE WHEN s._inc_origin = 3 AND (s._inc_fault > 0 OR s._inc_variants > 1) THEN 1 ELSE 0 END AS _inc_rejected
-FROM (
-SELECT s.*,
-  MAX(s._inc_variant) OVER (PARTITION BY s."id", s._inc_at, s._inc_observed) AS _inc_variants,
-  MAX(CASE WHEN s._inc_origin = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_at) AS _inc_stored,
-  MAX(CASE WHEN s._inc_origin = 2 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_at) AS _inc_known,
-  MAX(s._inc_until) OVER (PARTITION BY s."id", s._inc_at) AS _inc_was_until
-FROM (
-SELECT s.*,
-  DENSE_RANK() OVER (PARTITION BY s."id" ORDER BY s._inc_gone, CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, encode(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."op" END)) AS _inc_state,
-  DENSE_RANK() OVER (PARTITION BY s."id", s._inc_at, s._inc_observed ORDER BY s._inc_gone, CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, encode(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."op" END)) AS _inc_variant
-FROM (
-SELECT s.*,
-  s._inc_time AS _inc_at,
-  CASE WHEN s._inc_origin <= 3 AND s._inc_fault = 0 THEN 1 ELSE 0 END AS _inc_observed
-FROM (
-SELECT * FROM "temp"."_incremental_work_events"
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s;
+FROM _inc_changes AS s;
 
 -- guard
 SELECT CAST('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
@@ -248,10 +334,14 @@ HAVING COUNT(*) > 0;
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
-FROM "temp"."_incremental_work_timeline" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
+  FROM "temp"."_incremental_work_timeline" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders
 HAVING COUNT(*) > 0;
@@ -270,19 +360,19 @@ CREATE TABLE "mart"."loans" (
 );
 DELETE FROM "mart"."loans" AS t
 USING "temp"."_incremental_work_timeline" AS s
-WHERE t."id" = s."id" AND t."_valid_from" = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_edge = 0;
+WHERE t."id" = s."id" AND t."_valid_from" = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_changes = 0;
 UPDATE "mart"."loans" AS t
 SET "_valid_until" = s._inc_next, "_is_current" = (s._inc_next IS NULL)
 FROM "temp"."_incremental_work_timeline" AS s
-WHERE t."id" = s."id" AND t."_valid_from" = s._inc_at AND s._inc_edge = 1 AND s._inc_gone = 0 AND s._inc_stored = 1 AND (s._inc_next IS DISTINCT FROM s._inc_was_until OR s._inc_origin = 3);
+WHERE t."id" = s."id" AND t."_valid_from" = s._inc_at AND s._inc_changes = 1 AND s._inc_gone = 0 AND s._inc_stored = 1 AND (s._inc_next IS DISTINCT FROM s._inc_stored_until OR s._inc_origin = 3);
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op", "_valid_from", "_valid_until", "_is_current")
 SELECT s."id", s."day", s."rev", s."op", s._inc_time, s._inc_next, (s._inc_next IS NULL)
 FROM "temp"."_incremental_work_timeline" AS s
-WHERE s._inc_edge = 1 AND s._inc_gone = 0 AND s._inc_stored = 0;
+WHERE s._inc_changes = 1 AND s._inc_gone = 0 AND s._inc_stored = 0;
 INSERT INTO "mart"."_incremental_observations_loans_98321edb" ("id", "rev", "_inc_time", "_inc_gone")
 SELECT s."id", s."rev", s."_inc_time", s."_inc_gone"
 FROM "temp"."_incremental_work_timeline" AS s
-WHERE s._inc_wins = 1 AND s._inc_origin <= 3 AND s._inc_known = 0 AND NOT (s._inc_edge = 1 AND s._inc_gone = 0);
+WHERE s._inc_wins = 1 AND s._inc_origin <= 3 AND s._inc_remembered = 0 AND NOT (s._inc_changes = 1 AND s._inc_gone = 0);
 
 -- clean up
 DROP TABLE IF EXISTS "temp"."_incremental_work_stage";
@@ -327,61 +417,91 @@ CREATE TEMPORARY TABLE "temp"."_incremental_work_events" (
   "_inc_fault" BIGINT
 );
 INSERT INTO "temp"."_incremental_work_events" ("id", "day", "rev", "op", "_inc_time", "_inc_gone", "_inc_origin", "_inc_fault")
-SELECT s."id", s."day", s."rev", s."op", s."rev", 0, 3, CASE WHEN s."id" IS NULL THEN 1 WHEN s."rev" IS NULL THEN 2 ELSE 0 END
+SELECT
+  s."id",
+  s."day",
+  s."rev",
+  s."op",
+  s."rev",
+  0,
+  3,
+  CASE WHEN s."id" IS NULL THEN 1 WHEN s."rev" IS NULL THEN 2 ELSE 0 END
 FROM "temp"."_incremental_work_stage" AS s;
 CREATE TEMPORARY TABLE "temp"."_incremental_work_timeline" AS
-SELECT s.*,
-  LEAD(s._inc_time) OVER (PARTITION BY s."id", s._inc_edge ORDER BY s._inc_at) AS _inc_next,
-  LEAD(CASE WHEN s._inc_origin = 3 AND s._inc_gone = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_edge ORDER BY s._inc_at) AS _inc_next_deletes,
+WITH _inc_timed AS (
+  -- Origins: 1 a stored version starts, 2 an earlier row, 3 the batch, 4 a stored version ends, 5 a snapshot.
+  SELECT
+    s.*,
+    s._inc_time AS _inc_at,
+    CASE WHEN s._inc_origin <= 3 AND s._inc_fault = 0 THEN 1 ELSE 0 END AS _inc_observed
+  FROM "temp"."_incremental_work_events" AS s
+),
+_inc_states AS (
+  -- Number the distinct states of each key, over all time and at each time.
+  SELECT
+    s.*,
+    DENSE_RANK() OVER (PARTITION BY s."id" ORDER BY s._inc_gone, CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, encode(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."op" END)) AS _inc_state,
+    DENSE_RANK() OVER (PARTITION BY s."id", s._inc_at, s._inc_observed ORDER BY s._inc_gone, CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, encode(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."op" END)) AS _inc_variant
+  FROM _inc_timed AS s
+),
+_inc_same_time AS (
+  -- Note what else is known of the key at the same time.
+  SELECT
+    s.*,
+    MAX(s._inc_variant) OVER (PARTITION BY s."id", s._inc_at, s._inc_observed) AS _inc_variants,
+    MAX(CASE WHEN s._inc_origin = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_at) AS _inc_stored,
+    MAX(CASE WHEN s._inc_origin = 2 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_at) AS _inc_remembered,
+    MAX(s._inc_until) OVER (PARTITION BY s."id", s._inc_at) AS _inc_stored_until
+  FROM _inc_states AS s
+),
+_inc_validated AS (
+  -- Reject a row of the batch that is invalid, or differs from another at its time.
+  SELECT
+    s.*,
+    CASE WHEN s._inc_origin = 3 AND (s._inc_fault > 0 OR s._inc_variants > 1) THEN 1 ELSE 0 END AS _inc_rejected
+  FROM _inc_same_time AS s
+),
+_inc_ranked AS (
+  -- Order the events that share a key and a time.
+  SELECT
+    s.*,
+    ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_at ORDER BY CASE WHEN s._inc_origin = 5 THEN 3 WHEN s._inc_rejected = 1 THEN 2 WHEN s._inc_origin = 4 THEN 1 ELSE 0 END, s._inc_origin, s."rev") AS _inc_place
+  FROM _inc_validated AS s
+),
+_inc_winners AS (
+  -- The first of them stands for that time.
+  SELECT s.*, CASE WHEN s._inc_rejected = 0 AND s._inc_place = 1 THEN 1 ELSE 0 END AS _inc_wins
+  FROM _inc_ranked AS s
+),
+_inc_previous AS (
+  -- Look back at the state before each winner.
+  SELECT
+    s.*,
+    LAG(s._inc_state) OVER (PARTITION BY s."id", s._inc_wins ORDER BY s._inc_at) AS _inc_prior_state
+  FROM _inc_winners AS s
+),
+_inc_changes AS (
+  -- Mark the winners that start or end a version.
+  SELECT
+    s.*,
+    CASE WHEN s._inc_wins = 1 AND COALESCE(s._inc_prior_state <> s._inc_state, s._inc_gone = 0) THEN 1 ELSE 0 END AS _inc_changes
+  FROM _inc_previous AS s
+)
+-- End each version at the next change, and give each row of the batch its verdict.
+SELECT
+  s.*,
+  LEAD(s._inc_time) OVER (PARTITION BY s."id", s._inc_changes ORDER BY s._inc_at) AS _inc_next,
+  LEAD(CASE WHEN s._inc_origin = 3 AND s._inc_gone = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_changes ORDER BY s._inc_at) AS _inc_next_deletes,
   CASE
     WHEN s._inc_origin <> 3 THEN NULL
     WHEN s._inc_rejected = 1 THEN 'rejected'
-    WHEN s._inc_wins = 0 AND s._inc_stored + s._inc_known = 0 THEN 'superseded'
-    WHEN s._inc_edge = 0 THEN 'unchanged'
+    WHEN s._inc_wins = 0 AND s._inc_stored = 0 AND s._inc_remembered = 0 THEN 'superseded'
+    WHEN s._inc_changes = 0 THEN 'unchanged'
     WHEN s._inc_gone = 1 THEN 'deleted'
     WHEN s._inc_stored = 1 THEN 'updated'
     ELSE 'inserted'
   END AS _inc_verdict
-FROM (
-SELECT s.*,
-  CASE WHEN s._inc_wins = 1 AND COALESCE(s._inc_before <> s._inc_state, s._inc_gone = 0) THEN 1 ELSE 0 END AS _inc_edge
-FROM (
-SELECT s.*,
-  LAG(s._inc_state) OVER (PARTITION BY s."id", s._inc_wins ORDER BY s._inc_at) AS _inc_before
-FROM (
-SELECT s.*,
-  CASE WHEN s._inc_rejected = 0 AND s._inc_place = 1 THEN 1 ELSE 0 END AS _inc_wins
-FROM (
-SELECT s.*,
-  ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_at ORDER BY CASE WHEN s._inc_origin = 5 THEN 3 WHEN s._inc_rejected = 1 THEN 2 WHEN s._inc_origin = 4 THEN 1 ELSE 0 END, s._inc_origin, s."rev") AS _inc_place
-FROM (
-SELECT s.*,
-  CASE WHEN s._inc_origin = 3 AND (s._inc_fault > 0 OR s._inc_variants > 1) THEN 1 ELSE 0 END AS _inc_rejected
-FROM (
-SELECT s.*,
-  MAX(s._inc_variant) OVER (PARTITION BY s."id", s._inc_at, s._inc_observed) AS _inc_variants,
-  MAX(CASE WHEN s._inc_origin = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_at) AS _inc_stored,
-  MAX(CASE WHEN s._inc_origin = 2 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_at) AS _inc_known,
-  MAX(s._inc_until) OVER (PARTITION BY s."id", s._inc_at) AS _inc_was_until
-FROM (
-SELECT s.*,
-  DENSE_RANK() OVER (PARTITION BY s."id" ORDER BY s._inc_gone, CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, encode(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."op" END)) AS _inc_state,
-  DENSE_RANK() OVER (PARTITION BY s."id", s._inc_at, s._inc_observed ORDER BY s._inc_gone, CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, encode(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."op" END)) AS _inc_variant
-FROM (
-SELECT s.*,
-  s._inc_time AS _inc_at,
-  CASE WHEN s._inc_origin <= 3 AND s._inc_fault = 0 THEN 1 ELSE 0 END AS _inc_observed
-FROM (
-SELECT * FROM "temp"."_incremental_work_events"
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s;
+FROM _inc_changes AS s;
 
 -- guard
 SELECT CAST('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
@@ -392,18 +512,24 @@ HAVING COUNT(*) > 0;
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
-FROM "temp"."_incremental_work_timeline" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
+  FROM "temp"."_incremental_work_timeline" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders
 HAVING COUNT(*) > 0;
 SELECT CAST('the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
-FROM "temp"."_incremental_work_timeline" AS s
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
+  FROM "temp"."_incremental_work_timeline" AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t
 WHERE t."_valid_until" IS NULL)
@@ -417,19 +543,19 @@ DELETE FROM "mart"."_incremental_observations_loans_98321edb"
 WHERE TRUE;
 DELETE FROM "mart"."loans" AS t
 USING "temp"."_incremental_work_timeline" AS s
-WHERE t."id" = s."id" AND t."_valid_from" = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_edge = 0;
+WHERE t."id" = s."id" AND t."_valid_from" = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_changes = 0;
 UPDATE "mart"."loans" AS t
 SET "_valid_until" = s._inc_next, "_is_current" = (s._inc_next IS NULL)
 FROM "temp"."_incremental_work_timeline" AS s
-WHERE t."id" = s."id" AND t."_valid_from" = s._inc_at AND s._inc_edge = 1 AND s._inc_gone = 0 AND s._inc_stored = 1 AND (s._inc_next IS DISTINCT FROM s._inc_was_until OR s._inc_origin = 3);
+WHERE t."id" = s."id" AND t."_valid_from" = s._inc_at AND s._inc_changes = 1 AND s._inc_gone = 0 AND s._inc_stored = 1 AND (s._inc_next IS DISTINCT FROM s._inc_stored_until OR s._inc_origin = 3);
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op", "_valid_from", "_valid_until", "_is_current")
 SELECT s."id", s."day", s."rev", s."op", s._inc_time, s._inc_next, (s._inc_next IS NULL)
 FROM "temp"."_incremental_work_timeline" AS s
-WHERE s._inc_edge = 1 AND s._inc_gone = 0 AND s._inc_stored = 0;
+WHERE s._inc_changes = 1 AND s._inc_gone = 0 AND s._inc_stored = 0;
 INSERT INTO "mart"."_incremental_observations_loans_98321edb" ("id", "rev", "_inc_time", "_inc_gone")
 SELECT s."id", s."rev", s."_inc_time", s."_inc_gone"
 FROM "temp"."_incremental_work_timeline" AS s
-WHERE s._inc_wins = 1 AND s._inc_origin <= 3 AND s._inc_known = 0 AND NOT (s._inc_edge = 1 AND s._inc_gone = 0);
+WHERE s._inc_wins = 1 AND s._inc_origin <= 3 AND s._inc_remembered = 0 AND NOT (s._inc_changes = 1 AND s._inc_gone = 0);
 
 -- clean up
 DROP TABLE IF EXISTS "temp"."_incremental_work_stage";

@@ -18,17 +18,19 @@ SELECT * FROM `mart`.`changes`
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the batch has invalid rows'), 0)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_stage` AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the source has no valid rows; set Model.AllowEmpty if that can be right'), 0)
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_stage` AS s
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_stage` AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM `mart`.`loans` AS t)
 ) AS offenders;
@@ -44,10 +46,12 @@ CREATE TABLE `mart`.`_incremental_next_46b1a416002abede` (
 INSERT INTO `mart`.`_incremental_next_46b1a416002abede` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
 FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_stage` AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 RENAME TABLE `mart`.`loans` TO `mart`.`_incremental_next_46b1a416002abede_old`, `mart`.`_incremental_next_46b1a416002abede` TO `mart`.`loans`;
 DROP TABLE `mart`.`_incremental_next_46b1a416002abede_old`;
@@ -76,10 +80,12 @@ SELECT * FROM `mart`.`changes`
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the batch has invalid rows'), 0)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_stage` AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 
@@ -95,10 +101,12 @@ CREATE TABLE `mart`.`loans` (
 INSERT INTO `mart`.`loans` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
 FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_stage` AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 
 -- clean up
@@ -125,17 +133,19 @@ SELECT * FROM `mart`.`changes`
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the batch has invalid rows'), 0)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_stage` AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the source has no valid rows; set Model.AllowEmpty if that can be right'), 0)
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_stage` AS s
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_stage` AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM `mart`.`loans` AS t)
 ) AS offenders;
@@ -146,10 +156,12 @@ WHERE TRUE;
 INSERT INTO `mart`.`loans` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
 FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_stage` AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 
 -- clean up

@@ -19,10 +19,15 @@ WHERE s.`day` >= DATE '2026-03-02' AND s.`day` < DATE '2026-03-03';
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the batch has invalid rows'), 0)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, CASE WHEN CASE WHEN CASE WHEN s.`day` >= DATE '2026-03-02' AND s.`day` < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END > 0 THEN 'rejected' ELSE 'inserted' END AS _inc_verdict, CASE CASE WHEN CASE WHEN s.`day` >= DATE '2026-03-02' AND s.`day` < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END WHEN 1 THEN 'in the target''s types, the row falls outside what is replaced; give the target the source''s precision' ELSE '' END AS _inc_reason
-FROM `mart`.`_incremental_work_stage` AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s.`id`, s.`day`, s.`rev`, s.`op`,
+    CASE WHEN CASE WHEN CASE WHEN s.`day` >= DATE '2026-03-02' AND s.`day` < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END > 0 THEN 'rejected' ELSE 'inserted' END AS _inc_verdict,
+    CASE CASE WHEN CASE WHEN s.`day` >= DATE '2026-03-02' AND s.`day` < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END WHEN 1 THEN 'in the target''s types, the row falls outside what is replaced; give the target the source''s precision' ELSE '' END AS _inc_reason
+  FROM `mart`.`_incremental_work_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 
@@ -32,10 +37,15 @@ WHERE `day` >= DATE '2026-03-02' AND `day` < DATE '2026-03-03';
 INSERT INTO `mart`.`loans` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
 FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, CASE WHEN CASE WHEN CASE WHEN s.`day` >= DATE '2026-03-02' AND s.`day` < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END > 0 THEN 'rejected' ELSE 'inserted' END AS _inc_verdict, CASE CASE WHEN CASE WHEN s.`day` >= DATE '2026-03-02' AND s.`day` < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END WHEN 1 THEN 'in the target''s types, the row falls outside what is replaced; give the target the source''s precision' ELSE '' END AS _inc_reason
-FROM `mart`.`_incremental_work_stage` AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT
+    s.`id`, s.`day`, s.`rev`, s.`op`,
+    CASE WHEN CASE WHEN CASE WHEN s.`day` >= DATE '2026-03-02' AND s.`day` < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END > 0 THEN 'rejected' ELSE 'inserted' END AS _inc_verdict,
+    CASE CASE WHEN CASE WHEN s.`day` >= DATE '2026-03-02' AND s.`day` < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END WHEN 1 THEN 'in the target''s types, the row falls outside what is replaced; give the target the source''s precision' ELSE '' END AS _inc_reason
+  FROM `mart`.`_incremental_work_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 
 -- clean up
@@ -62,10 +72,12 @@ SELECT * FROM `mart`.`changes`
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the batch has invalid rows'), 0)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_stage` AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 
@@ -82,10 +94,12 @@ CREATE TABLE `mart`.`loans` (
 INSERT INTO `mart`.`loans` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
 FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_stage` AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 
 -- clean up
@@ -112,17 +126,19 @@ SELECT * FROM `mart`.`changes`
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the batch has invalid rows'), 0)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_stage` AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the source has no valid rows; set Model.AllowEmpty if that can be right'), 0)
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_stage` AS s
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_stage` AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM `mart`.`loans` AS t)
 ) AS offenders;
@@ -133,10 +149,12 @@ WHERE TRUE;
 INSERT INTO `mart`.`loans` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
 FROM (
-SELECT * FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM `mart`.`_incremental_work_stage` AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s.`id`, s.`day`, s.`rev`, s.`op`, 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM `mart`.`_incremental_work_stage` AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 
 -- clean up

@@ -24,9 +24,11 @@ WHERE (s.`rev` >= 7 OR s.`rev` IS NULL);
 
 -- classify
 CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
-SELECT s.*,
+-- Compare each row with what is stored for its key.
+SELECT
+  s.*,
   COALESCE(t._inc_found, 0) AS _inc_found,
-  CASE WHEN g._inc_found IS NULL THEN 0 WHEN s.`rev` = g.`rev` THEN 2 ELSE 1 END AS _inc_grave,
+  CASE WHEN g._inc_found IS NULL THEN 0 WHEN s.`rev` = g.`rev` THEN 2 ELSE 1 END AS _inc_tombstone,
   CASE
     WHEN s._inc_fault > 0 THEN 'rejected'
     WHEN s.`rev` < t.`rev` THEN 'stale'
@@ -38,37 +40,47 @@ SELECT s.*,
     ELSE CASE WHEN s._inc_deleted = 1 THEN 'unchanged' ELSE 'inserted' END
   END AS _inc_verdict
 FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`,
-  CASE WHEN s.`id` IS NULL THEN 1 WHEN s.`rev` IS NULL THEN 2 ELSE 0 END AS _inc_fault,
-  CASE WHEN UPPER(TRIM(s.`op`)) = UPPER('D') THEN 1 ELSE 0 END AS _inc_deleted
-FROM `mart`.`_incremental_work_stage` AS s
+  SELECT
+    s.`id`, s.`day`, s.`rev`, s.`op`,
+    CASE WHEN s.`id` IS NULL THEN 1 WHEN s.`rev` IS NULL THEN 2 ELSE 0 END AS _inc_fault,
+    CASE WHEN UPPER(TRIM(s.`op`)) = UPPER('D') THEN 1 ELSE 0 END AS _inc_deleted
+  FROM `mart`.`_incremental_work_stage` AS s
 ) AS s
 LEFT JOIN (SELECT t.*, 1 AS _inc_found FROM `mart`.`loans` AS t WHERE TRUE) AS t ON t.`id` = s.`id`
 LEFT JOIN (SELECT t.*, 1 AS _inc_found FROM `mart`.`_incremental_tombstones_loans_98321edb` AS t WHERE TRUE) AS g ON g.`id` = s.`id`;
 CREATE TEMPORARY TABLE `mart`.`_incremental_work_ranked`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, s._inc_found, s._inc_grave, s._inc_deleted,
+WITH _inc_ranked AS (
+  -- Order the rows of each key, newest first.
+  SELECT
+    s.*,
+    RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC) AS _inc_revision,
+    RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_variant,
+    ROW_NUMBER() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_place
+  FROM `mart`.`_incremental_work_verdicts` AS s
+),
+_inc_conflicts AS (
+  -- Find the keys whose newest rows disagree.
+  SELECT
+    s.*,
+    MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s.`id`, s._inc_fault) AS _inc_variants
+  FROM _inc_ranked AS s
+)
+SELECT
+  s.`id`, s.`day`, s.`rev`, s.`op`,
+  s._inc_found,
+  s._inc_tombstone,
+  s._inc_deleted,
   s._inc_fault AS _inc_fault,
   CASE
     WHEN (s._inc_fault > 0 OR s._inc_revision = 1 AND s._inc_variants > 1 AND NOT (s._inc_verdict = 'stale')) THEN 'rejected'
     WHEN s._inc_place > 1 THEN 'superseded'
     ELSE s._inc_verdict
   END AS _inc_verdict
-FROM (
-SELECT s.*,
-  MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s.`id`, s._inc_fault) AS _inc_variants
-FROM (
-SELECT s.*,
-  RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC) AS _inc_revision,
-  RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_variant,
-  ROW_NUMBER() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_place
-FROM (
-SELECT * FROM `mart`.`_incremental_work_verdicts`
-) AS s
-) AS s
-) AS s;
+FROM _inc_conflicts AS s;
 DROP TEMPORARY TABLE IF EXISTS `mart`.`_incremental_work_verdicts`;
 CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
-SELECT * FROM `mart`.`_incremental_work_ranked`;
+SELECT *
+FROM `mart`.`_incremental_work_ranked` AS s;
 
 -- guard
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls'), 0)
@@ -78,10 +90,14 @@ SELECT s.`id` FROM `mart`.`_incremental_work_stage` AS s WHERE s.`rev` IS NULL
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the batch has invalid rows'), 0)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
-FROM `mart`.`_incremental_work_verdicts` AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
+  FROM `mart`.`_incremental_work_verdicts` AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 
@@ -96,14 +112,14 @@ SELECT s.`id`, s.`day`, s.`rev`, s.`op`
 FROM `mart`.`_incremental_work_verdicts` AS s
 WHERE s._inc_verdict = 'inserted' AND s._inc_found = 0;
 DELETE t FROM `mart`.`_incremental_tombstones_loans_98321edb` AS t
-JOIN `mart`.`_incremental_work_verdicts` AS s ON t.`id` = s.`id` AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_grave > 0;
+JOIN `mart`.`_incremental_work_verdicts` AS s ON t.`id` = s.`id` AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_tombstone <> 0;
 UPDATE `mart`.`_incremental_tombstones_loans_98321edb` AS t
-JOIN `mart`.`_incremental_work_verdicts` AS s ON t.`id` = s.`id` AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_grave = 1
+JOIN `mart`.`_incremental_work_verdicts` AS s ON t.`id` = s.`id` AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 1
 SET t.`rev` = s.`rev`;
 INSERT INTO `mart`.`_incremental_tombstones_loans_98321edb` (`id`, `rev`)
 SELECT s.`id`, s.`rev`
 FROM `mart`.`_incremental_work_verdicts` AS s
-WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_grave = 0;
+WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 0;
 
 -- clean up
 DROP TEMPORARY TABLE IF EXISTS `mart`.`_incremental_work_stage`;
@@ -123,18 +139,21 @@ CREATE TABLE IF NOT EXISTS `mart`.`_incremental_tombstones_loans_98321edb` (
 
 -- classify
 CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
-SELECT s.*,
+-- Compare each row with what is stored for its key.
+SELECT
+  s.*,
   0 AS _inc_found,
-  0 AS _inc_grave,
+  0 AS _inc_tombstone,
   CASE
     WHEN s._inc_fault > 0 THEN 'rejected'
     ELSE CASE WHEN s._inc_deleted = 1 THEN 'unchanged' ELSE 'inserted' END
   END AS _inc_verdict
 FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`,
-  CASE WHEN s.`id` IS NULL THEN 1 WHEN s.`rev` IS NULL THEN 2 ELSE 0 END AS _inc_fault,
-  CASE WHEN UPPER(TRIM(s.`op`)) = UPPER('D') THEN 1 ELSE 0 END AS _inc_deleted
-FROM (
+  SELECT
+    s.`id`, s.`day`, s.`rev`, s.`op`,
+    CASE WHEN s.`id` IS NULL THEN 1 WHEN s.`rev` IS NULL THEN 2 ELSE 0 END AS _inc_fault,
+    CASE WHEN UPPER(TRIM(s.`op`)) = UPPER('D') THEN 1 ELSE 0 END AS _inc_deleted
+  FROM (
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
 FROM (
 SELECT * FROM `mart`.`changes`
@@ -142,45 +161,60 @@ SELECT * FROM `mart`.`changes`
 ) AS s
 ) AS s;
 CREATE TEMPORARY TABLE `mart`.`_incremental_work_ranked`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, s._inc_found, s._inc_grave, s._inc_deleted,
+WITH _inc_ranked AS (
+  -- Order the rows of each key, newest first.
+  SELECT
+    s.*,
+    RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC) AS _inc_revision,
+    RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_variant,
+    ROW_NUMBER() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_place
+  FROM `mart`.`_incremental_work_verdicts` AS s
+),
+_inc_conflicts AS (
+  -- Find the keys whose newest rows disagree.
+  SELECT
+    s.*,
+    MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s.`id`, s._inc_fault) AS _inc_variants
+  FROM _inc_ranked AS s
+)
+SELECT
+  s.`id`, s.`day`, s.`rev`, s.`op`,
+  s._inc_found,
+  s._inc_tombstone,
+  s._inc_deleted,
   s._inc_fault AS _inc_fault,
   CASE
     WHEN (s._inc_fault > 0 OR s._inc_revision = 1 AND s._inc_variants > 1 AND NOT (s._inc_verdict = 'stale')) THEN 'rejected'
     WHEN s._inc_place > 1 THEN 'superseded'
     ELSE s._inc_verdict
   END AS _inc_verdict
-FROM (
-SELECT s.*,
-  MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s.`id`, s._inc_fault) AS _inc_variants
-FROM (
-SELECT s.*,
-  RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC) AS _inc_revision,
-  RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_variant,
-  ROW_NUMBER() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_place
-FROM (
-SELECT * FROM `mart`.`_incremental_work_verdicts`
-) AS s
-) AS s
-) AS s;
+FROM _inc_conflicts AS s;
 DROP TEMPORARY TABLE IF EXISTS `mart`.`_incremental_work_verdicts`;
 CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
-SELECT * FROM `mart`.`_incremental_work_ranked`;
+SELECT *
+FROM `mart`.`_incremental_work_ranked` AS s;
 
 -- guard
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls'), 0)
 FROM (
 SELECT s.`id` FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
-FROM `mart`.`_incremental_work_verdicts` AS s
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
+  FROM `mart`.`_incremental_work_verdicts` AS s
 ) AS s WHERE s.`rev` IS NULL
 ) AS offenders;
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the batch has invalid rows'), 0)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
-FROM `mart`.`_incremental_work_verdicts` AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
+  FROM `mart`.`_incremental_work_verdicts` AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 
@@ -203,7 +237,7 @@ WHERE s._inc_verdict = 'inserted' AND s._inc_found = 0;
 INSERT INTO `mart`.`_incremental_tombstones_loans_98321edb` (`id`, `rev`)
 SELECT s.`id`, s.`rev`
 FROM `mart`.`_incremental_work_verdicts` AS s
-WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_grave = 0;
+WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 0;
 
 -- clean up
 DROP TEMPORARY TABLE IF EXISTS `mart`.`_incremental_work_verdicts`;
@@ -222,18 +256,21 @@ CREATE TABLE IF NOT EXISTS `mart`.`_incremental_tombstones_loans_98321edb` (
 
 -- classify
 CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
-SELECT s.*,
+-- Compare each row with what is stored for its key.
+SELECT
+  s.*,
   0 AS _inc_found,
-  0 AS _inc_grave,
+  0 AS _inc_tombstone,
   CASE
     WHEN s._inc_fault > 0 THEN 'rejected'
     ELSE CASE WHEN s._inc_deleted = 1 THEN 'unchanged' ELSE 'inserted' END
   END AS _inc_verdict
 FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`,
-  CASE WHEN s.`id` IS NULL THEN 1 WHEN s.`rev` IS NULL THEN 2 ELSE 0 END AS _inc_fault,
-  CASE WHEN UPPER(TRIM(s.`op`)) = UPPER('D') THEN 1 ELSE 0 END AS _inc_deleted
-FROM (
+  SELECT
+    s.`id`, s.`day`, s.`rev`, s.`op`,
+    CASE WHEN s.`id` IS NULL THEN 1 WHEN s.`rev` IS NULL THEN 2 ELSE 0 END AS _inc_fault,
+    CASE WHEN UPPER(TRIM(s.`op`)) = UPPER('D') THEN 1 ELSE 0 END AS _inc_deleted
+  FROM (
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
 FROM (
 SELECT * FROM `mart`.`changes`
@@ -241,52 +278,69 @@ SELECT * FROM `mart`.`changes`
 ) AS s
 ) AS s;
 CREATE TEMPORARY TABLE `mart`.`_incremental_work_ranked`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, s._inc_found, s._inc_grave, s._inc_deleted,
+WITH _inc_ranked AS (
+  -- Order the rows of each key, newest first.
+  SELECT
+    s.*,
+    RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC) AS _inc_revision,
+    RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_variant,
+    ROW_NUMBER() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_place
+  FROM `mart`.`_incremental_work_verdicts` AS s
+),
+_inc_conflicts AS (
+  -- Find the keys whose newest rows disagree.
+  SELECT
+    s.*,
+    MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s.`id`, s._inc_fault) AS _inc_variants
+  FROM _inc_ranked AS s
+)
+SELECT
+  s.`id`, s.`day`, s.`rev`, s.`op`,
+  s._inc_found,
+  s._inc_tombstone,
+  s._inc_deleted,
   s._inc_fault AS _inc_fault,
   CASE
     WHEN (s._inc_fault > 0 OR s._inc_revision = 1 AND s._inc_variants > 1 AND NOT (s._inc_verdict = 'stale')) THEN 'rejected'
     WHEN s._inc_place > 1 THEN 'superseded'
     ELSE s._inc_verdict
   END AS _inc_verdict
-FROM (
-SELECT s.*,
-  MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s.`id`, s._inc_fault) AS _inc_variants
-FROM (
-SELECT s.*,
-  RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC) AS _inc_revision,
-  RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_variant,
-  ROW_NUMBER() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_place
-FROM (
-SELECT * FROM `mart`.`_incremental_work_verdicts`
-) AS s
-) AS s
-) AS s;
+FROM _inc_conflicts AS s;
 DROP TEMPORARY TABLE IF EXISTS `mart`.`_incremental_work_verdicts`;
 CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
-SELECT * FROM `mart`.`_incremental_work_ranked`;
+SELECT *
+FROM `mart`.`_incremental_work_ranked` AS s;
 
 -- guard
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls'), 0)
 FROM (
 SELECT s.`id` FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
-FROM `mart`.`_incremental_work_verdicts` AS s
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
+  FROM `mart`.`_incremental_work_verdicts` AS s
 ) AS s WHERE s.`rev` IS NULL
 ) AS offenders;
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the batch has invalid rows'), 0)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
-FROM `mart`.`_incremental_work_verdicts` AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
+  FROM `mart`.`_incremental_work_verdicts` AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the source has no valid rows; set Model.AllowEmpty if that can be right'), 0)
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
-FROM `mart`.`_incremental_work_verdicts` AS s
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
+  FROM `mart`.`_incremental_work_verdicts` AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM `mart`.`loans` AS t)
 ) AS offenders;
@@ -303,7 +357,7 @@ WHERE s._inc_verdict = 'inserted' AND s._inc_found = 0;
 INSERT INTO `mart`.`_incremental_tombstones_loans_98321edb` (`id`, `rev`)
 SELECT s.`id`, s.`rev`
 FROM `mart`.`_incremental_work_verdicts` AS s
-WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_grave = 0;
+WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 0;
 
 -- clean up
 DROP TEMPORARY TABLE IF EXISTS `mart`.`_incremental_work_verdicts`;

@@ -24,10 +24,12 @@ SELECT * FROM `mart`.`changes`
 
 -- classify
 CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
-SELECT s.*,
+-- Compare each row with what is stored for its key.
+SELECT
+  s.*,
   COALESCE(t._inc_found, 0) AS _inc_found,
   CASE WHEN g._inc_found = 1 THEN g.`_inc_kept_0` ELSE t.`rev` END AS _inc_kept_0,
-  CASE WHEN g._inc_found IS NULL THEN 0 WHEN s.`rev` = g.`rev` THEN 2 ELSE 1 END AS _inc_grave,
+  CASE WHEN g._inc_found IS NULL THEN 0 WHEN s.`rev` = g.`rev` THEN 2 ELSE 1 END AS _inc_tombstone,
   CASE
     WHEN s._inc_fault > 0 THEN 'rejected'
     WHEN s.`rev` < t.`rev` THEN 'stale'
@@ -39,58 +41,79 @@ SELECT s.*,
     ELSE CASE WHEN s._inc_deleted = 1 THEN 'unchanged' ELSE 'inserted' END
   END AS _inc_verdict
 FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`,
-  CASE WHEN s.`id` IS NULL THEN 1 WHEN s.`rev` IS NULL THEN 2 ELSE 0 END AS _inc_fault,
-  CASE WHEN UPPER(TRIM(s.`op`)) = UPPER('D') THEN 1 ELSE 0 END AS _inc_deleted
-FROM `mart`.`_incremental_work_stage` AS s
+  SELECT
+    s.`id`, s.`day`, s.`rev`, s.`op`,
+    CASE WHEN s.`id` IS NULL THEN 1 WHEN s.`rev` IS NULL THEN 2 ELSE 0 END AS _inc_fault,
+    CASE WHEN UPPER(TRIM(s.`op`)) = UPPER('D') THEN 1 ELSE 0 END AS _inc_deleted
+  FROM `mart`.`_incremental_work_stage` AS s
 ) AS s
 LEFT JOIN (SELECT t.*, 1 AS _inc_found FROM `mart`.`loans` AS t WHERE TRUE) AS t ON t.`id` = s.`id`
 LEFT JOIN (SELECT t.*, 1 AS _inc_found FROM `mart`.`_incremental_tombstones_loans_98321edb` AS t WHERE TRUE) AS g ON g.`id` = s.`id`;
 CREATE TEMPORARY TABLE `mart`.`_incremental_work_ranked`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, s._inc_found, s._inc_kept_0, s._inc_grave, s._inc_deleted,
+WITH _inc_ranked AS (
+  -- Order the rows of each key, newest first.
+  SELECT
+    s.*,
+    RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC) AS _inc_revision,
+    RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_variant,
+    ROW_NUMBER() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_place
+  FROM `mart`.`_incremental_work_verdicts` AS s
+),
+_inc_conflicts AS (
+  -- Find the keys whose newest rows disagree.
+  SELECT
+    s.*,
+    MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s.`id`, s._inc_fault) AS _inc_variants
+  FROM _inc_ranked AS s
+)
+SELECT
+  s.`id`, s.`day`, s.`rev`, s.`op`,
+  s._inc_found,
+  s._inc_kept_0,
+  s._inc_tombstone,
+  s._inc_deleted,
   s._inc_fault AS _inc_fault,
   CASE
     WHEN (s._inc_fault > 0 OR s._inc_revision = 1 AND s._inc_variants > 1 AND NOT (s._inc_verdict = 'stale')) THEN 'rejected'
     WHEN s._inc_place > 1 THEN 'superseded'
     ELSE s._inc_verdict
   END AS _inc_verdict
-FROM (
-SELECT s.*,
-  MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s.`id`, s._inc_fault) AS _inc_variants
-FROM (
-SELECT s.*,
-  RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC) AS _inc_revision,
-  RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_variant,
-  ROW_NUMBER() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_place
-FROM (
-SELECT * FROM `mart`.`_incremental_work_verdicts`
-) AS s
-) AS s
-) AS s;
+FROM _inc_conflicts AS s;
 DROP TEMPORARY TABLE IF EXISTS `mart`.`_incremental_work_verdicts`;
 CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
-SELECT * FROM `mart`.`_incremental_work_ranked`;
+SELECT *
+FROM `mart`.`_incremental_work_ranked` AS s;
 CREATE TEMPORARY TABLE `mart`.`_incremental_work_missing`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+WITH _inc_batch_keys AS (
+  SELECT DISTINCT s.`id`, 1 AS _inc_seen
+  FROM `mart`.`_incremental_work_verdicts` AS s
+)
 SELECT t.`id`
 FROM `mart`.`loans` AS t
-LEFT JOIN (SELECT DISTINCT s.`id`, 1 AS _inc_seen FROM `mart`.`_incremental_work_verdicts` AS s) AS s ON t.`id` = s.`id`
+LEFT JOIN _inc_batch_keys AS s ON t.`id` = s.`id`
 WHERE s._inc_seen IS NULL AND t.`id` = t.`id` AND NOT COALESCE(t.`gone`, FALSE);
 
 -- guard
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the batch has invalid rows'), 0)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
-FROM `mart`.`_incremental_work_verdicts` AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
+  FROM `mart`.`_incremental_work_verdicts` AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the source has no valid rows; set Model.AllowEmpty if that can be right'), 0)
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
-FROM `mart`.`_incremental_work_verdicts` AS s
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
+  FROM `mart`.`_incremental_work_verdicts` AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM `mart`.`loans` AS t
 WHERE NOT COALESCE(t.`gone`, FALSE))
@@ -105,40 +128,64 @@ SELECT s.`id`, s.`day`, s.`rev`, s.`op`, CASE WHEN FALSE THEN 1 ELSE 0 END
 FROM `mart`.`_incremental_work_verdicts` AS s
 WHERE s._inc_verdict = 'inserted' AND s._inc_found = 0;
 UPDATE `mart`.`loans` AS t
-JOIN `mart`.`_incremental_work_verdicts` AS s ON t.`id` = s.`id` AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_found = 1 AND s._inc_grave < 2
+JOIN `mart`.`_incremental_work_verdicts` AS s ON t.`id` = s.`id` AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_found = 1 AND s._inc_tombstone <> 2
 SET t.`rev` = s.`rev`, t.`gone` = CASE WHEN TRUE THEN 1 ELSE 0 END;
 DELETE t FROM `mart`.`_incremental_tombstones_loans_98321edb` AS t
-JOIN `mart`.`_incremental_work_verdicts` AS s ON t.`id` = s.`id` AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_grave > 0;
+JOIN `mart`.`_incremental_work_verdicts` AS s ON t.`id` = s.`id` AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_tombstone <> 0;
 UPDATE `mart`.`_incremental_tombstones_loans_98321edb` AS t
-JOIN `mart`.`_incremental_work_verdicts` AS s ON t.`id` = s.`id` AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_grave = 1
+JOIN `mart`.`_incremental_work_verdicts` AS s ON t.`id` = s.`id` AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 1
 SET t.`rev` = s.`rev`;
 INSERT INTO `mart`.`_incremental_tombstones_loans_98321edb` (`id`, `rev`, `_inc_kept_0`)
 SELECT s.`id`, s.`rev`, s.`_inc_kept_0`
 FROM `mart`.`_incremental_work_verdicts` AS s
-WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_grave = 0;
+WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 0;
 UPDATE `mart`.`loans` AS t
 JOIN (
-SELECT s.`id`, s.`day`, s.`op`, CASE WHEN g.`_inc_kept_0` IS NULL THEN 1 ELSE 0 END AS _inc_first, ROW_NUMBER() OVER (PARTITION BY s.`id` ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_place, g.`rev`, s.`rev` AS `_inc_kept_0`
-FROM `mart`.`_incremental_work_verdicts` AS s
-JOIN `mart`.`_incremental_tombstones_loans_98321edb` AS g ON g.`id` = s.`id`
-WHERE s._inc_deleted = 0 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'superseded') AND s.`rev` < g.`rev` AND (g.`_inc_kept_0` IS NULL OR g.`_inc_kept_0` < s.`rev`)
+  -- Payloads from before the delete of their key, numbered from the newest.
+  SELECT
+    s.`id`, s.`day`, s.`op`,
+    CASE WHEN g.`_inc_kept_0` IS NULL THEN 1 ELSE 0 END AS _inc_first,
+    ROW_NUMBER() OVER (PARTITION BY s.`id` ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_place,
+    g.`rev`,
+    s.`rev` AS `_inc_kept_0`
+  FROM `mart`.`_incremental_work_verdicts` AS s
+  JOIN `mart`.`_incremental_tombstones_loans_98321edb` AS g ON g.`id` = s.`id`
+  WHERE s._inc_deleted = 0 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'superseded')
+    AND s.`rev` < g.`rev`
+    AND (g.`_inc_kept_0` IS NULL OR g.`_inc_kept_0` < s.`rev`)
 ) AS s ON t.`id` = s.`id` AND s._inc_place = 1 AND s._inc_first = 0
 SET t.`day` = s.`day`, t.`op` = s.`op`;
 INSERT INTO `mart`.`loans` (`id`, `day`, `rev`, `op`, `gone`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`, CASE WHEN TRUE THEN 1 ELSE 0 END
 FROM (
-SELECT s.`id`, s.`day`, s.`op`, CASE WHEN g.`_inc_kept_0` IS NULL THEN 1 ELSE 0 END AS _inc_first, ROW_NUMBER() OVER (PARTITION BY s.`id` ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_place, g.`rev`, s.`rev` AS `_inc_kept_0`
-FROM `mart`.`_incremental_work_verdicts` AS s
-JOIN `mart`.`_incremental_tombstones_loans_98321edb` AS g ON g.`id` = s.`id`
-WHERE s._inc_deleted = 0 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'superseded') AND s.`rev` < g.`rev` AND (g.`_inc_kept_0` IS NULL OR g.`_inc_kept_0` < s.`rev`)
+  -- Payloads from before the delete of their key, numbered from the newest.
+  SELECT
+    s.`id`, s.`day`, s.`op`,
+    CASE WHEN g.`_inc_kept_0` IS NULL THEN 1 ELSE 0 END AS _inc_first,
+    ROW_NUMBER() OVER (PARTITION BY s.`id` ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_place,
+    g.`rev`,
+    s.`rev` AS `_inc_kept_0`
+  FROM `mart`.`_incremental_work_verdicts` AS s
+  JOIN `mart`.`_incremental_tombstones_loans_98321edb` AS g ON g.`id` = s.`id`
+  WHERE s._inc_deleted = 0 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'superseded')
+    AND s.`rev` < g.`rev`
+    AND (g.`_inc_kept_0` IS NULL OR g.`_inc_kept_0` < s.`rev`)
 ) AS s
 WHERE s._inc_place = 1 AND s._inc_first = 1;
 UPDATE `mart`.`_incremental_tombstones_loans_98321edb` AS t
 JOIN (
-SELECT s.`id`, s.`day`, s.`op`, CASE WHEN g.`_inc_kept_0` IS NULL THEN 1 ELSE 0 END AS _inc_first, ROW_NUMBER() OVER (PARTITION BY s.`id` ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_place, g.`rev`, s.`rev` AS `_inc_kept_0`
-FROM `mart`.`_incremental_work_verdicts` AS s
-JOIN `mart`.`_incremental_tombstones_loans_98321edb` AS g ON g.`id` = s.`id`
-WHERE s._inc_deleted = 0 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'superseded') AND s.`rev` < g.`rev` AND (g.`_inc_kept_0` IS NULL OR g.`_inc_kept_0` < s.`rev`)
+  -- Payloads from before the delete of their key, numbered from the newest.
+  SELECT
+    s.`id`, s.`day`, s.`op`,
+    CASE WHEN g.`_inc_kept_0` IS NULL THEN 1 ELSE 0 END AS _inc_first,
+    ROW_NUMBER() OVER (PARTITION BY s.`id` ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_place,
+    g.`rev`,
+    s.`rev` AS `_inc_kept_0`
+  FROM `mart`.`_incremental_work_verdicts` AS s
+  JOIN `mart`.`_incremental_tombstones_loans_98321edb` AS g ON g.`id` = s.`id`
+  WHERE s._inc_deleted = 0 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'superseded')
+    AND s.`rev` < g.`rev`
+    AND (g.`_inc_kept_0` IS NULL OR g.`_inc_kept_0` < s.`rev`)
 ) AS s ON t.`id` = s.`id` AND s._inc_place = 1
 SET t.`_inc_kept_0` = s.`_inc_kept_0`;
 UPDATE `mart`.`loans` AS t
@@ -165,18 +212,21 @@ CREATE TABLE IF NOT EXISTS `mart`.`_incremental_tombstones_loans_98321edb` (
 
 -- classify
 CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
-SELECT s.*,
+-- Compare each row with what is stored for its key.
+SELECT
+  s.*,
   0 AS _inc_found,
-  0 AS _inc_grave,
+  0 AS _inc_tombstone,
   CASE
     WHEN s._inc_fault > 0 THEN 'rejected'
     ELSE CASE WHEN s._inc_deleted = 1 THEN 'unchanged' ELSE 'inserted' END
   END AS _inc_verdict
 FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`,
-  CASE WHEN s.`id` IS NULL THEN 1 WHEN s.`rev` IS NULL THEN 2 ELSE 0 END AS _inc_fault,
-  CASE WHEN UPPER(TRIM(s.`op`)) = UPPER('D') THEN 1 ELSE 0 END AS _inc_deleted
-FROM (
+  SELECT
+    s.`id`, s.`day`, s.`rev`, s.`op`,
+    CASE WHEN s.`id` IS NULL THEN 1 WHEN s.`rev` IS NULL THEN 2 ELSE 0 END AS _inc_fault,
+    CASE WHEN UPPER(TRIM(s.`op`)) = UPPER('D') THEN 1 ELSE 0 END AS _inc_deleted
+  FROM (
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
 FROM (
 SELECT * FROM `mart`.`changes`
@@ -184,38 +234,51 @@ SELECT * FROM `mart`.`changes`
 ) AS s
 ) AS s;
 CREATE TEMPORARY TABLE `mart`.`_incremental_work_ranked`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, s._inc_found, s._inc_grave, s._inc_deleted,
+WITH _inc_ranked AS (
+  -- Order the rows of each key, newest first.
+  SELECT
+    s.*,
+    RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC) AS _inc_revision,
+    RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_variant,
+    ROW_NUMBER() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_place
+  FROM `mart`.`_incremental_work_verdicts` AS s
+),
+_inc_conflicts AS (
+  -- Find the keys whose newest rows disagree.
+  SELECT
+    s.*,
+    MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s.`id`, s._inc_fault) AS _inc_variants
+  FROM _inc_ranked AS s
+)
+SELECT
+  s.`id`, s.`day`, s.`rev`, s.`op`,
+  s._inc_found,
+  s._inc_tombstone,
+  s._inc_deleted,
   s._inc_fault AS _inc_fault,
   CASE
     WHEN (s._inc_fault > 0 OR s._inc_revision = 1 AND s._inc_variants > 1 AND NOT (s._inc_verdict = 'stale')) THEN 'rejected'
     WHEN s._inc_place > 1 THEN 'superseded'
     ELSE s._inc_verdict
   END AS _inc_verdict
-FROM (
-SELECT s.*,
-  MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s.`id`, s._inc_fault) AS _inc_variants
-FROM (
-SELECT s.*,
-  RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC) AS _inc_revision,
-  RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_variant,
-  ROW_NUMBER() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_place
-FROM (
-SELECT * FROM `mart`.`_incremental_work_verdicts`
-) AS s
-) AS s
-) AS s;
+FROM _inc_conflicts AS s;
 DROP TEMPORARY TABLE IF EXISTS `mart`.`_incremental_work_verdicts`;
 CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
-SELECT * FROM `mart`.`_incremental_work_ranked`;
+SELECT *
+FROM `mart`.`_incremental_work_ranked` AS s;
 
 -- guard
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the batch has invalid rows'), 0)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
-FROM `mart`.`_incremental_work_verdicts` AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
+  FROM `mart`.`_incremental_work_verdicts` AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 
@@ -239,30 +302,54 @@ WHERE s._inc_verdict = 'inserted' AND s._inc_found = 0;
 INSERT INTO `mart`.`_incremental_tombstones_loans_98321edb` (`id`, `rev`)
 SELECT s.`id`, s.`rev`
 FROM `mart`.`_incremental_work_verdicts` AS s
-WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_grave = 0;
+WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 0;
 UPDATE `mart`.`loans` AS t
 JOIN (
-SELECT s.`id`, s.`day`, s.`op`, CASE WHEN g.`_inc_kept_0` IS NULL THEN 1 ELSE 0 END AS _inc_first, ROW_NUMBER() OVER (PARTITION BY s.`id` ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_place, g.`rev`, s.`rev` AS `_inc_kept_0`
-FROM `mart`.`_incremental_work_verdicts` AS s
-JOIN `mart`.`_incremental_tombstones_loans_98321edb` AS g ON g.`id` = s.`id`
-WHERE s._inc_deleted = 0 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'superseded') AND s.`rev` < g.`rev` AND (g.`_inc_kept_0` IS NULL OR g.`_inc_kept_0` < s.`rev`)
+  -- Payloads from before the delete of their key, numbered from the newest.
+  SELECT
+    s.`id`, s.`day`, s.`op`,
+    CASE WHEN g.`_inc_kept_0` IS NULL THEN 1 ELSE 0 END AS _inc_first,
+    ROW_NUMBER() OVER (PARTITION BY s.`id` ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_place,
+    g.`rev`,
+    s.`rev` AS `_inc_kept_0`
+  FROM `mart`.`_incremental_work_verdicts` AS s
+  JOIN `mart`.`_incremental_tombstones_loans_98321edb` AS g ON g.`id` = s.`id`
+  WHERE s._inc_deleted = 0 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'superseded')
+    AND s.`rev` < g.`rev`
+    AND (g.`_inc_kept_0` IS NULL OR g.`_inc_kept_0` < s.`rev`)
 ) AS s ON t.`id` = s.`id` AND s._inc_place = 1 AND s._inc_first = 0
 SET t.`day` = s.`day`, t.`op` = s.`op`;
 INSERT INTO `mart`.`loans` (`id`, `day`, `rev`, `op`, `gone`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`, CASE WHEN TRUE THEN 1 ELSE 0 END
 FROM (
-SELECT s.`id`, s.`day`, s.`op`, CASE WHEN g.`_inc_kept_0` IS NULL THEN 1 ELSE 0 END AS _inc_first, ROW_NUMBER() OVER (PARTITION BY s.`id` ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_place, g.`rev`, s.`rev` AS `_inc_kept_0`
-FROM `mart`.`_incremental_work_verdicts` AS s
-JOIN `mart`.`_incremental_tombstones_loans_98321edb` AS g ON g.`id` = s.`id`
-WHERE s._inc_deleted = 0 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'superseded') AND s.`rev` < g.`rev` AND (g.`_inc_kept_0` IS NULL OR g.`_inc_kept_0` < s.`rev`)
+  -- Payloads from before the delete of their key, numbered from the newest.
+  SELECT
+    s.`id`, s.`day`, s.`op`,
+    CASE WHEN g.`_inc_kept_0` IS NULL THEN 1 ELSE 0 END AS _inc_first,
+    ROW_NUMBER() OVER (PARTITION BY s.`id` ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_place,
+    g.`rev`,
+    s.`rev` AS `_inc_kept_0`
+  FROM `mart`.`_incremental_work_verdicts` AS s
+  JOIN `mart`.`_incremental_tombstones_loans_98321edb` AS g ON g.`id` = s.`id`
+  WHERE s._inc_deleted = 0 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'superseded')
+    AND s.`rev` < g.`rev`
+    AND (g.`_inc_kept_0` IS NULL OR g.`_inc_kept_0` < s.`rev`)
 ) AS s
 WHERE s._inc_place = 1 AND s._inc_first = 1;
 UPDATE `mart`.`_incremental_tombstones_loans_98321edb` AS t
 JOIN (
-SELECT s.`id`, s.`day`, s.`op`, CASE WHEN g.`_inc_kept_0` IS NULL THEN 1 ELSE 0 END AS _inc_first, ROW_NUMBER() OVER (PARTITION BY s.`id` ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_place, g.`rev`, s.`rev` AS `_inc_kept_0`
-FROM `mart`.`_incremental_work_verdicts` AS s
-JOIN `mart`.`_incremental_tombstones_loans_98321edb` AS g ON g.`id` = s.`id`
-WHERE s._inc_deleted = 0 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'superseded') AND s.`rev` < g.`rev` AND (g.`_inc_kept_0` IS NULL OR g.`_inc_kept_0` < s.`rev`)
+  -- Payloads from before the delete of their key, numbered from the newest.
+  SELECT
+    s.`id`, s.`day`, s.`op`,
+    CASE WHEN g.`_inc_kept_0` IS NULL THEN 1 ELSE 0 END AS _inc_first,
+    ROW_NUMBER() OVER (PARTITION BY s.`id` ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_place,
+    g.`rev`,
+    s.`rev` AS `_inc_kept_0`
+  FROM `mart`.`_incremental_work_verdicts` AS s
+  JOIN `mart`.`_incremental_tombstones_loans_98321edb` AS g ON g.`id` = s.`id`
+  WHERE s._inc_deleted = 0 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'superseded')
+    AND s.`rev` < g.`rev`
+    AND (g.`_inc_kept_0` IS NULL OR g.`_inc_kept_0` < s.`rev`)
 ) AS s ON t.`id` = s.`id` AND s._inc_place = 1
 SET t.`_inc_kept_0` = s.`_inc_kept_0`;
 
@@ -284,18 +371,21 @@ CREATE TABLE IF NOT EXISTS `mart`.`_incremental_tombstones_loans_98321edb` (
 
 -- classify
 CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
-SELECT s.*,
+-- Compare each row with what is stored for its key.
+SELECT
+  s.*,
   0 AS _inc_found,
-  0 AS _inc_grave,
+  0 AS _inc_tombstone,
   CASE
     WHEN s._inc_fault > 0 THEN 'rejected'
     ELSE CASE WHEN s._inc_deleted = 1 THEN 'unchanged' ELSE 'inserted' END
   END AS _inc_verdict
 FROM (
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`,
-  CASE WHEN s.`id` IS NULL THEN 1 WHEN s.`rev` IS NULL THEN 2 ELSE 0 END AS _inc_fault,
-  CASE WHEN UPPER(TRIM(s.`op`)) = UPPER('D') THEN 1 ELSE 0 END AS _inc_deleted
-FROM (
+  SELECT
+    s.`id`, s.`day`, s.`rev`, s.`op`,
+    CASE WHEN s.`id` IS NULL THEN 1 WHEN s.`rev` IS NULL THEN 2 ELSE 0 END AS _inc_fault,
+    CASE WHEN UPPER(TRIM(s.`op`)) = UPPER('D') THEN 1 ELSE 0 END AS _inc_deleted
+  FROM (
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
 FROM (
 SELECT * FROM `mart`.`changes`
@@ -303,45 +393,60 @@ SELECT * FROM `mart`.`changes`
 ) AS s
 ) AS s;
 CREATE TEMPORARY TABLE `mart`.`_incremental_work_ranked`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
-SELECT s.`id`, s.`day`, s.`rev`, s.`op`, s._inc_found, s._inc_grave, s._inc_deleted,
+WITH _inc_ranked AS (
+  -- Order the rows of each key, newest first.
+  SELECT
+    s.*,
+    RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC) AS _inc_revision,
+    RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_variant,
+    ROW_NUMBER() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_place
+  FROM `mart`.`_incremental_work_verdicts` AS s
+),
+_inc_conflicts AS (
+  -- Find the keys whose newest rows disagree.
+  SELECT
+    s.*,
+    MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s.`id`, s._inc_fault) AS _inc_variants
+  FROM _inc_ranked AS s
+)
+SELECT
+  s.`id`, s.`day`, s.`rev`, s.`op`,
+  s._inc_found,
+  s._inc_tombstone,
+  s._inc_deleted,
   s._inc_fault AS _inc_fault,
   CASE
     WHEN (s._inc_fault > 0 OR s._inc_revision = 1 AND s._inc_variants > 1 AND NOT (s._inc_verdict = 'stale')) THEN 'rejected'
     WHEN s._inc_place > 1 THEN 'superseded'
     ELSE s._inc_verdict
   END AS _inc_verdict
-FROM (
-SELECT s.*,
-  MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s.`id`, s._inc_fault) AS _inc_variants
-FROM (
-SELECT s.*,
-  RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC) AS _inc_revision,
-  RANK() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_variant,
-  ROW_NUMBER() OVER (PARTITION BY s.`id`, s._inc_fault ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_place
-FROM (
-SELECT * FROM `mart`.`_incremental_work_verdicts`
-) AS s
-) AS s
-) AS s;
+FROM _inc_conflicts AS s;
 DROP TEMPORARY TABLE IF EXISTS `mart`.`_incremental_work_verdicts`;
 CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
-SELECT * FROM `mart`.`_incremental_work_ranked`;
+SELECT *
+FROM `mart`.`_incremental_work_ranked` AS s;
 
 -- guard
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the batch has invalid rows'), 0)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
-FROM `mart`.`_incremental_work_verdicts` AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
+  FROM `mart`.`_incremental_work_verdicts` AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 SELECT ~0 + IF(COUNT(*) > 0, LENGTH('the source has no valid rows; set Model.AllowEmpty if that can be right'), 0)
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
-FROM `mart`.`_incremental_work_verdicts` AS s
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
+  FROM `mart`.`_incremental_work_verdicts` AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM `mart`.`loans` AS t
 WHERE NOT COALESCE(t.`gone`, FALSE))
@@ -359,30 +464,54 @@ WHERE s._inc_verdict = 'inserted' AND s._inc_found = 0;
 INSERT INTO `mart`.`_incremental_tombstones_loans_98321edb` (`id`, `rev`)
 SELECT s.`id`, s.`rev`
 FROM `mart`.`_incremental_work_verdicts` AS s
-WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_grave = 0;
+WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 0;
 UPDATE `mart`.`loans` AS t
 JOIN (
-SELECT s.`id`, s.`day`, s.`op`, CASE WHEN g.`_inc_kept_0` IS NULL THEN 1 ELSE 0 END AS _inc_first, ROW_NUMBER() OVER (PARTITION BY s.`id` ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_place, g.`rev`, s.`rev` AS `_inc_kept_0`
-FROM `mart`.`_incremental_work_verdicts` AS s
-JOIN `mart`.`_incremental_tombstones_loans_98321edb` AS g ON g.`id` = s.`id`
-WHERE s._inc_deleted = 0 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'superseded') AND s.`rev` < g.`rev` AND (g.`_inc_kept_0` IS NULL OR g.`_inc_kept_0` < s.`rev`)
+  -- Payloads from before the delete of their key, numbered from the newest.
+  SELECT
+    s.`id`, s.`day`, s.`op`,
+    CASE WHEN g.`_inc_kept_0` IS NULL THEN 1 ELSE 0 END AS _inc_first,
+    ROW_NUMBER() OVER (PARTITION BY s.`id` ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_place,
+    g.`rev`,
+    s.`rev` AS `_inc_kept_0`
+  FROM `mart`.`_incremental_work_verdicts` AS s
+  JOIN `mart`.`_incremental_tombstones_loans_98321edb` AS g ON g.`id` = s.`id`
+  WHERE s._inc_deleted = 0 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'superseded')
+    AND s.`rev` < g.`rev`
+    AND (g.`_inc_kept_0` IS NULL OR g.`_inc_kept_0` < s.`rev`)
 ) AS s ON t.`id` = s.`id` AND s._inc_place = 1 AND s._inc_first = 0
 SET t.`day` = s.`day`, t.`op` = s.`op`;
 INSERT INTO `mart`.`loans` (`id`, `day`, `rev`, `op`, `gone`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`, CASE WHEN TRUE THEN 1 ELSE 0 END
 FROM (
-SELECT s.`id`, s.`day`, s.`op`, CASE WHEN g.`_inc_kept_0` IS NULL THEN 1 ELSE 0 END AS _inc_first, ROW_NUMBER() OVER (PARTITION BY s.`id` ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_place, g.`rev`, s.`rev` AS `_inc_kept_0`
-FROM `mart`.`_incremental_work_verdicts` AS s
-JOIN `mart`.`_incremental_tombstones_loans_98321edb` AS g ON g.`id` = s.`id`
-WHERE s._inc_deleted = 0 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'superseded') AND s.`rev` < g.`rev` AND (g.`_inc_kept_0` IS NULL OR g.`_inc_kept_0` < s.`rev`)
+  -- Payloads from before the delete of their key, numbered from the newest.
+  SELECT
+    s.`id`, s.`day`, s.`op`,
+    CASE WHEN g.`_inc_kept_0` IS NULL THEN 1 ELSE 0 END AS _inc_first,
+    ROW_NUMBER() OVER (PARTITION BY s.`id` ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_place,
+    g.`rev`,
+    s.`rev` AS `_inc_kept_0`
+  FROM `mart`.`_incremental_work_verdicts` AS s
+  JOIN `mart`.`_incremental_tombstones_loans_98321edb` AS g ON g.`id` = s.`id`
+  WHERE s._inc_deleted = 0 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'superseded')
+    AND s.`rev` < g.`rev`
+    AND (g.`_inc_kept_0` IS NULL OR g.`_inc_kept_0` < s.`rev`)
 ) AS s
 WHERE s._inc_place = 1 AND s._inc_first = 1;
 UPDATE `mart`.`_incremental_tombstones_loans_98321edb` AS t
 JOIN (
-SELECT s.`id`, s.`day`, s.`op`, CASE WHEN g.`_inc_kept_0` IS NULL THEN 1 ELSE 0 END AS _inc_first, ROW_NUMBER() OVER (PARTITION BY s.`id` ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_place, g.`rev`, s.`rev` AS `_inc_kept_0`
-FROM `mart`.`_incremental_work_verdicts` AS s
-JOIN `mart`.`_incremental_tombstones_loans_98321edb` AS g ON g.`id` = s.`id`
-WHERE s._inc_deleted = 0 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'superseded') AND s.`rev` < g.`rev` AND (g.`_inc_kept_0` IS NULL OR g.`_inc_kept_0` < s.`rev`)
+  -- Payloads from before the delete of their key, numbered from the newest.
+  SELECT
+    s.`id`, s.`day`, s.`op`,
+    CASE WHEN g.`_inc_kept_0` IS NULL THEN 1 ELSE 0 END AS _inc_first,
+    ROW_NUMBER() OVER (PARTITION BY s.`id` ORDER BY s.`rev` DESC, s._inc_deleted DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`day` END DESC, IF(LENGTH(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END) > 255, CAST(SHA2(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s.`op` END AS BINARY), 255) AS BINARY)) DESC) AS _inc_place,
+    g.`rev`,
+    s.`rev` AS `_inc_kept_0`
+  FROM `mart`.`_incremental_work_verdicts` AS s
+  JOIN `mart`.`_incremental_tombstones_loans_98321edb` AS g ON g.`id` = s.`id`
+  WHERE s._inc_deleted = 0 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'superseded')
+    AND s.`rev` < g.`rev`
+    AND (g.`_inc_kept_0` IS NULL OR g.`_inc_kept_0` < s.`rev`)
 ) AS s ON t.`id` = s.`id` AND s._inc_place = 1
 SET t.`_inc_kept_0` = s.`_inc_kept_0`;
 

@@ -17,7 +17,9 @@ WHERE (s."rev" >= 7 OR s."rev" IS NULL);
 
 -- classify
 CREATE TEMPORARY TABLE "pg_temp"."_incremental_work_verdicts" AS
-SELECT s.*,
+-- Compare each row with what is stored for its key.
+SELECT
+  s.*,
   COALESCE(t._inc_found, 0) AS _inc_found,
   CASE
     WHEN s._inc_fault > 0 THEN 'rejected'
@@ -27,36 +29,45 @@ SELECT s.*,
     ELSE 'inserted'
   END AS _inc_verdict
 FROM (
-SELECT s."id", s."day", s."rev", s."op",
-  CASE WHEN s."id" IS NULL THEN 1 ELSE 0 END AS _inc_fault,
-  0 AS _inc_deleted
-FROM "pg_temp"."_incremental_work_stage" AS s
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CASE WHEN s."id" IS NULL THEN 1 ELSE 0 END AS _inc_fault,
+    0 AS _inc_deleted
+  FROM "pg_temp"."_incremental_work_stage" AS s
 ) AS s
 LEFT JOIN (SELECT t.*, 1 AS _inc_found FROM "mart"."loans" AS t WHERE TRUE) AS t ON t."id" = s."id";
 CREATE TEMPORARY TABLE "pg_temp"."_incremental_work_ranked" AS
-SELECT s."id", s."day", s."rev", s."op", s._inc_found, s._inc_deleted,
+WITH _inc_ranked AS (
+  -- Order the rows of each key, newest first.
+  SELECT
+    s.*,
+    1 AS _inc_revision,
+    RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s._inc_deleted DESC, s."day" DESC, s."rev" DESC, s."op" COLLATE "C" DESC) AS _inc_variant,
+    ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s._inc_deleted DESC, s."day" DESC, s."rev" DESC, s."op" COLLATE "C" DESC) AS _inc_place
+  FROM "pg_temp"."_incremental_work_verdicts" AS s
+),
+_inc_conflicts AS (
+  -- Find the keys whose newest rows disagree.
+  SELECT
+    s.*,
+    MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s."id", s._inc_fault) AS _inc_variants
+  FROM _inc_ranked AS s
+)
+SELECT
+  s."id", s."day", s."rev", s."op",
+  s._inc_found,
+  s._inc_deleted,
   s._inc_fault AS _inc_fault,
   CASE
     WHEN (s._inc_fault > 0 OR s._inc_revision = 1 AND s._inc_variants > 1 AND NOT (FALSE)) THEN 'rejected'
     WHEN s._inc_place > 1 THEN 'superseded'
     ELSE s._inc_verdict
   END AS _inc_verdict
-FROM (
-SELECT s.*,
-  MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s."id", s._inc_fault) AS _inc_variants
-FROM (
-SELECT s.*,
-  1 AS _inc_revision,
-  RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s._inc_deleted DESC, s."day" DESC, s."rev" DESC, s."op" COLLATE "C" DESC) AS _inc_variant,
-  ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s._inc_deleted DESC, s."day" DESC, s."rev" DESC, s."op" COLLATE "C" DESC) AS _inc_place
-FROM (
-SELECT * FROM "pg_temp"."_incremental_work_verdicts"
-) AS s
-) AS s
-) AS s;
+FROM _inc_conflicts AS s;
 DROP TABLE IF EXISTS "pg_temp"."_incremental_work_verdicts";
 CREATE TEMPORARY TABLE "pg_temp"."_incremental_work_verdicts" AS
-SELECT * FROM "pg_temp"."_incremental_work_ranked";
+SELECT *
+FROM "pg_temp"."_incremental_work_ranked" AS s;
 
 -- guard
 SELECT CAST('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
@@ -67,10 +78,14 @@ HAVING COUNT(*) > 0;
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' ELSE 'the key has different rows and nothing to order them by; remove the duplicates, or use Merge with a Revision' END AS _inc_reason
-FROM "pg_temp"."_incremental_work_verdicts" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' ELSE 'the key has different rows and nothing to order them by; remove the duplicates, or use Merge with a Revision' END AS _inc_reason
+  FROM "pg_temp"."_incremental_work_verdicts" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders
 HAVING COUNT(*) > 0;
@@ -96,17 +111,20 @@ DROP TABLE IF EXISTS "pg_temp"."_incremental_work_ranked";
 
 -- classify
 CREATE TEMPORARY TABLE "pg_temp"."_incremental_work_verdicts" AS
-SELECT s.*,
+-- Compare each row with what is stored for its key.
+SELECT
+  s.*,
   0 AS _inc_found,
   CASE
     WHEN s._inc_fault > 0 THEN 'rejected'
     ELSE 'inserted'
   END AS _inc_verdict
 FROM (
-SELECT s."id", s."day", s."rev", s."op",
-  CASE WHEN s."id" IS NULL THEN 1 ELSE 0 END AS _inc_fault,
-  0 AS _inc_deleted
-FROM (
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CASE WHEN s."id" IS NULL THEN 1 ELSE 0 END AS _inc_fault,
+    0 AS _inc_deleted
+  FROM (
 SELECT s."id", s."day", s."rev", s."op"
 FROM (
 SELECT * FROM "mart"."changes"
@@ -114,46 +132,60 @@ SELECT * FROM "mart"."changes"
 ) AS s
 ) AS s;
 CREATE TEMPORARY TABLE "pg_temp"."_incremental_work_ranked" AS
-SELECT s."id", s."day", s."rev", s."op", s._inc_found, s._inc_deleted,
+WITH _inc_ranked AS (
+  -- Order the rows of each key, newest first.
+  SELECT
+    s.*,
+    1 AS _inc_revision,
+    RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s._inc_deleted DESC, s."day" DESC, s."rev" DESC, s."op" COLLATE "C" DESC) AS _inc_variant,
+    ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s._inc_deleted DESC, s."day" DESC, s."rev" DESC, s."op" COLLATE "C" DESC) AS _inc_place
+  FROM "pg_temp"."_incremental_work_verdicts" AS s
+),
+_inc_conflicts AS (
+  -- Find the keys whose newest rows disagree.
+  SELECT
+    s.*,
+    MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s."id", s._inc_fault) AS _inc_variants
+  FROM _inc_ranked AS s
+)
+SELECT
+  s."id", s."day", s."rev", s."op",
+  s._inc_found,
+  s._inc_deleted,
   s._inc_fault AS _inc_fault,
   CASE
     WHEN (s._inc_fault > 0 OR s._inc_revision = 1 AND s._inc_variants > 1 AND NOT (FALSE)) THEN 'rejected'
     WHEN s._inc_place > 1 THEN 'superseded'
     ELSE s._inc_verdict
   END AS _inc_verdict
-FROM (
-SELECT s.*,
-  MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s."id", s._inc_fault) AS _inc_variants
-FROM (
-SELECT s.*,
-  1 AS _inc_revision,
-  RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s._inc_deleted DESC, s."day" DESC, s."rev" DESC, s."op" COLLATE "C" DESC) AS _inc_variant,
-  ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s._inc_deleted DESC, s."day" DESC, s."rev" DESC, s."op" COLLATE "C" DESC) AS _inc_place
-FROM (
-SELECT * FROM "pg_temp"."_incremental_work_verdicts"
-) AS s
-) AS s
-) AS s;
+FROM _inc_conflicts AS s;
 DROP TABLE IF EXISTS "pg_temp"."_incremental_work_verdicts";
 CREATE TEMPORARY TABLE "pg_temp"."_incremental_work_verdicts" AS
-SELECT * FROM "pg_temp"."_incremental_work_ranked";
+SELECT *
+FROM "pg_temp"."_incremental_work_ranked" AS s;
 
 -- guard
 SELECT CAST('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT s."id" FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' ELSE 'the key has different rows and nothing to order them by; remove the duplicates, or use Merge with a Revision' END AS _inc_reason
-FROM "pg_temp"."_incremental_work_verdicts" AS s
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' ELSE 'the key has different rows and nothing to order them by; remove the duplicates, or use Merge with a Revision' END AS _inc_reason
+  FROM "pg_temp"."_incremental_work_verdicts" AS s
 ) AS s WHERE s."rev" IS NULL
 ) AS offenders
 HAVING COUNT(*) > 0;
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' ELSE 'the key has different rows and nothing to order them by; remove the duplicates, or use Merge with a Revision' END AS _inc_reason
-FROM "pg_temp"."_incremental_work_verdicts" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' ELSE 'the key has different rows and nothing to order them by; remove the duplicates, or use Merge with a Revision' END AS _inc_reason
+  FROM "pg_temp"."_incremental_work_verdicts" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders
 HAVING COUNT(*) > 0;
@@ -181,17 +213,20 @@ DROP TABLE IF EXISTS "pg_temp"."_incremental_work_ranked";
 
 -- classify
 CREATE TEMPORARY TABLE "pg_temp"."_incremental_work_verdicts" AS
-SELECT s.*,
+-- Compare each row with what is stored for its key.
+SELECT
+  s.*,
   0 AS _inc_found,
   CASE
     WHEN s._inc_fault > 0 THEN 'rejected'
     ELSE 'inserted'
   END AS _inc_verdict
 FROM (
-SELECT s."id", s."day", s."rev", s."op",
-  CASE WHEN s."id" IS NULL THEN 1 ELSE 0 END AS _inc_fault,
-  0 AS _inc_deleted
-FROM (
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CASE WHEN s."id" IS NULL THEN 1 ELSE 0 END AS _inc_fault,
+    0 AS _inc_deleted
+  FROM (
 SELECT s."id", s."day", s."rev", s."op"
 FROM (
 SELECT * FROM "mart"."changes"
@@ -199,54 +234,70 @@ SELECT * FROM "mart"."changes"
 ) AS s
 ) AS s;
 CREATE TEMPORARY TABLE "pg_temp"."_incremental_work_ranked" AS
-SELECT s."id", s."day", s."rev", s."op", s._inc_found, s._inc_deleted,
+WITH _inc_ranked AS (
+  -- Order the rows of each key, newest first.
+  SELECT
+    s.*,
+    1 AS _inc_revision,
+    RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s._inc_deleted DESC, s."day" DESC, s."rev" DESC, s."op" COLLATE "C" DESC) AS _inc_variant,
+    ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s._inc_deleted DESC, s."day" DESC, s."rev" DESC, s."op" COLLATE "C" DESC) AS _inc_place
+  FROM "pg_temp"."_incremental_work_verdicts" AS s
+),
+_inc_conflicts AS (
+  -- Find the keys whose newest rows disagree.
+  SELECT
+    s.*,
+    MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s."id", s._inc_fault) AS _inc_variants
+  FROM _inc_ranked AS s
+)
+SELECT
+  s."id", s."day", s."rev", s."op",
+  s._inc_found,
+  s._inc_deleted,
   s._inc_fault AS _inc_fault,
   CASE
     WHEN (s._inc_fault > 0 OR s._inc_revision = 1 AND s._inc_variants > 1 AND NOT (FALSE)) THEN 'rejected'
     WHEN s._inc_place > 1 THEN 'superseded'
     ELSE s._inc_verdict
   END AS _inc_verdict
-FROM (
-SELECT s.*,
-  MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s."id", s._inc_fault) AS _inc_variants
-FROM (
-SELECT s.*,
-  1 AS _inc_revision,
-  RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s._inc_deleted DESC, s."day" DESC, s."rev" DESC, s."op" COLLATE "C" DESC) AS _inc_variant,
-  ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s._inc_deleted DESC, s."day" DESC, s."rev" DESC, s."op" COLLATE "C" DESC) AS _inc_place
-FROM (
-SELECT * FROM "pg_temp"."_incremental_work_verdicts"
-) AS s
-) AS s
-) AS s;
+FROM _inc_conflicts AS s;
 DROP TABLE IF EXISTS "pg_temp"."_incremental_work_verdicts";
 CREATE TEMPORARY TABLE "pg_temp"."_incremental_work_verdicts" AS
-SELECT * FROM "pg_temp"."_incremental_work_ranked";
+SELECT *
+FROM "pg_temp"."_incremental_work_ranked" AS s;
 
 -- guard
 SELECT CAST('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT s."id" FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' ELSE 'the key has different rows and nothing to order them by; remove the duplicates, or use Merge with a Revision' END AS _inc_reason
-FROM "pg_temp"."_incremental_work_verdicts" AS s
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' ELSE 'the key has different rows and nothing to order them by; remove the duplicates, or use Merge with a Revision' END AS _inc_reason
+  FROM "pg_temp"."_incremental_work_verdicts" AS s
 ) AS s WHERE s."rev" IS NULL
 ) AS offenders
 HAVING COUNT(*) > 0;
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' ELSE 'the key has different rows and nothing to order them by; remove the duplicates, or use Merge with a Revision' END AS _inc_reason
-FROM "pg_temp"."_incremental_work_verdicts" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' ELSE 'the key has different rows and nothing to order them by; remove the duplicates, or use Merge with a Revision' END AS _inc_reason
+  FROM "pg_temp"."_incremental_work_verdicts" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders
 HAVING COUNT(*) > 0;
 SELECT CAST('the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' ELSE 'the key has different rows and nothing to order them by; remove the duplicates, or use Merge with a Revision' END AS _inc_reason
-FROM "pg_temp"."_incremental_work_verdicts" AS s
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' ELSE 'the key has different rows and nothing to order them by; remove the duplicates, or use Merge with a Revision' END AS _inc_reason
+  FROM "pg_temp"."_incremental_work_verdicts" AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t)
 ) AS offenders

@@ -18,10 +18,12 @@ SELECT * FROM "mart"."changes"
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "pg_temp"."_incremental_work_stage" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "pg_temp"."_incremental_work_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders
 HAVING COUNT(*) > 0;
@@ -29,19 +31,23 @@ HAVING COUNT(*) > 0;
 -- write
 DELETE FROM "mart"."loans" AS t
 USING (SELECT DISTINCT s."day" FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "pg_temp"."_incremental_work_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "pg_temp"."_incremental_work_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s) AS s
 WHERE COALESCE(t."day", DATE '2000-01-01') = COALESCE(s."day", DATE '2000-01-01') AND (t."day" IS NULL) = (s."day" IS NULL);
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op")
 SELECT s."id", s."day", s."rev", s."op"
 FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "pg_temp"."_incremental_work_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "pg_temp"."_incremental_work_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 
 -- clean up
@@ -68,10 +74,12 @@ SELECT * FROM "mart"."changes"
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "pg_temp"."_incremental_work_stage" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "pg_temp"."_incremental_work_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders
 HAVING COUNT(*) > 0;
@@ -86,10 +94,12 @@ CREATE TABLE "mart"."loans" (
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op")
 SELECT s."id", s."day", s."rev", s."op"
 FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "pg_temp"."_incremental_work_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "pg_temp"."_incremental_work_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 CREATE INDEX IF NOT EXISTS "loans_day_b3d1a8" ON "mart"."loans" ("day");
 
@@ -117,18 +127,20 @@ SELECT * FROM "mart"."changes"
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "pg_temp"."_incremental_work_stage" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "pg_temp"."_incremental_work_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders
 HAVING COUNT(*) > 0;
 SELECT CAST('the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "pg_temp"."_incremental_work_stage" AS s
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "pg_temp"."_incremental_work_stage" AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t)
 ) AS offenders
@@ -140,10 +152,12 @@ WHERE TRUE;
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op")
 SELECT s."id", s."day", s."rev", s."op"
 FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "pg_temp"."_incremental_work_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "pg_temp"."_incremental_work_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 
 -- clean up

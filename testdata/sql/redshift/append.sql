@@ -17,24 +17,39 @@ WHERE (s."rev" >= 7 OR s."rev" IS NULL);
 
 -- classify
 CREATE TABLE "mart"."_incremental_work_877937fc36a6a700_verdicts" AS
-SELECT s."id", s."day", s."rev", s."op", s._inc_reason, s._inc_copy AS _inc_number,
-  CASE WHEN s._inc_verdict = 'inserted' AND s._inc_copy <= s._inc_stored THEN 'unchanged' ELSE s._inc_verdict END AS _inc_verdict
-FROM (
-SELECT * FROM (
-SELECT s.*,
-  SUM(s._inc_old) OVER (PARTITION BY s."id", s."day", s."rev", COLLATE(s."op" || '.', 'case_sensitive')) AS _inc_stored,
-  ROW_NUMBER() OVER (PARTITION BY s."id", s."day", s."rev", COLLATE(s."op" || '.', 'case_sensitive') ORDER BY s._inc_old) AS _inc_copy
-FROM (
-SELECT s."id", s."day", s."rev", s."op", s._inc_verdict, s._inc_reason, 0 AS _inc_old FROM (
-SELECT s."id", s."day", s."rev", s."op", CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict, CAST('' AS VARCHAR(65535)) AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s
-UNION ALL
-SELECT t."id", t."day", t."rev", t."op", NULL, NULL, 1 FROM "mart"."loans" AS t
-WHERE (t."rev" >= 7 OR t."rev" IS NULL)
-) AS s
-) AS s WHERE s._inc_old = 0
-) AS s;
+WITH _inc_candidates AS (
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict,
+    CAST('' AS VARCHAR(65535)) AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+),
+_inc_batch_and_target AS (
+  SELECT s."id", s."day", s."rev", s."op", s._inc_verdict, s._inc_reason, 0 AS _inc_in_target
+  FROM _inc_candidates AS s
+  UNION ALL
+  SELECT t."id", t."day", t."rev", t."op", NULL, NULL, 1
+  FROM "mart"."loans" AS t
+  WHERE (t."rev" >= 7 OR t."rev" IS NULL)
+),
+_inc_counted AS (
+  -- Count the stored copies of each row, and number the incoming ones.
+  SELECT
+    s.*,
+    SUM(s._inc_in_target) OVER (PARTITION BY s."id", s."day", s."rev", COLLATE(s."op" || '.', 'case_sensitive')) AS _inc_stored_copies,
+    ROW_NUMBER() OVER (PARTITION BY s."id", s."day", s."rev", COLLATE(s."op" || '.', 'case_sensitive') ORDER BY s._inc_in_target) AS _inc_copy
+  FROM _inc_batch_and_target AS s
+)
+SELECT
+  s."id", s."day", s."rev", s."op",
+  s._inc_reason,
+  s._inc_copy AS _inc_number,
+  CASE
+    WHEN s._inc_verdict = 'inserted' AND s._inc_copy <= s._inc_stored_copies THEN 'unchanged'
+    ELSE s._inc_verdict
+  END AS _inc_verdict
+FROM _inc_counted AS s
+WHERE s._inc_in_target = 0;
 
 -- guard
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
@@ -44,7 +59,9 @@ SELECT s."id", s."day", s."rev" FROM "mart"."_incremental_work_877937fc36a6a700_
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 
@@ -52,7 +69,9 @@ SELECT * FROM "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s WHERE s.
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op")
 SELECT s."id", s."day", s."rev", s."op"
 FROM (
-SELECT * FROM "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 
 -- clean up
@@ -84,10 +103,15 @@ SELECT s."id", s."day", s."rev" FROM "mart"."_incremental_work_877937fc36a6a700_
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict, CAST('' AS VARCHAR(65535)) AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict,
+    CAST('' AS VARCHAR(65535)) AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 
@@ -101,10 +125,15 @@ CREATE TABLE "mart"."loans" (
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op")
 SELECT s."id", s."day", s."rev", s."op"
 FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict, CAST('' AS VARCHAR(65535)) AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict,
+    CAST('' AS VARCHAR(65535)) AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 
 -- clean up
@@ -135,17 +164,25 @@ SELECT s."id", s."day", s."rev" FROM "mart"."_incremental_work_877937fc36a6a700_
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict, CAST('' AS VARCHAR(65535)) AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict,
+    CAST('' AS VARCHAR(65535)) AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s."id", s."day", s."rev", s."op", CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict, CAST('' AS VARCHAR(65535)) AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict,
+    CAST('' AS VARCHAR(65535)) AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t)
 ) AS offenders;
@@ -156,10 +193,15 @@ WHERE TRUE;
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op")
 SELECT s."id", s."day", s."rev", s."op"
 FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict, CAST('' AS VARCHAR(65535)) AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict,
+    CAST('' AS VARCHAR(65535)) AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 
 -- clean up

@@ -18,17 +18,25 @@ SELECT * FROM "mart"."changes"
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict, CAST('' AS VARCHAR(65535)) AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict,
+    CAST('' AS VARCHAR(65535)) AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s."id", s."day", s."rev", s."op", CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict, CAST('' AS VARCHAR(65535)) AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict,
+    CAST('' AS VARCHAR(65535)) AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t)
 ) AS offenders;
@@ -43,10 +51,15 @@ CREATE TABLE "mart"."_incremental_next_46b1a416002abede" (
 INSERT INTO "mart"."_incremental_next_46b1a416002abede" ("id", "day", "rev", "op")
 SELECT s."id", s."day", s."rev", s."op"
 FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict, CAST('' AS VARCHAR(65535)) AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict,
+    CAST('' AS VARCHAR(65535)) AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 DROP TABLE "mart"."loans";
 ALTER TABLE "mart"."_incremental_next_46b1a416002abede" RENAME TO "loans";
@@ -75,10 +88,15 @@ SELECT * FROM "mart"."changes"
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict, CAST('' AS VARCHAR(65535)) AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict,
+    CAST('' AS VARCHAR(65535)) AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 
@@ -92,10 +110,15 @@ CREATE TABLE "mart"."loans" (
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op")
 SELECT s."id", s."day", s."rev", s."op"
 FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict, CAST('' AS VARCHAR(65535)) AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict,
+    CAST('' AS VARCHAR(65535)) AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 
 -- clean up
@@ -122,17 +145,25 @@ SELECT * FROM "mart"."changes"
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict, CAST('' AS VARCHAR(65535)) AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict,
+    CAST('' AS VARCHAR(65535)) AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s."id", s."day", s."rev", s."op", CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict, CAST('' AS VARCHAR(65535)) AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict,
+    CAST('' AS VARCHAR(65535)) AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t)
 ) AS offenders;
@@ -143,10 +174,15 @@ WHERE TRUE;
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op")
 SELECT s."id", s."day", s."rev", s."op"
 FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict, CAST('' AS VARCHAR(65535)) AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict,
+    CAST('' AS VARCHAR(65535)) AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 
 -- clean up

@@ -18,17 +18,25 @@ SELECT * FROM "mart"."changes"
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict, CAST('' AS VARCHAR(65535)) AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict,
+    CAST('' AS VARCHAR(65535)) AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s."id", s."day", s."rev", s."op", CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict, CAST('' AS VARCHAR(65535)) AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict,
+    CAST('' AS VARCHAR(65535)) AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t)
 ) AS offenders;
@@ -39,10 +47,15 @@ WHERE TRUE;
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op")
 SELECT s."id", s."day", s."rev", s."op"
 FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict, CAST('' AS VARCHAR(65535)) AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict,
+    CAST('' AS VARCHAR(65535)) AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 
 -- clean up
@@ -69,10 +82,15 @@ SELECT * FROM "mart"."changes"
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict, CAST('' AS VARCHAR(65535)) AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict,
+    CAST('' AS VARCHAR(65535)) AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 
@@ -86,10 +104,15 @@ CREATE TABLE "mart"."loans" (
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op")
 SELECT s."id", s."day", s."rev", s."op"
 FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict, CAST('' AS VARCHAR(65535)) AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict,
+    CAST('' AS VARCHAR(65535)) AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 
 -- clean up
@@ -116,17 +139,25 @@ SELECT * FROM "mart"."changes"
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict, CAST('' AS VARCHAR(65535)) AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict,
+    CAST('' AS VARCHAR(65535)) AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s."id", s."day", s."rev", s."op", CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict, CAST('' AS VARCHAR(65535)) AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict,
+    CAST('' AS VARCHAR(65535)) AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t)
 ) AS offenders;
@@ -137,10 +168,15 @@ WHERE TRUE;
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op")
 SELECT s."id", s."day", s."rev", s."op"
 FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict, CAST('' AS VARCHAR(65535)) AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CAST('inserted' AS VARCHAR(65535)) AS _inc_verdict,
+    CAST('' AS VARCHAR(65535)) AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 
 -- clean up

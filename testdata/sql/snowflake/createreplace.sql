@@ -18,17 +18,19 @@ SELECT * FROM "MART"."CHANGES"
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM "MART"."LOANS" AS t)
 ) AS offenders;
@@ -42,10 +44,12 @@ CREATE OR REPLACE TABLE "MART"."LOANS" (
 ) AS
 SELECT s."id", s."day", s."rev", s."op"
 FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 
 -- clean up
@@ -72,10 +76,12 @@ SELECT * FROM "MART"."CHANGES"
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 
@@ -91,10 +97,12 @@ CREATE TABLE "MART"."LOANS" (
 INSERT INTO "MART"."LOANS" ("id", "day", "rev", "op")
 SELECT s."id", s."day", s."rev", s."op"
 FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 
 -- clean up
@@ -121,17 +129,19 @@ SELECT * FROM "MART"."CHANGES"
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders;
 SELECT CAST(CASE WHEN COUNT(*) > 0 THEN 'the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS VARCHAR) END AS INTEGER)
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM "MART"."LOANS" AS t)
 ) AS offenders;
@@ -142,10 +152,12 @@ WHERE TRUE;
 INSERT INTO "MART"."LOANS" ("id", "day", "rev", "op")
 SELECT s."id", s."day", s."rev", s."op"
 FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_STAGE" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 
 -- clean up

@@ -18,18 +18,20 @@ SELECT * FROM "mart"."changes"
 SELECT json_extract('{}', 'the batch has invalid rows; rows: ' || COUNT(*))
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "temp"."_incremental_work_stage" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "temp"."_incremental_work_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 )
 HAVING COUNT(*) > 0;
 SELECT json_extract('{}', 'the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || COUNT(*))
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "temp"."_incremental_work_stage" AS s
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "temp"."_incremental_work_stage" AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t)
 )
@@ -46,10 +48,12 @@ CREATE TABLE "mart"."loans" (
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op")
 SELECT s."id", s."day", s."rev", s."op"
 FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "temp"."_incremental_work_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "temp"."_incremental_work_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 
 -- clean up
@@ -76,10 +80,12 @@ SELECT * FROM "mart"."changes"
 SELECT json_extract('{}', 'the batch has invalid rows; rows: ' || COUNT(*))
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "temp"."_incremental_work_stage" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "temp"."_incremental_work_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 )
 HAVING COUNT(*) > 0;
@@ -94,10 +100,12 @@ CREATE TABLE "mart"."loans" (
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op")
 SELECT s."id", s."day", s."rev", s."op"
 FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "temp"."_incremental_work_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "temp"."_incremental_work_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 
 -- clean up
@@ -124,18 +132,20 @@ SELECT * FROM "mart"."changes"
 SELECT json_extract('{}', 'the batch has invalid rows; rows: ' || COUNT(*))
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "temp"."_incremental_work_stage" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "temp"."_incremental_work_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 )
 HAVING COUNT(*) > 0;
 SELECT json_extract('{}', 'the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || COUNT(*))
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "temp"."_incremental_work_stage" AS s
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "temp"."_incremental_work_stage" AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t)
 )
@@ -147,10 +157,12 @@ WHERE TRUE;
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op")
 SELECT s."id", s."day", s."rev", s."op"
 FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "temp"."_incremental_work_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "temp"."_incremental_work_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 
 -- clean up

@@ -24,10 +24,12 @@ WHERE m.instant = COALESCE((CASE WHEN s."day" GLOB '[0-9][0-9][0-9][0-9]-[0-9][0
 SELECT json_extract('{}', 'the batch has invalid rows; rows: ' || COUNT(*))
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "temp"."_incremental_work_stage" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "temp"."_incremental_work_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 )
 HAVING COUNT(*) > 0;
@@ -35,18 +37,22 @@ HAVING COUNT(*) > 0;
 -- write
 DELETE FROM "mart"."loans" AS t
 WHERE EXISTS (SELECT 1 FROM (SELECT DISTINCT s."day" FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "temp"."_incremental_work_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "temp"."_incremental_work_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s) AS s WHERE t."day" IS s."day");
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op")
 SELECT s."id", s."day", s."rev", s."op"
 FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "temp"."_incremental_work_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "temp"."_incremental_work_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 
 -- clean up
@@ -78,10 +84,12 @@ WHERE m.instant = COALESCE((CASE WHEN s."day" GLOB '[0-9][0-9][0-9][0-9]-[0-9][0
 SELECT json_extract('{}', 'the batch has invalid rows; rows: ' || COUNT(*))
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "temp"."_incremental_work_stage" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "temp"."_incremental_work_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 )
 HAVING COUNT(*) > 0;
@@ -96,10 +104,12 @@ CREATE TABLE "mart"."loans" (
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op")
 SELECT s."id", s."day", s."rev", s."op"
 FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "temp"."_incremental_work_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "temp"."_incremental_work_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 CREATE INDEX IF NOT EXISTS "mart"."loans_day_b3d1a8" ON "loans" ("day");
 
@@ -132,18 +142,20 @@ WHERE m.instant = COALESCE((CASE WHEN s."day" GLOB '[0-9][0-9][0-9][0-9]-[0-9][0
 SELECT json_extract('{}', 'the batch has invalid rows; rows: ' || COUNT(*))
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "temp"."_incremental_work_stage" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "temp"."_incremental_work_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 )
 HAVING COUNT(*) > 0;
 SELECT json_extract('{}', 'the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || COUNT(*))
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "temp"."_incremental_work_stage" AS s
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "temp"."_incremental_work_stage" AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t)
 )
@@ -155,10 +167,12 @@ WHERE TRUE;
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op")
 SELECT s."id", s."day", s."rev", s."op"
 FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "temp"."_incremental_work_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "temp"."_incremental_work_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 
 -- clean up

@@ -24,9 +24,11 @@ WHERE (s."rev" >= 7 OR s."rev" IS NULL);
 
 -- classify
 CREATE TEMPORARY TABLE "temp"."_incremental_work_verdicts" AS
-SELECT s.*,
+-- Compare each row with what is stored for its key.
+SELECT
+  s.*,
   COALESCE(t._inc_found, 0) AS _inc_found,
-  CASE WHEN g._inc_found IS NULL THEN 0 WHEN s."rev" = g."rev" THEN 2 ELSE 1 END AS _inc_grave,
+  CASE WHEN g._inc_found IS NULL THEN 0 WHEN s."rev" = g."rev" THEN 2 ELSE 1 END AS _inc_tombstone,
   CASE
     WHEN s._inc_fault > 0 THEN 'rejected'
     WHEN s."rev" < t."rev" THEN 'stale'
@@ -38,37 +40,47 @@ SELECT s.*,
     ELSE CASE WHEN s._inc_deleted = 1 THEN 'unchanged' ELSE 'inserted' END
   END AS _inc_verdict
 FROM (
-SELECT s."id", s."day", s."rev", s."op",
-  CASE WHEN s."id" IS NULL THEN 1 WHEN s."rev" IS NULL THEN 2 WHEN typeof(s."rev") IN ('text', 'blob') THEN 3 ELSE 0 END AS _inc_fault,
-  CASE WHEN UPPER(TRIM(s."op")) = UPPER('D') THEN 1 ELSE 0 END AS _inc_deleted
-FROM "temp"."_incremental_work_stage" AS s
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CASE WHEN s."id" IS NULL THEN 1 WHEN s."rev" IS NULL THEN 2 WHEN typeof(s."rev") IN ('text', 'blob') THEN 3 ELSE 0 END AS _inc_fault,
+    CASE WHEN UPPER(TRIM(s."op")) = UPPER('D') THEN 1 ELSE 0 END AS _inc_deleted
+  FROM "temp"."_incremental_work_stage" AS s
 ) AS s
 LEFT JOIN (SELECT t.*, 1 AS _inc_found FROM "mart"."loans" AS t WHERE TRUE) AS t ON t."id" = s."id"
 LEFT JOIN (SELECT t.*, 1 AS _inc_found FROM "mart"."_incremental_tombstones_loans_98321edb" AS t WHERE TRUE) AS g ON g."id" = s."id";
 CREATE TEMPORARY TABLE "temp"."_incremental_work_ranked" AS
-SELECT s."id", s."day", s."rev", s."op", s._inc_found, s._inc_grave, s._inc_deleted,
+WITH _inc_ranked AS (
+  -- Order the rows of each key, newest first.
+  SELECT
+    s.*,
+    RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC) AS _inc_revision,
+    RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC, s._inc_deleted DESC, COALESCE((CASE WHEN CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*' AND CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END NOT GLOB '0000*' AND (substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 9, 2) < '29' OR date(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 10), '+0 days') = substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 10)) AND substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20, 1) NOT GLOB '[0-9]' AND ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 21), '0123456789') NOT GLOB '.*' THEN strftime('%Y-%m-%d %H:%M:%S', upper(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 19)) || CASE WHEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9][0-9][0-9]*' THEN substr(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 1, 3) || ':' || substr(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 4, 2) WHEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9]' THEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) || ':00' ELSE replace(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 'UTC', '') END) || '.' || substr(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 21, max(0, length(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END) - 20 - length(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')))) || '000000000', 1, 9) END), CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END) DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."op" END COLLATE BINARY DESC) AS _inc_variant,
+    ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC, s._inc_deleted DESC, COALESCE((CASE WHEN CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*' AND CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END NOT GLOB '0000*' AND (substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 9, 2) < '29' OR date(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 10), '+0 days') = substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 10)) AND substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20, 1) NOT GLOB '[0-9]' AND ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 21), '0123456789') NOT GLOB '.*' THEN strftime('%Y-%m-%d %H:%M:%S', upper(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 19)) || CASE WHEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9][0-9][0-9]*' THEN substr(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 1, 3) || ':' || substr(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 4, 2) WHEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9]' THEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) || ':00' ELSE replace(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 'UTC', '') END) || '.' || substr(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 21, max(0, length(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END) - 20 - length(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')))) || '000000000', 1, 9) END), CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END) DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."op" END COLLATE BINARY DESC) AS _inc_place
+  FROM "temp"."_incremental_work_verdicts" AS s
+),
+_inc_conflicts AS (
+  -- Find the keys whose newest rows disagree.
+  SELECT
+    s.*,
+    MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s."id", s._inc_fault) AS _inc_variants
+  FROM _inc_ranked AS s
+)
+SELECT
+  s."id", s."day", s."rev", s."op",
+  s._inc_found,
+  s._inc_tombstone,
+  s._inc_deleted,
   s._inc_fault AS _inc_fault,
   CASE
     WHEN (s._inc_fault > 0 OR s._inc_revision = 1 AND s._inc_variants > 1 AND NOT (s._inc_verdict = 'stale')) THEN 'rejected'
     WHEN s._inc_place > 1 THEN 'superseded'
     ELSE s._inc_verdict
   END AS _inc_verdict
-FROM (
-SELECT s.*,
-  MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s."id", s._inc_fault) AS _inc_variants
-FROM (
-SELECT s.*,
-  RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC) AS _inc_revision,
-  RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC, s._inc_deleted DESC, COALESCE((CASE WHEN CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*' AND CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END NOT GLOB '0000*' AND (substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 9, 2) < '29' OR date(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 10), '+0 days') = substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 10)) AND substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20, 1) NOT GLOB '[0-9]' AND ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 21), '0123456789') NOT GLOB '.*' THEN strftime('%Y-%m-%d %H:%M:%S', upper(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 19)) || CASE WHEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9][0-9][0-9]*' THEN substr(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 1, 3) || ':' || substr(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 4, 2) WHEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9]' THEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) || ':00' ELSE replace(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 'UTC', '') END) || '.' || substr(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 21, max(0, length(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END) - 20 - length(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')))) || '000000000', 1, 9) END), CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END) DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."op" END COLLATE BINARY DESC) AS _inc_variant,
-  ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC, s._inc_deleted DESC, COALESCE((CASE WHEN CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*' AND CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END NOT GLOB '0000*' AND (substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 9, 2) < '29' OR date(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 10), '+0 days') = substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 10)) AND substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20, 1) NOT GLOB '[0-9]' AND ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 21), '0123456789') NOT GLOB '.*' THEN strftime('%Y-%m-%d %H:%M:%S', upper(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 19)) || CASE WHEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9][0-9][0-9]*' THEN substr(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 1, 3) || ':' || substr(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 4, 2) WHEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9]' THEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) || ':00' ELSE replace(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 'UTC', '') END) || '.' || substr(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 21, max(0, length(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END) - 20 - length(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')))) || '000000000', 1, 9) END), CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END) DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."op" END COLLATE BINARY DESC) AS _inc_place
-FROM (
-SELECT * FROM "temp"."_incremental_work_verdicts"
-) AS s
-) AS s
-) AS s;
+FROM _inc_conflicts AS s;
 DROP TABLE IF EXISTS "temp"."_incremental_work_verdicts";
 CREATE TEMPORARY TABLE "temp"."_incremental_work_verdicts" AS
-SELECT * FROM "temp"."_incremental_work_ranked";
+SELECT *
+FROM "temp"."_incremental_work_ranked" AS s;
 
 -- guard
 SELECT json_extract('{}', 'the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || COUNT(*))
@@ -79,10 +91,14 @@ HAVING COUNT(*) > 0;
 SELECT json_extract('{}', 'the batch has invalid rows; rows: ' || COUNT(*))
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the revision "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
-FROM "temp"."_incremental_work_verdicts" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the revision "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
+  FROM "temp"."_incremental_work_verdicts" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 )
 HAVING COUNT(*) > 0;
@@ -99,15 +115,15 @@ SELECT s."id", s."day", s."rev", s."op"
 FROM "temp"."_incremental_work_verdicts" AS s
 WHERE s._inc_verdict = 'inserted' AND s._inc_found = 0;
 DELETE FROM "mart"."_incremental_tombstones_loans_98321edb" AS t
-WHERE EXISTS (SELECT 1 FROM "temp"."_incremental_work_verdicts" AS s WHERE t."id" = s."id" AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_grave > 0);
+WHERE EXISTS (SELECT 1 FROM "temp"."_incremental_work_verdicts" AS s WHERE t."id" = s."id" AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_tombstone <> 0);
 UPDATE "mart"."_incremental_tombstones_loans_98321edb" AS t
 SET "rev" = s."rev"
 FROM "temp"."_incremental_work_verdicts" AS s
-WHERE t."id" = s."id" AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_grave = 1;
+WHERE t."id" = s."id" AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 1;
 INSERT INTO "mart"."_incremental_tombstones_loans_98321edb" ("id", "rev")
 SELECT s."id", s."rev"
 FROM "temp"."_incremental_work_verdicts" AS s
-WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_grave = 0;
+WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 0;
 
 -- clean up
 DROP TABLE IF EXISTS "temp"."_incremental_work_stage";
@@ -127,18 +143,21 @@ CREATE INDEX IF NOT EXISTS "mart"."_incremental_tombstones_loans_98321edb_key" O
 
 -- classify
 CREATE TEMPORARY TABLE "temp"."_incremental_work_verdicts" AS
-SELECT s.*,
+-- Compare each row with what is stored for its key.
+SELECT
+  s.*,
   0 AS _inc_found,
-  0 AS _inc_grave,
+  0 AS _inc_tombstone,
   CASE
     WHEN s._inc_fault > 0 THEN 'rejected'
     ELSE CASE WHEN s._inc_deleted = 1 THEN 'unchanged' ELSE 'inserted' END
   END AS _inc_verdict
 FROM (
-SELECT s."id", s."day", s."rev", s."op",
-  CASE WHEN s."id" IS NULL THEN 1 WHEN s."rev" IS NULL THEN 2 WHEN typeof(s."rev") IN ('text', 'blob') THEN 3 ELSE 0 END AS _inc_fault,
-  CASE WHEN UPPER(TRIM(s."op")) = UPPER('D') THEN 1 ELSE 0 END AS _inc_deleted
-FROM (
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CASE WHEN s."id" IS NULL THEN 1 WHEN s."rev" IS NULL THEN 2 WHEN typeof(s."rev") IN ('text', 'blob') THEN 3 ELSE 0 END AS _inc_fault,
+    CASE WHEN UPPER(TRIM(s."op")) = UPPER('D') THEN 1 ELSE 0 END AS _inc_deleted
+  FROM (
 SELECT s."id", s."day", s."rev", s."op"
 FROM (
 SELECT * FROM "mart"."changes"
@@ -146,46 +165,61 @@ SELECT * FROM "mart"."changes"
 ) AS s
 ) AS s;
 CREATE TEMPORARY TABLE "temp"."_incremental_work_ranked" AS
-SELECT s."id", s."day", s."rev", s."op", s._inc_found, s._inc_grave, s._inc_deleted,
+WITH _inc_ranked AS (
+  -- Order the rows of each key, newest first.
+  SELECT
+    s.*,
+    RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC) AS _inc_revision,
+    RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC, s._inc_deleted DESC, COALESCE((CASE WHEN CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*' AND CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END NOT GLOB '0000*' AND (substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 9, 2) < '29' OR date(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 10), '+0 days') = substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 10)) AND substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20, 1) NOT GLOB '[0-9]' AND ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 21), '0123456789') NOT GLOB '.*' THEN strftime('%Y-%m-%d %H:%M:%S', upper(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 19)) || CASE WHEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9][0-9][0-9]*' THEN substr(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 1, 3) || ':' || substr(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 4, 2) WHEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9]' THEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) || ':00' ELSE replace(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 'UTC', '') END) || '.' || substr(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 21, max(0, length(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END) - 20 - length(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')))) || '000000000', 1, 9) END), CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END) DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."op" END COLLATE BINARY DESC) AS _inc_variant,
+    ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC, s._inc_deleted DESC, COALESCE((CASE WHEN CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*' AND CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END NOT GLOB '0000*' AND (substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 9, 2) < '29' OR date(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 10), '+0 days') = substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 10)) AND substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20, 1) NOT GLOB '[0-9]' AND ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 21), '0123456789') NOT GLOB '.*' THEN strftime('%Y-%m-%d %H:%M:%S', upper(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 19)) || CASE WHEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9][0-9][0-9]*' THEN substr(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 1, 3) || ':' || substr(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 4, 2) WHEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9]' THEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) || ':00' ELSE replace(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 'UTC', '') END) || '.' || substr(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 21, max(0, length(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END) - 20 - length(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')))) || '000000000', 1, 9) END), CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END) DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."op" END COLLATE BINARY DESC) AS _inc_place
+  FROM "temp"."_incremental_work_verdicts" AS s
+),
+_inc_conflicts AS (
+  -- Find the keys whose newest rows disagree.
+  SELECT
+    s.*,
+    MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s."id", s._inc_fault) AS _inc_variants
+  FROM _inc_ranked AS s
+)
+SELECT
+  s."id", s."day", s."rev", s."op",
+  s._inc_found,
+  s._inc_tombstone,
+  s._inc_deleted,
   s._inc_fault AS _inc_fault,
   CASE
     WHEN (s._inc_fault > 0 OR s._inc_revision = 1 AND s._inc_variants > 1 AND NOT (s._inc_verdict = 'stale')) THEN 'rejected'
     WHEN s._inc_place > 1 THEN 'superseded'
     ELSE s._inc_verdict
   END AS _inc_verdict
-FROM (
-SELECT s.*,
-  MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s."id", s._inc_fault) AS _inc_variants
-FROM (
-SELECT s.*,
-  RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC) AS _inc_revision,
-  RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC, s._inc_deleted DESC, COALESCE((CASE WHEN CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*' AND CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END NOT GLOB '0000*' AND (substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 9, 2) < '29' OR date(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 10), '+0 days') = substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 10)) AND substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20, 1) NOT GLOB '[0-9]' AND ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 21), '0123456789') NOT GLOB '.*' THEN strftime('%Y-%m-%d %H:%M:%S', upper(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 19)) || CASE WHEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9][0-9][0-9]*' THEN substr(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 1, 3) || ':' || substr(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 4, 2) WHEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9]' THEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) || ':00' ELSE replace(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 'UTC', '') END) || '.' || substr(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 21, max(0, length(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END) - 20 - length(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')))) || '000000000', 1, 9) END), CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END) DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."op" END COLLATE BINARY DESC) AS _inc_variant,
-  ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC, s._inc_deleted DESC, COALESCE((CASE WHEN CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*' AND CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END NOT GLOB '0000*' AND (substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 9, 2) < '29' OR date(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 10), '+0 days') = substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 10)) AND substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20, 1) NOT GLOB '[0-9]' AND ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 21), '0123456789') NOT GLOB '.*' THEN strftime('%Y-%m-%d %H:%M:%S', upper(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 19)) || CASE WHEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9][0-9][0-9]*' THEN substr(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 1, 3) || ':' || substr(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 4, 2) WHEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9]' THEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) || ':00' ELSE replace(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 'UTC', '') END) || '.' || substr(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 21, max(0, length(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END) - 20 - length(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')))) || '000000000', 1, 9) END), CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END) DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."op" END COLLATE BINARY DESC) AS _inc_place
-FROM (
-SELECT * FROM "temp"."_incremental_work_verdicts"
-) AS s
-) AS s
-) AS s;
+FROM _inc_conflicts AS s;
 DROP TABLE IF EXISTS "temp"."_incremental_work_verdicts";
 CREATE TEMPORARY TABLE "temp"."_incremental_work_verdicts" AS
-SELECT * FROM "temp"."_incremental_work_ranked";
+SELECT *
+FROM "temp"."_incremental_work_ranked" AS s;
 
 -- guard
 SELECT json_extract('{}', 'the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || COUNT(*))
 FROM (
 SELECT s."id" FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the revision "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
-FROM "temp"."_incremental_work_verdicts" AS s
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the revision "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
+  FROM "temp"."_incremental_work_verdicts" AS s
 ) AS s WHERE s."rev" IS NULL
 )
 HAVING COUNT(*) > 0;
 SELECT json_extract('{}', 'the batch has invalid rows; rows: ' || COUNT(*))
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the revision "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
-FROM "temp"."_incremental_work_verdicts" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the revision "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
+  FROM "temp"."_incremental_work_verdicts" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 )
 HAVING COUNT(*) > 0;
@@ -206,7 +240,7 @@ WHERE s._inc_verdict = 'inserted' AND s._inc_found = 0;
 INSERT INTO "mart"."_incremental_tombstones_loans_98321edb" ("id", "rev")
 SELECT s."id", s."rev"
 FROM "temp"."_incremental_work_verdicts" AS s
-WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_grave = 0;
+WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 0;
 CREATE UNIQUE INDEX IF NOT EXISTS "mart"."loans_id_51c895" ON "loans" ("id");
 
 -- clean up
@@ -226,18 +260,21 @@ CREATE INDEX IF NOT EXISTS "mart"."_incremental_tombstones_loans_98321edb_key" O
 
 -- classify
 CREATE TEMPORARY TABLE "temp"."_incremental_work_verdicts" AS
-SELECT s.*,
+-- Compare each row with what is stored for its key.
+SELECT
+  s.*,
   0 AS _inc_found,
-  0 AS _inc_grave,
+  0 AS _inc_tombstone,
   CASE
     WHEN s._inc_fault > 0 THEN 'rejected'
     ELSE CASE WHEN s._inc_deleted = 1 THEN 'unchanged' ELSE 'inserted' END
   END AS _inc_verdict
 FROM (
-SELECT s."id", s."day", s."rev", s."op",
-  CASE WHEN s."id" IS NULL THEN 1 WHEN s."rev" IS NULL THEN 2 WHEN typeof(s."rev") IN ('text', 'blob') THEN 3 ELSE 0 END AS _inc_fault,
-  CASE WHEN UPPER(TRIM(s."op")) = UPPER('D') THEN 1 ELSE 0 END AS _inc_deleted
-FROM (
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CASE WHEN s."id" IS NULL THEN 1 WHEN s."rev" IS NULL THEN 2 WHEN typeof(s."rev") IN ('text', 'blob') THEN 3 ELSE 0 END AS _inc_fault,
+    CASE WHEN UPPER(TRIM(s."op")) = UPPER('D') THEN 1 ELSE 0 END AS _inc_deleted
+  FROM (
 SELECT s."id", s."day", s."rev", s."op"
 FROM (
 SELECT * FROM "mart"."changes"
@@ -245,54 +282,71 @@ SELECT * FROM "mart"."changes"
 ) AS s
 ) AS s;
 CREATE TEMPORARY TABLE "temp"."_incremental_work_ranked" AS
-SELECT s."id", s."day", s."rev", s."op", s._inc_found, s._inc_grave, s._inc_deleted,
+WITH _inc_ranked AS (
+  -- Order the rows of each key, newest first.
+  SELECT
+    s.*,
+    RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC) AS _inc_revision,
+    RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC, s._inc_deleted DESC, COALESCE((CASE WHEN CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*' AND CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END NOT GLOB '0000*' AND (substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 9, 2) < '29' OR date(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 10), '+0 days') = substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 10)) AND substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20, 1) NOT GLOB '[0-9]' AND ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 21), '0123456789') NOT GLOB '.*' THEN strftime('%Y-%m-%d %H:%M:%S', upper(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 19)) || CASE WHEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9][0-9][0-9]*' THEN substr(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 1, 3) || ':' || substr(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 4, 2) WHEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9]' THEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) || ':00' ELSE replace(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 'UTC', '') END) || '.' || substr(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 21, max(0, length(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END) - 20 - length(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')))) || '000000000', 1, 9) END), CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END) DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."op" END COLLATE BINARY DESC) AS _inc_variant,
+    ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC, s._inc_deleted DESC, COALESCE((CASE WHEN CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*' AND CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END NOT GLOB '0000*' AND (substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 9, 2) < '29' OR date(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 10), '+0 days') = substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 10)) AND substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20, 1) NOT GLOB '[0-9]' AND ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 21), '0123456789') NOT GLOB '.*' THEN strftime('%Y-%m-%d %H:%M:%S', upper(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 19)) || CASE WHEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9][0-9][0-9]*' THEN substr(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 1, 3) || ':' || substr(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 4, 2) WHEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9]' THEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) || ':00' ELSE replace(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 'UTC', '') END) || '.' || substr(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 21, max(0, length(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END) - 20 - length(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')))) || '000000000', 1, 9) END), CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END) DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."op" END COLLATE BINARY DESC) AS _inc_place
+  FROM "temp"."_incremental_work_verdicts" AS s
+),
+_inc_conflicts AS (
+  -- Find the keys whose newest rows disagree.
+  SELECT
+    s.*,
+    MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s."id", s._inc_fault) AS _inc_variants
+  FROM _inc_ranked AS s
+)
+SELECT
+  s."id", s."day", s."rev", s."op",
+  s._inc_found,
+  s._inc_tombstone,
+  s._inc_deleted,
   s._inc_fault AS _inc_fault,
   CASE
     WHEN (s._inc_fault > 0 OR s._inc_revision = 1 AND s._inc_variants > 1 AND NOT (s._inc_verdict = 'stale')) THEN 'rejected'
     WHEN s._inc_place > 1 THEN 'superseded'
     ELSE s._inc_verdict
   END AS _inc_verdict
-FROM (
-SELECT s.*,
-  MAX(CASE WHEN s._inc_revision = 1 THEN s._inc_variant END) OVER (PARTITION BY s."id", s._inc_fault) AS _inc_variants
-FROM (
-SELECT s.*,
-  RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC) AS _inc_revision,
-  RANK() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC, s._inc_deleted DESC, COALESCE((CASE WHEN CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*' AND CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END NOT GLOB '0000*' AND (substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 9, 2) < '29' OR date(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 10), '+0 days') = substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 10)) AND substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20, 1) NOT GLOB '[0-9]' AND ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 21), '0123456789') NOT GLOB '.*' THEN strftime('%Y-%m-%d %H:%M:%S', upper(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 19)) || CASE WHEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9][0-9][0-9]*' THEN substr(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 1, 3) || ':' || substr(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 4, 2) WHEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9]' THEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) || ':00' ELSE replace(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 'UTC', '') END) || '.' || substr(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 21, max(0, length(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END) - 20 - length(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')))) || '000000000', 1, 9) END), CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END) DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."op" END COLLATE BINARY DESC) AS _inc_variant,
-  ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_fault ORDER BY s."rev" DESC, s._inc_deleted DESC, COALESCE((CASE WHEN CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*' AND CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END NOT GLOB '0000*' AND (substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 9, 2) < '29' OR date(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 10), '+0 days') = substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 10)) AND substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20, 1) NOT GLOB '[0-9]' AND ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 21), '0123456789') NOT GLOB '.*' THEN strftime('%Y-%m-%d %H:%M:%S', upper(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 1, 19)) || CASE WHEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9][0-9][0-9]*' THEN substr(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 1, 3) || ':' || substr(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 4, 2) WHEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9]' THEN ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) || ':00' ELSE replace(ltrim(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 'UTC', '') END) || '.' || substr(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 21, max(0, length(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END) - 20 - length(ltrim(substr(CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')))) || '000000000', 1, 9) END), CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."day" END) DESC, CASE WHEN s._inc_deleted = 1 THEN NULL ELSE s."op" END COLLATE BINARY DESC) AS _inc_place
-FROM (
-SELECT * FROM "temp"."_incremental_work_verdicts"
-) AS s
-) AS s
-) AS s;
+FROM _inc_conflicts AS s;
 DROP TABLE IF EXISTS "temp"."_incremental_work_verdicts";
 CREATE TEMPORARY TABLE "temp"."_incremental_work_verdicts" AS
-SELECT * FROM "temp"."_incremental_work_ranked";
+SELECT *
+FROM "temp"."_incremental_work_ranked" AS s;
 
 -- guard
 SELECT json_extract('{}', 'the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || COUNT(*))
 FROM (
 SELECT s."id" FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the revision "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
-FROM "temp"."_incremental_work_verdicts" AS s
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the revision "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
+  FROM "temp"."_incremental_work_verdicts" AS s
 ) AS s WHERE s."rev" IS NULL
 )
 HAVING COUNT(*) > 0;
 SELECT json_extract('{}', 'the batch has invalid rows; rows: ' || COUNT(*))
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the revision "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
-FROM "temp"."_incremental_work_verdicts" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the revision "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
+  FROM "temp"."_incremental_work_verdicts" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 )
 HAVING COUNT(*) > 0;
 SELECT json_extract('{}', 'the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || COUNT(*))
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the revision "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
-FROM "temp"."_incremental_work_verdicts" AS s
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the revision "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the revision "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie' END AS _inc_reason
+  FROM "temp"."_incremental_work_verdicts" AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t)
 )
@@ -310,7 +364,7 @@ WHERE s._inc_verdict = 'inserted' AND s._inc_found = 0;
 INSERT INTO "mart"."_incremental_tombstones_loans_98321edb" ("id", "rev")
 SELECT s."id", s."rev"
 FROM "temp"."_incremental_work_verdicts" AS s
-WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_grave = 0;
+WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 0;
 
 -- clean up
 DROP TABLE IF EXISTS "temp"."_incremental_work_verdicts";

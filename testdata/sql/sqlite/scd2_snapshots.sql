@@ -40,139 +40,213 @@ CREATE TEMPORARY TABLE "temp"."_incremental_work_events" (
   "_inc_fault" INTEGER
 );
 INSERT INTO "temp"."_incremental_work_events" ("id", "day", "rev", "op", "_inc_time", "_inc_gone", "_inc_origin", "_inc_fault")
-SELECT s."id", s."day", s."rev", s."op", s."rev", 0, 3, CASE WHEN s."id" IS NULL THEN 1 WHEN s."rev" IS NULL THEN 2 WHEN typeof(s."rev") IN ('text', 'blob') THEN 3 ELSE 0 END
+SELECT
+  s."id",
+  s."day",
+  s."rev",
+  s."op",
+  s."rev",
+  0,
+  3,
+  CASE WHEN s."id" IS NULL THEN 1 WHEN s."rev" IS NULL THEN 2 WHEN typeof(s."rev") IN ('text', 'blob') THEN 3 ELSE 0 END
 FROM "temp"."_incremental_work_stage" AS s;
 INSERT INTO "temp"."_incremental_work_events" ("id", "day", "rev", "op", "_inc_time", "_inc_until", "_inc_gone", "_inc_origin", "_inc_fault")
-SELECT t."id", t."day", t."rev", t."op", CASE o.origin WHEN 1 THEN t."_valid_from" WHEN 4 THEN t."_valid_until" END, CASE WHEN o.origin = 1 AND NOT (t."_valid_until" IS NULL) THEN t."_valid_until" END, CASE WHEN o.origin <> 1 THEN 1 ELSE 0 END, o.origin, 0
-FROM (SELECT MIN(s."rev") AS _inc_since FROM "temp"."_incremental_work_stage" AS s HAVING COUNT(*) > 0) AS s
+WITH _inc_touched AS (
+  SELECT MIN(s."rev") AS _inc_since
+  FROM "temp"."_incremental_work_stage" AS s
+  HAVING COUNT(*) > 0
+)
+-- The start and the end of each stored version that the batch may change.
+SELECT
+  t."id",
+  t."day",
+  t."rev",
+  t."op",
+  CASE o.origin WHEN 1 THEN t."_valid_from" WHEN 4 THEN t."_valid_until" END,
+  CASE WHEN o.origin = 1 AND NOT (t."_valid_until" IS NULL) THEN t."_valid_until" END,
+  CASE WHEN o.origin <> 1 THEN 1 ELSE 0 END,
+  o.origin,
+  0
+FROM _inc_touched AS s
 CROSS JOIN "mart"."loans" AS t
 CROSS JOIN (SELECT 1 AS origin UNION ALL SELECT 4) AS o
-WHERE (t."_valid_until" IS NULL OR t."_valid_until" >= s._inc_since) AND (o.origin <> 4 OR NOT (t."_valid_until" IS NULL));
+WHERE (t."_valid_until" IS NULL OR t."_valid_until" >= s._inc_since)
+  AND (o.origin <> 4 OR NOT (t."_valid_until" IS NULL));
 INSERT INTO "temp"."_incremental_work_events" ("id", "rev", "day", "op", "_inc_time", "_inc_gone", "_inc_origin", "_inc_fault")
+WITH _inc_touched AS (
+  SELECT MIN(s."rev") AS _inc_since
+  FROM "temp"."_incremental_work_stage" AS s
+  HAVING COUNT(*) > 0
+)
+-- Earlier rows that started no version, and may start one after a late row.
 SELECT o."id", o."rev", t."day", t."op", o."_inc_time", o."_inc_gone", 2, 0
-FROM (SELECT MIN(s."rev") AS _inc_since FROM "temp"."_incremental_work_stage" AS s HAVING COUNT(*) > 0) AS s
+FROM _inc_touched AS s
 CROSS JOIN "mart"."_incremental_observations_loans_98321edb" AS o
 LEFT JOIN "mart"."loans" AS t ON t."id" = o."id" AND t."_valid_from" <= o."_inc_time" AND (t."_valid_until" IS NULL OR t."_valid_until" > o."_inc_time")
 WHERE o."_inc_time" >= s._inc_since AND (o._inc_gone = 1 OR t."_valid_from" IS NOT NULL);
 CREATE TEMPORARY TABLE "temp"."_incremental_work_times" AS
-SELECT s.*,
-  MAX(s._inc_ends) OVER (PARTITION BY s._inc_era) AS _inc_next
-FROM (
-SELECT s.*,
-  SUM(s._inc_snapshot) OVER (ORDER BY s._inc_at ROWS UNBOUNDED PRECEDING) AS _inc_era,
-  LEAD(CASE WHEN s._inc_snapshot = 1 THEN s._inc_time END) OVER (ORDER BY s._inc_at) AS _inc_ends
-FROM (
-SELECT s._inc_time AS _inc_at, MIN(s._inc_time) AS _inc_time, MAX(s._inc_snapshot) AS _inc_snapshot
-FROM (
-SELECT s._inc_time, CASE WHEN s._inc_origin = 3 THEN 1 ELSE 0 END AS _inc_snapshot FROM "temp"."_incremental_work_events" AS s WHERE s._inc_fault = 0
-UNION ALL
-SELECT o._inc_time, 1 FROM (SELECT MIN(s."rev") AS _inc_since FROM "temp"."_incremental_work_stage" AS s HAVING COUNT(*) > 0) AS s
-CROSS JOIN "mart"."_incremental_snapshots_loans_98321edb" AS o
-WHERE o._inc_time >= s._inc_since
-) AS s
-GROUP BY s._inc_time
-) AS s
-) AS s;
+WITH _inc_touched AS (
+  SELECT MIN(s."rev") AS _inc_since
+  FROM "temp"."_incremental_work_stage" AS s
+  HAVING COUNT(*) > 0
+),
+_inc_all_times AS (
+  -- The time of every event and snapshot.
+  SELECT s._inc_time, CASE WHEN s._inc_origin = 3 THEN 1 ELSE 0 END AS _inc_snapshot
+  FROM "temp"."_incremental_work_events" AS s
+  WHERE s._inc_fault = 0
+  UNION ALL
+  SELECT o._inc_time, 1
+  FROM _inc_touched AS s
+  CROSS JOIN "mart"."_incremental_snapshots_loans_98321edb" AS o
+  WHERE o._inc_time >= s._inc_since
+),
+_inc_distinct_times AS (
+  SELECT s._inc_time AS _inc_at, MIN(s._inc_time) AS _inc_time, MAX(s._inc_snapshot) AS _inc_snapshot
+  FROM _inc_all_times AS s
+  GROUP BY s._inc_time
+),
+_inc_periods AS (
+  -- A period runs from one snapshot to the next.
+  SELECT
+    s.*,
+    SUM(s._inc_snapshot) OVER (ORDER BY s._inc_at ROWS UNBOUNDED PRECEDING) AS _inc_period,
+    LEAD(CASE WHEN s._inc_snapshot = 1 THEN s._inc_time END) OVER (ORDER BY s._inc_at) AS _inc_period_end
+  FROM _inc_distinct_times AS s
+)
+SELECT s.*, MAX(s._inc_period_end) OVER (PARTITION BY s._inc_period) AS _inc_next_snapshot
+FROM _inc_periods AS s;
 CREATE TEMPORARY TABLE "temp"."_incremental_work_ends" AS
-SELECT s."id", n._inc_next
+WITH _inc_next_snapshots AS (
+  SELECT DISTINCT s._inc_at, s._inc_next_snapshot
+  FROM "temp"."_incremental_work_times" AS s
+)
+SELECT s."id", n._inc_next_snapshot
 FROM "temp"."_incremental_work_events" AS s
-JOIN (SELECT DISTINCT _inc_at, _inc_next FROM "temp"."_incremental_work_times") AS n ON n._inc_at = s._inc_time
-WHERE s._inc_gone = 0 AND s._inc_fault = 0 AND n._inc_next IS NOT NULL;
+JOIN _inc_next_snapshots AS n ON n._inc_at = s._inc_time
+WHERE s._inc_gone = 0 AND s._inc_fault = 0 AND n._inc_next_snapshot IS NOT NULL;
 INSERT INTO "temp"."_incremental_work_events" ("id", "_inc_time", "_inc_gone", "_inc_origin", "_inc_fault")
-SELECT s."id", s._inc_next, 1, 5, 0
+SELECT s."id", s._inc_next_snapshot, 1, 5, 0
 FROM "temp"."_incremental_work_ends" AS s;
 CREATE TEMPORARY TABLE "temp"."_incremental_work_timeline" AS
-SELECT s.*,
-  LEAD(s._inc_time) OVER (PARTITION BY s."id", s._inc_edge ORDER BY s._inc_at) AS _inc_next,
-  LEAD(CASE WHEN s._inc_origin = 3 AND s._inc_gone = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_edge ORDER BY s._inc_at) AS _inc_next_deletes,
+WITH _inc_timed AS (
+  -- Origins: 1 a stored version starts, 2 an earlier row, 3 the batch, 4 a stored version ends, 5 a snapshot.
+  SELECT
+    s.*,
+    s._inc_time AS _inc_at,
+    CASE WHEN s._inc_origin <= 3 AND s._inc_fault = 0 THEN 1 ELSE 0 END AS _inc_observed
+  FROM "temp"."_incremental_work_events" AS s
+),
+_inc_states AS (
+  -- Number the distinct states of each key, over all time and at each time.
+  SELECT
+    s.*,
+    DENSE_RANK() OVER (PARTITION BY s."id" ORDER BY s._inc_gone, COALESCE((CASE WHEN CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*' AND CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END NOT GLOB '0000*' AND (substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 9, 2) < '29' OR date(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 10), '+0 days') = substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 10)) AND substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20, 1) NOT GLOB '[0-9]' AND ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 21), '0123456789') NOT GLOB '.*' THEN strftime('%Y-%m-%d %H:%M:%S', upper(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 19)) || CASE WHEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9][0-9][0-9]*' THEN substr(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 1, 3) || ':' || substr(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 4, 2) WHEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9]' THEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) || ':00' ELSE replace(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 'UTC', '') END) || '.' || substr(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 21, max(0, length(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END) - 20 - length(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')))) || '000000000', 1, 9) END), CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END), CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."op" END COLLATE BINARY) AS _inc_state,
+    DENSE_RANK() OVER (PARTITION BY s."id", s._inc_at, s._inc_observed ORDER BY s._inc_gone, COALESCE((CASE WHEN CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*' AND CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END NOT GLOB '0000*' AND (substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 9, 2) < '29' OR date(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 10), '+0 days') = substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 10)) AND substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20, 1) NOT GLOB '[0-9]' AND ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 21), '0123456789') NOT GLOB '.*' THEN strftime('%Y-%m-%d %H:%M:%S', upper(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 19)) || CASE WHEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9][0-9][0-9]*' THEN substr(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 1, 3) || ':' || substr(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 4, 2) WHEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9]' THEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) || ':00' ELSE replace(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 'UTC', '') END) || '.' || substr(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 21, max(0, length(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END) - 20 - length(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')))) || '000000000', 1, 9) END), CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END), CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."op" END COLLATE BINARY) AS _inc_variant
+  FROM _inc_timed AS s
+),
+_inc_same_time AS (
+  -- Note what else is known of the key at the same time.
+  SELECT
+    s.*,
+    MAX(s._inc_variant) OVER (PARTITION BY s."id", s._inc_at, s._inc_observed) AS _inc_variants,
+    MAX(CASE WHEN s._inc_origin = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_at) AS _inc_stored,
+    MAX(CASE WHEN s._inc_origin = 2 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_at) AS _inc_remembered,
+    MAX(s._inc_until) OVER (PARTITION BY s."id", s._inc_at) AS _inc_stored_until
+  FROM _inc_states AS s
+),
+_inc_validated AS (
+  -- Reject a row of the batch that is invalid, or differs from another at its time.
+  SELECT
+    s.*,
+    CASE WHEN s._inc_origin = 3 AND (s._inc_fault > 0 OR s._inc_variants > 1) THEN 1 ELSE 0 END AS _inc_rejected
+  FROM _inc_same_time AS s
+),
+_inc_ranked AS (
+  -- Order the events that share a key and a time.
+  SELECT
+    s.*,
+    ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_at ORDER BY CASE WHEN s._inc_origin = 5 THEN 3 WHEN s._inc_rejected = 1 THEN 2 WHEN s._inc_origin = 4 THEN 1 ELSE 0 END, s._inc_origin, s."rev") AS _inc_place
+  FROM _inc_validated AS s
+),
+_inc_winners AS (
+  -- The first of them stands for that time.
+  SELECT s.*, CASE WHEN s._inc_rejected = 0 AND s._inc_place = 1 THEN 1 ELSE 0 END AS _inc_wins
+  FROM _inc_ranked AS s
+),
+_inc_previous AS (
+  -- Look back at the state before each winner.
+  SELECT
+    s.*,
+    LAG(s._inc_state) OVER (PARTITION BY s."id", s._inc_wins ORDER BY s._inc_at) AS _inc_prior_state,
+    LAG(s._inc_state) OVER (PARTITION BY s."id", s._inc_wins, s._inc_stored ORDER BY s._inc_at) AS _inc_prior_stored_state,
+    LAG(s._inc_stored_until) OVER (PARTITION BY s."id", s._inc_wins, s._inc_stored ORDER BY s._inc_at) AS _inc_prior_stored_until
+  FROM _inc_winners AS s
+),
+_inc_changes AS (
+  -- Mark the winners that start or end a version.
+  SELECT
+    s.*,
+    CASE WHEN s._inc_wins = 1 AND (COALESCE(s._inc_prior_state <> s._inc_state, s._inc_gone = 0) OR s._inc_stored = 1 AND s._inc_prior_stored_state = s._inc_state AND s._inc_prior_stored_until = s._inc_at) THEN 1 ELSE 0 END AS _inc_changes
+  FROM _inc_previous AS s
+)
+-- End each version at the next change, and give each row of the batch its verdict.
+SELECT
+  s.*,
+  LEAD(s._inc_time) OVER (PARTITION BY s."id", s._inc_changes ORDER BY s._inc_at) AS _inc_next,
+  LEAD(CASE WHEN s._inc_origin = 3 AND s._inc_gone = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_changes ORDER BY s._inc_at) AS _inc_next_deletes,
   CASE
     WHEN s._inc_origin <> 3 THEN NULL
     WHEN s._inc_rejected = 1 THEN 'rejected'
-    WHEN s._inc_wins = 0 AND s._inc_stored + s._inc_known = 0 THEN 'superseded'
-    WHEN s._inc_edge = 0 THEN 'unchanged'
+    WHEN s._inc_wins = 0 AND s._inc_stored = 0 AND s._inc_remembered = 0 THEN 'superseded'
+    WHEN s._inc_changes = 0 THEN 'unchanged'
     WHEN s._inc_gone = 1 THEN 'deleted'
     WHEN s._inc_stored = 1 THEN 'updated'
     ELSE 'inserted'
   END AS _inc_verdict
-FROM (
-SELECT s.*,
-  CASE WHEN s._inc_wins = 1 AND (COALESCE(s._inc_before <> s._inc_state, s._inc_gone = 0) OR s._inc_stored = 1 AND s._inc_last = s._inc_state AND s._inc_last_until = s._inc_at) THEN 1 ELSE 0 END AS _inc_edge
-FROM (
-SELECT s.*,
-  LAG(s._inc_state) OVER (PARTITION BY s."id", s._inc_wins ORDER BY s._inc_at) AS _inc_before,
-  LAG(s._inc_state) OVER (PARTITION BY s."id", s._inc_wins, s._inc_stored ORDER BY s._inc_at) AS _inc_last,
-  LAG(s._inc_was_until) OVER (PARTITION BY s."id", s._inc_wins, s._inc_stored ORDER BY s._inc_at) AS _inc_last_until
-FROM (
-SELECT s.*,
-  CASE WHEN s._inc_rejected = 0 AND s._inc_place = 1 THEN 1 ELSE 0 END AS _inc_wins
-FROM (
-SELECT s.*,
-  ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_at ORDER BY CASE WHEN s._inc_origin = 5 THEN 3 WHEN s._inc_rejected = 1 THEN 2 WHEN s._inc_origin = 4 THEN 1 ELSE 0 END, s._inc_origin, s."rev") AS _inc_place
-FROM (
-SELECT s.*,
-  CASE WHEN s._inc_origin = 3 AND (s._inc_fault > 0 OR s._inc_variants > 1) THEN 1 ELSE 0 END AS _inc_rejected
-FROM (
-SELECT s.*,
-  MAX(s._inc_variant) OVER (PARTITION BY s."id", s._inc_at, s._inc_observed) AS _inc_variants,
-  MAX(CASE WHEN s._inc_origin = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_at) AS _inc_stored,
-  MAX(CASE WHEN s._inc_origin = 2 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_at) AS _inc_known,
-  MAX(s._inc_until) OVER (PARTITION BY s."id", s._inc_at) AS _inc_was_until
-FROM (
-SELECT s.*,
-  DENSE_RANK() OVER (PARTITION BY s."id" ORDER BY s._inc_gone, COALESCE((CASE WHEN CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*' AND CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END NOT GLOB '0000*' AND (substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 9, 2) < '29' OR date(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 10), '+0 days') = substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 10)) AND substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20, 1) NOT GLOB '[0-9]' AND ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 21), '0123456789') NOT GLOB '.*' THEN strftime('%Y-%m-%d %H:%M:%S', upper(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 19)) || CASE WHEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9][0-9][0-9]*' THEN substr(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 1, 3) || ':' || substr(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 4, 2) WHEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9]' THEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) || ':00' ELSE replace(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 'UTC', '') END) || '.' || substr(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 21, max(0, length(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END) - 20 - length(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')))) || '000000000', 1, 9) END), CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END), CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."op" END COLLATE BINARY) AS _inc_state,
-  DENSE_RANK() OVER (PARTITION BY s."id", s._inc_at, s._inc_observed ORDER BY s._inc_gone, COALESCE((CASE WHEN CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*' AND CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END NOT GLOB '0000*' AND (substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 9, 2) < '29' OR date(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 10), '+0 days') = substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 10)) AND substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20, 1) NOT GLOB '[0-9]' AND ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 21), '0123456789') NOT GLOB '.*' THEN strftime('%Y-%m-%d %H:%M:%S', upper(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 19)) || CASE WHEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9][0-9][0-9]*' THEN substr(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 1, 3) || ':' || substr(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 4, 2) WHEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9]' THEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) || ':00' ELSE replace(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 'UTC', '') END) || '.' || substr(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 21, max(0, length(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END) - 20 - length(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')))) || '000000000', 1, 9) END), CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END), CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."op" END COLLATE BINARY) AS _inc_variant
-FROM (
-SELECT s.*,
-  s._inc_time AS _inc_at,
-  CASE WHEN s._inc_origin <= 3 AND s._inc_fault = 0 THEN 1 ELSE 0 END AS _inc_observed
-FROM (
-SELECT * FROM "temp"."_incremental_work_events"
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s;
+FROM _inc_changes AS s;
 
 -- guard
 SELECT json_extract('{}', 'the batch has invalid rows; rows: ' || COUNT(*))
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the time "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
-FROM "temp"."_incremental_work_timeline" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the time "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
+  FROM "temp"."_incremental_work_timeline" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 )
 HAVING COUNT(*) > 0;
 
 -- write
 DELETE FROM "mart"."loans" AS t
-WHERE EXISTS (SELECT 1 FROM "temp"."_incremental_work_timeline" AS s WHERE t."id" = s."id" AND t."_valid_from" = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_edge = 0);
+WHERE EXISTS (SELECT 1 FROM "temp"."_incremental_work_timeline" AS s WHERE t."id" = s."id" AND t."_valid_from" = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_changes = 0);
 UPDATE "mart"."loans" AS t
 SET "_valid_until" = s._inc_next, "_is_current" = (s._inc_next IS NULL)
 FROM "temp"."_incremental_work_timeline" AS s
-WHERE t."id" = s."id" AND t."_valid_from" = s._inc_at AND s._inc_edge = 1 AND s._inc_gone = 0 AND s._inc_stored = 1 AND (s._inc_next IS DISTINCT FROM s._inc_was_until OR s._inc_origin = 3);
+WHERE t."id" = s."id" AND t."_valid_from" = s._inc_at AND s._inc_changes = 1 AND s._inc_gone = 0 AND s._inc_stored = 1 AND (s._inc_next IS DISTINCT FROM s._inc_stored_until OR s._inc_origin = 3);
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op", "_valid_from", "_valid_until", "_is_current")
 SELECT s."id", s."day", s."rev", s."op", s._inc_time, s._inc_next, (s._inc_next IS NULL)
 FROM "temp"."_incremental_work_timeline" AS s
-WHERE s._inc_edge = 1 AND s._inc_gone = 0 AND s._inc_stored = 0;
+WHERE s._inc_changes = 1 AND s._inc_gone = 0 AND s._inc_stored = 0;
 INSERT INTO "mart"."_incremental_observations_loans_98321edb" ("id", "rev", "_inc_time", "_inc_gone")
 SELECT s."id", s."rev", s."_inc_time", s."_inc_gone"
 FROM "temp"."_incremental_work_timeline" AS s
-WHERE s._inc_wins = 1 AND s._inc_origin <= 3 AND s._inc_known = 0 AND NOT (s._inc_edge = 1 AND s._inc_gone = 0);
+WHERE s._inc_wins = 1 AND s._inc_origin <= 3 AND s._inc_remembered = 0 AND NOT (s._inc_changes = 1 AND s._inc_gone = 0);
 INSERT INTO "mart"."_incremental_snapshots_loans_98321edb" ("_inc_time")
-SELECT s."_inc_time"
-FROM (
-SELECT MIN(s._inc_time) AS _inc_time
+WITH _inc_known_snapshots AS (
+  SELECT DISTINCT o._inc_time AS _inc_at
+  FROM "mart"."_incremental_snapshots_loans_98321edb" AS o
+)
+SELECT MIN(s._inc_time)
 FROM "temp"."_incremental_work_timeline" AS s
-LEFT JOIN (SELECT DISTINCT o._inc_time AS _inc_at FROM "mart"."_incremental_snapshots_loans_98321edb" AS o) AS o ON o._inc_at = s._inc_at
+LEFT JOIN _inc_known_snapshots AS o ON o._inc_at = s._inc_at
 WHERE s._inc_origin = 3 AND s._inc_fault = 0 AND o._inc_at IS NULL
-GROUP BY s._inc_at
-) AS s;
+GROUP BY s._inc_at;
 
 -- clean up
 DROP TABLE IF EXISTS "temp"."_incremental_work_stage";
@@ -224,93 +298,138 @@ CREATE TEMPORARY TABLE "temp"."_incremental_work_events" (
   "_inc_fault" INTEGER
 );
 INSERT INTO "temp"."_incremental_work_events" ("id", "day", "rev", "op", "_inc_time", "_inc_gone", "_inc_origin", "_inc_fault")
-SELECT s."id", s."day", s."rev", s."op", s."rev", 0, 3, CASE WHEN s."id" IS NULL THEN 1 WHEN s."rev" IS NULL THEN 2 WHEN typeof(s."rev") IN ('text', 'blob') THEN 3 ELSE 0 END
+SELECT
+  s."id",
+  s."day",
+  s."rev",
+  s."op",
+  s."rev",
+  0,
+  3,
+  CASE WHEN s."id" IS NULL THEN 1 WHEN s."rev" IS NULL THEN 2 WHEN typeof(s."rev") IN ('text', 'blob') THEN 3 ELSE 0 END
 FROM "temp"."_incremental_work_stage" AS s;
 CREATE TEMPORARY TABLE "temp"."_incremental_work_times" AS
-SELECT s.*,
-  MAX(s._inc_ends) OVER (PARTITION BY s._inc_era) AS _inc_next
-FROM (
-SELECT s.*,
-  SUM(s._inc_snapshot) OVER (ORDER BY s._inc_at ROWS UNBOUNDED PRECEDING) AS _inc_era,
-  LEAD(CASE WHEN s._inc_snapshot = 1 THEN s._inc_time END) OVER (ORDER BY s._inc_at) AS _inc_ends
-FROM (
-SELECT s._inc_time AS _inc_at, MIN(s._inc_time) AS _inc_time, MAX(s._inc_snapshot) AS _inc_snapshot
-FROM (
-SELECT s._inc_time, CASE WHEN s._inc_origin = 3 THEN 1 ELSE 0 END AS _inc_snapshot FROM "temp"."_incremental_work_events" AS s WHERE s._inc_fault = 0
-) AS s
-GROUP BY s._inc_time
-) AS s
-) AS s;
+WITH _inc_all_times AS (
+  -- The time of every event and snapshot.
+  SELECT s._inc_time, CASE WHEN s._inc_origin = 3 THEN 1 ELSE 0 END AS _inc_snapshot
+  FROM "temp"."_incremental_work_events" AS s
+  WHERE s._inc_fault = 0
+),
+_inc_distinct_times AS (
+  SELECT s._inc_time AS _inc_at, MIN(s._inc_time) AS _inc_time, MAX(s._inc_snapshot) AS _inc_snapshot
+  FROM _inc_all_times AS s
+  GROUP BY s._inc_time
+),
+_inc_periods AS (
+  -- A period runs from one snapshot to the next.
+  SELECT
+    s.*,
+    SUM(s._inc_snapshot) OVER (ORDER BY s._inc_at ROWS UNBOUNDED PRECEDING) AS _inc_period,
+    LEAD(CASE WHEN s._inc_snapshot = 1 THEN s._inc_time END) OVER (ORDER BY s._inc_at) AS _inc_period_end
+  FROM _inc_distinct_times AS s
+)
+SELECT s.*, MAX(s._inc_period_end) OVER (PARTITION BY s._inc_period) AS _inc_next_snapshot
+FROM _inc_periods AS s;
 CREATE TEMPORARY TABLE "temp"."_incremental_work_ends" AS
-SELECT s."id", n._inc_next
+WITH _inc_next_snapshots AS (
+  SELECT DISTINCT s._inc_at, s._inc_next_snapshot
+  FROM "temp"."_incremental_work_times" AS s
+)
+SELECT s."id", n._inc_next_snapshot
 FROM "temp"."_incremental_work_events" AS s
-JOIN (SELECT DISTINCT _inc_at, _inc_next FROM "temp"."_incremental_work_times") AS n ON n._inc_at = s._inc_time
-WHERE s._inc_gone = 0 AND s._inc_fault = 0 AND n._inc_next IS NOT NULL;
+JOIN _inc_next_snapshots AS n ON n._inc_at = s._inc_time
+WHERE s._inc_gone = 0 AND s._inc_fault = 0 AND n._inc_next_snapshot IS NOT NULL;
 INSERT INTO "temp"."_incremental_work_events" ("id", "_inc_time", "_inc_gone", "_inc_origin", "_inc_fault")
-SELECT s."id", s._inc_next, 1, 5, 0
+SELECT s."id", s._inc_next_snapshot, 1, 5, 0
 FROM "temp"."_incremental_work_ends" AS s;
 CREATE TEMPORARY TABLE "temp"."_incremental_work_timeline" AS
-SELECT s.*,
-  LEAD(s._inc_time) OVER (PARTITION BY s."id", s._inc_edge ORDER BY s._inc_at) AS _inc_next,
-  LEAD(CASE WHEN s._inc_origin = 3 AND s._inc_gone = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_edge ORDER BY s._inc_at) AS _inc_next_deletes,
+WITH _inc_timed AS (
+  -- Origins: 1 a stored version starts, 2 an earlier row, 3 the batch, 4 a stored version ends, 5 a snapshot.
+  SELECT
+    s.*,
+    s._inc_time AS _inc_at,
+    CASE WHEN s._inc_origin <= 3 AND s._inc_fault = 0 THEN 1 ELSE 0 END AS _inc_observed
+  FROM "temp"."_incremental_work_events" AS s
+),
+_inc_states AS (
+  -- Number the distinct states of each key, over all time and at each time.
+  SELECT
+    s.*,
+    DENSE_RANK() OVER (PARTITION BY s."id" ORDER BY s._inc_gone, COALESCE((CASE WHEN CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*' AND CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END NOT GLOB '0000*' AND (substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 9, 2) < '29' OR date(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 10), '+0 days') = substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 10)) AND substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20, 1) NOT GLOB '[0-9]' AND ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 21), '0123456789') NOT GLOB '.*' THEN strftime('%Y-%m-%d %H:%M:%S', upper(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 19)) || CASE WHEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9][0-9][0-9]*' THEN substr(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 1, 3) || ':' || substr(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 4, 2) WHEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9]' THEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) || ':00' ELSE replace(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 'UTC', '') END) || '.' || substr(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 21, max(0, length(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END) - 20 - length(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')))) || '000000000', 1, 9) END), CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END), CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."op" END COLLATE BINARY) AS _inc_state,
+    DENSE_RANK() OVER (PARTITION BY s."id", s._inc_at, s._inc_observed ORDER BY s._inc_gone, COALESCE((CASE WHEN CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*' AND CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END NOT GLOB '0000*' AND (substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 9, 2) < '29' OR date(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 10), '+0 days') = substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 10)) AND substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20, 1) NOT GLOB '[0-9]' AND ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 21), '0123456789') NOT GLOB '.*' THEN strftime('%Y-%m-%d %H:%M:%S', upper(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 19)) || CASE WHEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9][0-9][0-9]*' THEN substr(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 1, 3) || ':' || substr(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 4, 2) WHEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9]' THEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) || ':00' ELSE replace(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 'UTC', '') END) || '.' || substr(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 21, max(0, length(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END) - 20 - length(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')))) || '000000000', 1, 9) END), CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END), CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."op" END COLLATE BINARY) AS _inc_variant
+  FROM _inc_timed AS s
+),
+_inc_same_time AS (
+  -- Note what else is known of the key at the same time.
+  SELECT
+    s.*,
+    MAX(s._inc_variant) OVER (PARTITION BY s."id", s._inc_at, s._inc_observed) AS _inc_variants,
+    MAX(CASE WHEN s._inc_origin = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_at) AS _inc_stored,
+    MAX(CASE WHEN s._inc_origin = 2 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_at) AS _inc_remembered,
+    MAX(s._inc_until) OVER (PARTITION BY s."id", s._inc_at) AS _inc_stored_until
+  FROM _inc_states AS s
+),
+_inc_validated AS (
+  -- Reject a row of the batch that is invalid, or differs from another at its time.
+  SELECT
+    s.*,
+    CASE WHEN s._inc_origin = 3 AND (s._inc_fault > 0 OR s._inc_variants > 1) THEN 1 ELSE 0 END AS _inc_rejected
+  FROM _inc_same_time AS s
+),
+_inc_ranked AS (
+  -- Order the events that share a key and a time.
+  SELECT
+    s.*,
+    ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_at ORDER BY CASE WHEN s._inc_origin = 5 THEN 3 WHEN s._inc_rejected = 1 THEN 2 WHEN s._inc_origin = 4 THEN 1 ELSE 0 END, s._inc_origin, s."rev") AS _inc_place
+  FROM _inc_validated AS s
+),
+_inc_winners AS (
+  -- The first of them stands for that time.
+  SELECT s.*, CASE WHEN s._inc_rejected = 0 AND s._inc_place = 1 THEN 1 ELSE 0 END AS _inc_wins
+  FROM _inc_ranked AS s
+),
+_inc_previous AS (
+  -- Look back at the state before each winner.
+  SELECT
+    s.*,
+    LAG(s._inc_state) OVER (PARTITION BY s."id", s._inc_wins ORDER BY s._inc_at) AS _inc_prior_state
+  FROM _inc_winners AS s
+),
+_inc_changes AS (
+  -- Mark the winners that start or end a version.
+  SELECT
+    s.*,
+    CASE WHEN s._inc_wins = 1 AND COALESCE(s._inc_prior_state <> s._inc_state, s._inc_gone = 0) THEN 1 ELSE 0 END AS _inc_changes
+  FROM _inc_previous AS s
+)
+-- End each version at the next change, and give each row of the batch its verdict.
+SELECT
+  s.*,
+  LEAD(s._inc_time) OVER (PARTITION BY s."id", s._inc_changes ORDER BY s._inc_at) AS _inc_next,
+  LEAD(CASE WHEN s._inc_origin = 3 AND s._inc_gone = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_changes ORDER BY s._inc_at) AS _inc_next_deletes,
   CASE
     WHEN s._inc_origin <> 3 THEN NULL
     WHEN s._inc_rejected = 1 THEN 'rejected'
-    WHEN s._inc_wins = 0 AND s._inc_stored + s._inc_known = 0 THEN 'superseded'
-    WHEN s._inc_edge = 0 THEN 'unchanged'
+    WHEN s._inc_wins = 0 AND s._inc_stored = 0 AND s._inc_remembered = 0 THEN 'superseded'
+    WHEN s._inc_changes = 0 THEN 'unchanged'
     WHEN s._inc_gone = 1 THEN 'deleted'
     WHEN s._inc_stored = 1 THEN 'updated'
     ELSE 'inserted'
   END AS _inc_verdict
-FROM (
-SELECT s.*,
-  CASE WHEN s._inc_wins = 1 AND COALESCE(s._inc_before <> s._inc_state, s._inc_gone = 0) THEN 1 ELSE 0 END AS _inc_edge
-FROM (
-SELECT s.*,
-  LAG(s._inc_state) OVER (PARTITION BY s."id", s._inc_wins ORDER BY s._inc_at) AS _inc_before
-FROM (
-SELECT s.*,
-  CASE WHEN s._inc_rejected = 0 AND s._inc_place = 1 THEN 1 ELSE 0 END AS _inc_wins
-FROM (
-SELECT s.*,
-  ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_at ORDER BY CASE WHEN s._inc_origin = 5 THEN 3 WHEN s._inc_rejected = 1 THEN 2 WHEN s._inc_origin = 4 THEN 1 ELSE 0 END, s._inc_origin, s."rev") AS _inc_place
-FROM (
-SELECT s.*,
-  CASE WHEN s._inc_origin = 3 AND (s._inc_fault > 0 OR s._inc_variants > 1) THEN 1 ELSE 0 END AS _inc_rejected
-FROM (
-SELECT s.*,
-  MAX(s._inc_variant) OVER (PARTITION BY s."id", s._inc_at, s._inc_observed) AS _inc_variants,
-  MAX(CASE WHEN s._inc_origin = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_at) AS _inc_stored,
-  MAX(CASE WHEN s._inc_origin = 2 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_at) AS _inc_known,
-  MAX(s._inc_until) OVER (PARTITION BY s."id", s._inc_at) AS _inc_was_until
-FROM (
-SELECT s.*,
-  DENSE_RANK() OVER (PARTITION BY s."id" ORDER BY s._inc_gone, COALESCE((CASE WHEN CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*' AND CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END NOT GLOB '0000*' AND (substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 9, 2) < '29' OR date(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 10), '+0 days') = substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 10)) AND substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20, 1) NOT GLOB '[0-9]' AND ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 21), '0123456789') NOT GLOB '.*' THEN strftime('%Y-%m-%d %H:%M:%S', upper(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 19)) || CASE WHEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9][0-9][0-9]*' THEN substr(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 1, 3) || ':' || substr(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 4, 2) WHEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9]' THEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) || ':00' ELSE replace(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 'UTC', '') END) || '.' || substr(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 21, max(0, length(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END) - 20 - length(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')))) || '000000000', 1, 9) END), CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END), CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."op" END COLLATE BINARY) AS _inc_state,
-  DENSE_RANK() OVER (PARTITION BY s."id", s._inc_at, s._inc_observed ORDER BY s._inc_gone, COALESCE((CASE WHEN CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*' AND CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END NOT GLOB '0000*' AND (substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 9, 2) < '29' OR date(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 10), '+0 days') = substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 10)) AND substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20, 1) NOT GLOB '[0-9]' AND ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 21), '0123456789') NOT GLOB '.*' THEN strftime('%Y-%m-%d %H:%M:%S', upper(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 19)) || CASE WHEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9][0-9][0-9]*' THEN substr(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 1, 3) || ':' || substr(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 4, 2) WHEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9]' THEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) || ':00' ELSE replace(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 'UTC', '') END) || '.' || substr(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 21, max(0, length(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END) - 20 - length(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')))) || '000000000', 1, 9) END), CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END), CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."op" END COLLATE BINARY) AS _inc_variant
-FROM (
-SELECT s.*,
-  s._inc_time AS _inc_at,
-  CASE WHEN s._inc_origin <= 3 AND s._inc_fault = 0 THEN 1 ELSE 0 END AS _inc_observed
-FROM (
-SELECT * FROM "temp"."_incremental_work_events"
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s;
+FROM _inc_changes AS s;
 
 -- guard
 SELECT json_extract('{}', 'the batch has invalid rows; rows: ' || COUNT(*))
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the time "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
-FROM "temp"."_incremental_work_timeline" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the time "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
+  FROM "temp"."_incremental_work_timeline" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 )
 HAVING COUNT(*) > 0;
@@ -330,28 +449,29 @@ CREATE TABLE "mart"."loans" (
   "_is_current" BOOLEAN
 );
 DELETE FROM "mart"."loans" AS t
-WHERE EXISTS (SELECT 1 FROM "temp"."_incremental_work_timeline" AS s WHERE t."id" = s."id" AND t."_valid_from" = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_edge = 0);
+WHERE EXISTS (SELECT 1 FROM "temp"."_incremental_work_timeline" AS s WHERE t."id" = s."id" AND t."_valid_from" = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_changes = 0);
 UPDATE "mart"."loans" AS t
 SET "_valid_until" = s._inc_next, "_is_current" = (s._inc_next IS NULL)
 FROM "temp"."_incremental_work_timeline" AS s
-WHERE t."id" = s."id" AND t."_valid_from" = s._inc_at AND s._inc_edge = 1 AND s._inc_gone = 0 AND s._inc_stored = 1 AND (s._inc_next IS DISTINCT FROM s._inc_was_until OR s._inc_origin = 3);
+WHERE t."id" = s."id" AND t."_valid_from" = s._inc_at AND s._inc_changes = 1 AND s._inc_gone = 0 AND s._inc_stored = 1 AND (s._inc_next IS DISTINCT FROM s._inc_stored_until OR s._inc_origin = 3);
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op", "_valid_from", "_valid_until", "_is_current")
 SELECT s."id", s."day", s."rev", s."op", s._inc_time, s._inc_next, (s._inc_next IS NULL)
 FROM "temp"."_incremental_work_timeline" AS s
-WHERE s._inc_edge = 1 AND s._inc_gone = 0 AND s._inc_stored = 0;
+WHERE s._inc_changes = 1 AND s._inc_gone = 0 AND s._inc_stored = 0;
 INSERT INTO "mart"."_incremental_observations_loans_98321edb" ("id", "rev", "_inc_time", "_inc_gone")
 SELECT s."id", s."rev", s."_inc_time", s."_inc_gone"
 FROM "temp"."_incremental_work_timeline" AS s
-WHERE s._inc_wins = 1 AND s._inc_origin <= 3 AND s._inc_known = 0 AND NOT (s._inc_edge = 1 AND s._inc_gone = 0);
+WHERE s._inc_wins = 1 AND s._inc_origin <= 3 AND s._inc_remembered = 0 AND NOT (s._inc_changes = 1 AND s._inc_gone = 0);
 INSERT INTO "mart"."_incremental_snapshots_loans_98321edb" ("_inc_time")
-SELECT s."_inc_time"
-FROM (
-SELECT MIN(s._inc_time) AS _inc_time
+WITH _inc_known_snapshots AS (
+  SELECT DISTINCT o._inc_time AS _inc_at
+  FROM "mart"."_incremental_snapshots_loans_98321edb" AS o
+)
+SELECT MIN(s._inc_time)
 FROM "temp"."_incremental_work_timeline" AS s
-LEFT JOIN (SELECT DISTINCT o._inc_time AS _inc_at FROM "mart"."_incremental_snapshots_loans_98321edb" AS o) AS o ON o._inc_at = s._inc_at
+LEFT JOIN _inc_known_snapshots AS o ON o._inc_at = s._inc_at
 WHERE s._inc_origin = 3 AND s._inc_fault = 0 AND o._inc_at IS NULL
-GROUP BY s._inc_at
-) AS s;
+GROUP BY s._inc_at;
 CREATE UNIQUE INDEX IF NOT EXISTS "mart"."loans_id__valid_from_39813c" ON "loans" ("id", "_valid_from");
 
 -- clean up
@@ -404,101 +524,148 @@ CREATE TEMPORARY TABLE "temp"."_incremental_work_events" (
   "_inc_fault" INTEGER
 );
 INSERT INTO "temp"."_incremental_work_events" ("id", "day", "rev", "op", "_inc_time", "_inc_gone", "_inc_origin", "_inc_fault")
-SELECT s."id", s."day", s."rev", s."op", s."rev", 0, 3, CASE WHEN s."id" IS NULL THEN 1 WHEN s."rev" IS NULL THEN 2 WHEN typeof(s."rev") IN ('text', 'blob') THEN 3 ELSE 0 END
+SELECT
+  s."id",
+  s."day",
+  s."rev",
+  s."op",
+  s."rev",
+  0,
+  3,
+  CASE WHEN s."id" IS NULL THEN 1 WHEN s."rev" IS NULL THEN 2 WHEN typeof(s."rev") IN ('text', 'blob') THEN 3 ELSE 0 END
 FROM "temp"."_incremental_work_stage" AS s;
 CREATE TEMPORARY TABLE "temp"."_incremental_work_times" AS
-SELECT s.*,
-  MAX(s._inc_ends) OVER (PARTITION BY s._inc_era) AS _inc_next
-FROM (
-SELECT s.*,
-  SUM(s._inc_snapshot) OVER (ORDER BY s._inc_at ROWS UNBOUNDED PRECEDING) AS _inc_era,
-  LEAD(CASE WHEN s._inc_snapshot = 1 THEN s._inc_time END) OVER (ORDER BY s._inc_at) AS _inc_ends
-FROM (
-SELECT s._inc_time AS _inc_at, MIN(s._inc_time) AS _inc_time, MAX(s._inc_snapshot) AS _inc_snapshot
-FROM (
-SELECT s._inc_time, CASE WHEN s._inc_origin = 3 THEN 1 ELSE 0 END AS _inc_snapshot FROM "temp"."_incremental_work_events" AS s WHERE s._inc_fault = 0
-) AS s
-GROUP BY s._inc_time
-) AS s
-) AS s;
+WITH _inc_all_times AS (
+  -- The time of every event and snapshot.
+  SELECT s._inc_time, CASE WHEN s._inc_origin = 3 THEN 1 ELSE 0 END AS _inc_snapshot
+  FROM "temp"."_incremental_work_events" AS s
+  WHERE s._inc_fault = 0
+),
+_inc_distinct_times AS (
+  SELECT s._inc_time AS _inc_at, MIN(s._inc_time) AS _inc_time, MAX(s._inc_snapshot) AS _inc_snapshot
+  FROM _inc_all_times AS s
+  GROUP BY s._inc_time
+),
+_inc_periods AS (
+  -- A period runs from one snapshot to the next.
+  SELECT
+    s.*,
+    SUM(s._inc_snapshot) OVER (ORDER BY s._inc_at ROWS UNBOUNDED PRECEDING) AS _inc_period,
+    LEAD(CASE WHEN s._inc_snapshot = 1 THEN s._inc_time END) OVER (ORDER BY s._inc_at) AS _inc_period_end
+  FROM _inc_distinct_times AS s
+)
+SELECT s.*, MAX(s._inc_period_end) OVER (PARTITION BY s._inc_period) AS _inc_next_snapshot
+FROM _inc_periods AS s;
 CREATE TEMPORARY TABLE "temp"."_incremental_work_ends" AS
-SELECT s."id", n._inc_next
+WITH _inc_next_snapshots AS (
+  SELECT DISTINCT s._inc_at, s._inc_next_snapshot
+  FROM "temp"."_incremental_work_times" AS s
+)
+SELECT s."id", n._inc_next_snapshot
 FROM "temp"."_incremental_work_events" AS s
-JOIN (SELECT DISTINCT _inc_at, _inc_next FROM "temp"."_incremental_work_times") AS n ON n._inc_at = s._inc_time
-WHERE s._inc_gone = 0 AND s._inc_fault = 0 AND n._inc_next IS NOT NULL;
+JOIN _inc_next_snapshots AS n ON n._inc_at = s._inc_time
+WHERE s._inc_gone = 0 AND s._inc_fault = 0 AND n._inc_next_snapshot IS NOT NULL;
 INSERT INTO "temp"."_incremental_work_events" ("id", "_inc_time", "_inc_gone", "_inc_origin", "_inc_fault")
-SELECT s."id", s._inc_next, 1, 5, 0
+SELECT s."id", s._inc_next_snapshot, 1, 5, 0
 FROM "temp"."_incremental_work_ends" AS s;
 CREATE TEMPORARY TABLE "temp"."_incremental_work_timeline" AS
-SELECT s.*,
-  LEAD(s._inc_time) OVER (PARTITION BY s."id", s._inc_edge ORDER BY s._inc_at) AS _inc_next,
-  LEAD(CASE WHEN s._inc_origin = 3 AND s._inc_gone = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_edge ORDER BY s._inc_at) AS _inc_next_deletes,
+WITH _inc_timed AS (
+  -- Origins: 1 a stored version starts, 2 an earlier row, 3 the batch, 4 a stored version ends, 5 a snapshot.
+  SELECT
+    s.*,
+    s._inc_time AS _inc_at,
+    CASE WHEN s._inc_origin <= 3 AND s._inc_fault = 0 THEN 1 ELSE 0 END AS _inc_observed
+  FROM "temp"."_incremental_work_events" AS s
+),
+_inc_states AS (
+  -- Number the distinct states of each key, over all time and at each time.
+  SELECT
+    s.*,
+    DENSE_RANK() OVER (PARTITION BY s."id" ORDER BY s._inc_gone, COALESCE((CASE WHEN CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*' AND CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END NOT GLOB '0000*' AND (substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 9, 2) < '29' OR date(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 10), '+0 days') = substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 10)) AND substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20, 1) NOT GLOB '[0-9]' AND ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 21), '0123456789') NOT GLOB '.*' THEN strftime('%Y-%m-%d %H:%M:%S', upper(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 19)) || CASE WHEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9][0-9][0-9]*' THEN substr(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 1, 3) || ':' || substr(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 4, 2) WHEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9]' THEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) || ':00' ELSE replace(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 'UTC', '') END) || '.' || substr(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 21, max(0, length(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END) - 20 - length(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')))) || '000000000', 1, 9) END), CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END), CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."op" END COLLATE BINARY) AS _inc_state,
+    DENSE_RANK() OVER (PARTITION BY s."id", s._inc_at, s._inc_observed ORDER BY s._inc_gone, COALESCE((CASE WHEN CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*' AND CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END NOT GLOB '0000*' AND (substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 9, 2) < '29' OR date(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 10), '+0 days') = substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 10)) AND substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20, 1) NOT GLOB '[0-9]' AND ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 21), '0123456789') NOT GLOB '.*' THEN strftime('%Y-%m-%d %H:%M:%S', upper(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 19)) || CASE WHEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9][0-9][0-9]*' THEN substr(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 1, 3) || ':' || substr(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 4, 2) WHEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9]' THEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) || ':00' ELSE replace(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 'UTC', '') END) || '.' || substr(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 21, max(0, length(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END) - 20 - length(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')))) || '000000000', 1, 9) END), CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END), CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."op" END COLLATE BINARY) AS _inc_variant
+  FROM _inc_timed AS s
+),
+_inc_same_time AS (
+  -- Note what else is known of the key at the same time.
+  SELECT
+    s.*,
+    MAX(s._inc_variant) OVER (PARTITION BY s."id", s._inc_at, s._inc_observed) AS _inc_variants,
+    MAX(CASE WHEN s._inc_origin = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_at) AS _inc_stored,
+    MAX(CASE WHEN s._inc_origin = 2 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_at) AS _inc_remembered,
+    MAX(s._inc_until) OVER (PARTITION BY s."id", s._inc_at) AS _inc_stored_until
+  FROM _inc_states AS s
+),
+_inc_validated AS (
+  -- Reject a row of the batch that is invalid, or differs from another at its time.
+  SELECT
+    s.*,
+    CASE WHEN s._inc_origin = 3 AND (s._inc_fault > 0 OR s._inc_variants > 1) THEN 1 ELSE 0 END AS _inc_rejected
+  FROM _inc_same_time AS s
+),
+_inc_ranked AS (
+  -- Order the events that share a key and a time.
+  SELECT
+    s.*,
+    ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_at ORDER BY CASE WHEN s._inc_origin = 5 THEN 3 WHEN s._inc_rejected = 1 THEN 2 WHEN s._inc_origin = 4 THEN 1 ELSE 0 END, s._inc_origin, s."rev") AS _inc_place
+  FROM _inc_validated AS s
+),
+_inc_winners AS (
+  -- The first of them stands for that time.
+  SELECT s.*, CASE WHEN s._inc_rejected = 0 AND s._inc_place = 1 THEN 1 ELSE 0 END AS _inc_wins
+  FROM _inc_ranked AS s
+),
+_inc_previous AS (
+  -- Look back at the state before each winner.
+  SELECT
+    s.*,
+    LAG(s._inc_state) OVER (PARTITION BY s."id", s._inc_wins ORDER BY s._inc_at) AS _inc_prior_state
+  FROM _inc_winners AS s
+),
+_inc_changes AS (
+  -- Mark the winners that start or end a version.
+  SELECT
+    s.*,
+    CASE WHEN s._inc_wins = 1 AND COALESCE(s._inc_prior_state <> s._inc_state, s._inc_gone = 0) THEN 1 ELSE 0 END AS _inc_changes
+  FROM _inc_previous AS s
+)
+-- End each version at the next change, and give each row of the batch its verdict.
+SELECT
+  s.*,
+  LEAD(s._inc_time) OVER (PARTITION BY s."id", s._inc_changes ORDER BY s._inc_at) AS _inc_next,
+  LEAD(CASE WHEN s._inc_origin = 3 AND s._inc_gone = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_changes ORDER BY s._inc_at) AS _inc_next_deletes,
   CASE
     WHEN s._inc_origin <> 3 THEN NULL
     WHEN s._inc_rejected = 1 THEN 'rejected'
-    WHEN s._inc_wins = 0 AND s._inc_stored + s._inc_known = 0 THEN 'superseded'
-    WHEN s._inc_edge = 0 THEN 'unchanged'
+    WHEN s._inc_wins = 0 AND s._inc_stored = 0 AND s._inc_remembered = 0 THEN 'superseded'
+    WHEN s._inc_changes = 0 THEN 'unchanged'
     WHEN s._inc_gone = 1 THEN 'deleted'
     WHEN s._inc_stored = 1 THEN 'updated'
     ELSE 'inserted'
   END AS _inc_verdict
-FROM (
-SELECT s.*,
-  CASE WHEN s._inc_wins = 1 AND COALESCE(s._inc_before <> s._inc_state, s._inc_gone = 0) THEN 1 ELSE 0 END AS _inc_edge
-FROM (
-SELECT s.*,
-  LAG(s._inc_state) OVER (PARTITION BY s."id", s._inc_wins ORDER BY s._inc_at) AS _inc_before
-FROM (
-SELECT s.*,
-  CASE WHEN s._inc_rejected = 0 AND s._inc_place = 1 THEN 1 ELSE 0 END AS _inc_wins
-FROM (
-SELECT s.*,
-  ROW_NUMBER() OVER (PARTITION BY s."id", s._inc_at ORDER BY CASE WHEN s._inc_origin = 5 THEN 3 WHEN s._inc_rejected = 1 THEN 2 WHEN s._inc_origin = 4 THEN 1 ELSE 0 END, s._inc_origin, s."rev") AS _inc_place
-FROM (
-SELECT s.*,
-  CASE WHEN s._inc_origin = 3 AND (s._inc_fault > 0 OR s._inc_variants > 1) THEN 1 ELSE 0 END AS _inc_rejected
-FROM (
-SELECT s.*,
-  MAX(s._inc_variant) OVER (PARTITION BY s."id", s._inc_at, s._inc_observed) AS _inc_variants,
-  MAX(CASE WHEN s._inc_origin = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_at) AS _inc_stored,
-  MAX(CASE WHEN s._inc_origin = 2 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_at) AS _inc_known,
-  MAX(s._inc_until) OVER (PARTITION BY s."id", s._inc_at) AS _inc_was_until
-FROM (
-SELECT s.*,
-  DENSE_RANK() OVER (PARTITION BY s."id" ORDER BY s._inc_gone, COALESCE((CASE WHEN CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*' AND CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END NOT GLOB '0000*' AND (substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 9, 2) < '29' OR date(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 10), '+0 days') = substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 10)) AND substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20, 1) NOT GLOB '[0-9]' AND ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 21), '0123456789') NOT GLOB '.*' THEN strftime('%Y-%m-%d %H:%M:%S', upper(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 19)) || CASE WHEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9][0-9][0-9]*' THEN substr(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 1, 3) || ':' || substr(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 4, 2) WHEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9]' THEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) || ':00' ELSE replace(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 'UTC', '') END) || '.' || substr(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 21, max(0, length(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END) - 20 - length(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')))) || '000000000', 1, 9) END), CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END), CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."op" END COLLATE BINARY) AS _inc_state,
-  DENSE_RANK() OVER (PARTITION BY s."id", s._inc_at, s._inc_observed ORDER BY s._inc_gone, COALESCE((CASE WHEN CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*' AND CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END NOT GLOB '0000*' AND (substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 9, 2) < '29' OR date(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 10), '+0 days') = substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 10)) AND substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20, 1) NOT GLOB '[0-9]' AND ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 21), '0123456789') NOT GLOB '.*' THEN strftime('%Y-%m-%d %H:%M:%S', upper(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 1, 19)) || CASE WHEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9][0-9][0-9]*' THEN substr(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 1, 3) || ':' || substr(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 4, 2) WHEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) GLOB '[+-][0-9][0-9]' THEN ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')) || ':00' ELSE replace(ltrim(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')), 'UTC', '') END) || '.' || substr(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 21, max(0, length(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END) - 20 - length(ltrim(substr(CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END, 20), '.0123456789')))) || '000000000', 1, 9) END), CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."day" END), CASE WHEN s._inc_gone = 1 THEN NULL ELSE s."op" END COLLATE BINARY) AS _inc_variant
-FROM (
-SELECT s.*,
-  s._inc_time AS _inc_at,
-  CASE WHEN s._inc_origin <= 3 AND s._inc_fault = 0 THEN 1 ELSE 0 END AS _inc_observed
-FROM (
-SELECT * FROM "temp"."_incremental_work_events"
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s
-) AS s;
+FROM _inc_changes AS s;
 
 -- guard
 SELECT json_extract('{}', 'the batch has invalid rows; rows: ' || COUNT(*))
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the time "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
-FROM "temp"."_incremental_work_timeline" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the time "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
+  FROM "temp"."_incremental_work_timeline" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 )
 HAVING COUNT(*) > 0;
 SELECT json_extract('{}', 'the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || COUNT(*))
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s.*, CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the time "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
-FROM "temp"."_incremental_work_timeline" AS s
+  SELECT
+    s.*,
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the time "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
+  FROM "temp"."_incremental_work_timeline" AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t
 WHERE t."_valid_until" IS NULL)
@@ -513,28 +680,29 @@ WHERE TRUE;
 DELETE FROM "mart"."_incremental_snapshots_loans_98321edb"
 WHERE TRUE;
 DELETE FROM "mart"."loans" AS t
-WHERE EXISTS (SELECT 1 FROM "temp"."_incremental_work_timeline" AS s WHERE t."id" = s."id" AND t."_valid_from" = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_edge = 0);
+WHERE EXISTS (SELECT 1 FROM "temp"."_incremental_work_timeline" AS s WHERE t."id" = s."id" AND t."_valid_from" = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_changes = 0);
 UPDATE "mart"."loans" AS t
 SET "_valid_until" = s._inc_next, "_is_current" = (s._inc_next IS NULL)
 FROM "temp"."_incremental_work_timeline" AS s
-WHERE t."id" = s."id" AND t."_valid_from" = s._inc_at AND s._inc_edge = 1 AND s._inc_gone = 0 AND s._inc_stored = 1 AND (s._inc_next IS DISTINCT FROM s._inc_was_until OR s._inc_origin = 3);
+WHERE t."id" = s."id" AND t."_valid_from" = s._inc_at AND s._inc_changes = 1 AND s._inc_gone = 0 AND s._inc_stored = 1 AND (s._inc_next IS DISTINCT FROM s._inc_stored_until OR s._inc_origin = 3);
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op", "_valid_from", "_valid_until", "_is_current")
 SELECT s."id", s."day", s."rev", s."op", s._inc_time, s._inc_next, (s._inc_next IS NULL)
 FROM "temp"."_incremental_work_timeline" AS s
-WHERE s._inc_edge = 1 AND s._inc_gone = 0 AND s._inc_stored = 0;
+WHERE s._inc_changes = 1 AND s._inc_gone = 0 AND s._inc_stored = 0;
 INSERT INTO "mart"."_incremental_observations_loans_98321edb" ("id", "rev", "_inc_time", "_inc_gone")
 SELECT s."id", s."rev", s."_inc_time", s."_inc_gone"
 FROM "temp"."_incremental_work_timeline" AS s
-WHERE s._inc_wins = 1 AND s._inc_origin <= 3 AND s._inc_known = 0 AND NOT (s._inc_edge = 1 AND s._inc_gone = 0);
+WHERE s._inc_wins = 1 AND s._inc_origin <= 3 AND s._inc_remembered = 0 AND NOT (s._inc_changes = 1 AND s._inc_gone = 0);
 INSERT INTO "mart"."_incremental_snapshots_loans_98321edb" ("_inc_time")
-SELECT s."_inc_time"
-FROM (
-SELECT MIN(s._inc_time) AS _inc_time
+WITH _inc_known_snapshots AS (
+  SELECT DISTINCT o._inc_time AS _inc_at
+  FROM "mart"."_incremental_snapshots_loans_98321edb" AS o
+)
+SELECT MIN(s._inc_time)
 FROM "temp"."_incremental_work_timeline" AS s
-LEFT JOIN (SELECT DISTINCT o._inc_time AS _inc_at FROM "mart"."_incremental_snapshots_loans_98321edb" AS o) AS o ON o._inc_at = s._inc_at
+LEFT JOIN _inc_known_snapshots AS o ON o._inc_at = s._inc_at
 WHERE s._inc_origin = 3 AND s._inc_fault = 0 AND o._inc_at IS NULL
-GROUP BY s._inc_at
-) AS s;
+GROUP BY s._inc_at;
 
 -- clean up
 DROP TABLE IF EXISTS "temp"."_incremental_work_stage";

@@ -17,24 +17,36 @@ WHERE (s."rev" >= 7 OR s."rev" IS NULL);
 
 -- classify
 CREATE TABLE "mart"."_incremental_work_877937fc36a6a700_verdicts" AS
-SELECT s."id", s."day", s."rev", s."op", s._inc_reason, s._inc_copy AS _inc_number,
-  CASE WHEN s._inc_verdict = 'inserted' AND s._inc_copy <= s._inc_stored THEN 'unchanged' ELSE s._inc_verdict END AS _inc_verdict
-FROM (
-SELECT * FROM (
-SELECT s.*,
-  SUM(s._inc_old) OVER (PARTITION BY s."id", s."day", s."rev", s."op") AS _inc_stored,
-  ROW_NUMBER() OVER (PARTITION BY s."id", s."day", s."rev", s."op" ORDER BY s._inc_old) AS _inc_copy
-FROM (
-SELECT s."id", s."day", s."rev", s."op", s._inc_verdict, s._inc_reason, 0 AS _inc_old FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s
-UNION ALL
-SELECT t."id", t."day", t."rev", t."op", NULL, NULL, 1 FROM "mart"."loans" AS t
-WHERE (t."rev" >= 7 OR t."rev" IS NULL)
-) AS s
-) AS s WHERE s._inc_old = 0
-) AS s;
+WITH _inc_candidates AS (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+),
+_inc_batch_and_target AS (
+  SELECT s."id", s."day", s."rev", s."op", s._inc_verdict, s._inc_reason, 0 AS _inc_in_target
+  FROM _inc_candidates AS s
+  UNION ALL
+  SELECT t."id", t."day", t."rev", t."op", NULL, NULL, 1
+  FROM "mart"."loans" AS t
+  WHERE (t."rev" >= 7 OR t."rev" IS NULL)
+),
+_inc_counted AS (
+  -- Count the stored copies of each row, and number the incoming ones.
+  SELECT
+    s.*,
+    SUM(s._inc_in_target) OVER (PARTITION BY s."id", s."day", s."rev", s."op") AS _inc_stored_copies,
+    ROW_NUMBER() OVER (PARTITION BY s."id", s."day", s."rev", s."op" ORDER BY s._inc_in_target) AS _inc_copy
+  FROM _inc_batch_and_target AS s
+)
+SELECT
+  s."id", s."day", s."rev", s."op",
+  s._inc_reason,
+  s._inc_copy AS _inc_number,
+  CASE
+    WHEN s._inc_verdict = 'inserted' AND s._inc_copy <= s._inc_stored_copies THEN 'unchanged'
+    ELSE s._inc_verdict
+  END AS _inc_verdict
+FROM _inc_counted AS s
+WHERE s._inc_in_target = 0;
 
 -- guard
 SELECT CAST('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
@@ -45,31 +57,38 @@ HAVING COUNT(*) > 0;
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders
 HAVING COUNT(*) > 0;
 
 -- write
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op")
+WITH _inc_batch_and_target AS (
+  SELECT s."id", s."day", s."rev", s."op", s._inc_number, 0 AS _inc_in_target
+  FROM (
+SELECT *
+FROM "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s
+WHERE s._inc_verdict = 'inserted'
+) AS s
+  UNION ALL
+  SELECT t."id", t."day", t."rev", t."op", NULL, 1
+  FROM "mart"."loans" AS t
+  WHERE (t."rev" >= 7 OR t."rev" IS NULL)
+),
+_inc_counted AS (
+  -- Count the stored copies of each row, and number the incoming ones.
+  SELECT
+    s.*,
+    SUM(s._inc_in_target) OVER (PARTITION BY s."id", s."day", s."rev", s."op") AS _inc_stored_copies,
+    ROW_NUMBER() OVER (PARTITION BY s."id", s."day", s."rev", s."op" ORDER BY s._inc_in_target) AS _inc_copy
+  FROM _inc_batch_and_target AS s
+)
 SELECT s."id", s."day", s."rev", s."op"
-FROM (
-SELECT * FROM (
-SELECT * FROM (
-SELECT s.*,
-  SUM(s._inc_old) OVER (PARTITION BY s."id", s."day", s."rev", s."op") AS _inc_stored,
-  ROW_NUMBER() OVER (PARTITION BY s."id", s."day", s."rev", s."op" ORDER BY s._inc_old) AS _inc_copy
-FROM (
-SELECT s."id", s."day", s."rev", s."op", s._inc_number, 0 AS _inc_old FROM (
-SELECT * FROM "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s WHERE s._inc_verdict = 'inserted'
-) AS s
-UNION ALL
-SELECT t."id", t."day", t."rev", t."op", NULL, 1 FROM "mart"."loans" AS t
-WHERE (t."rev" >= 7 OR t."rev" IS NULL)
-) AS s
-) AS s WHERE s._inc_old = 0
-) AS s WHERE s._inc_number > s._inc_stored
-) AS s;
+FROM _inc_counted AS s
+WHERE s._inc_in_target = 0 AND s._inc_number > s._inc_stored_copies;
 
 -- clean up
 DROP TABLE IF EXISTS "mart"."_incremental_work_877937fc36a6a700_stage";
@@ -94,21 +113,32 @@ SELECT * FROM "mart"."changes"
 
 -- classify
 CREATE TABLE "mart"."_incremental_work_877937fc36a6a700_verdicts" AS
-SELECT s."id", s."day", s."rev", s."op", s._inc_reason, s._inc_copy AS _inc_number,
-  CASE WHEN s._inc_verdict = 'inserted' AND s._inc_copy <= s._inc_stored THEN 'unchanged' ELSE s._inc_verdict END AS _inc_verdict
-FROM (
-SELECT * FROM (
-SELECT s.*,
-  SUM(s._inc_old) OVER (PARTITION BY s."id", s."day", s."rev", s."op") AS _inc_stored,
-  ROW_NUMBER() OVER (PARTITION BY s."id", s."day", s."rev", s."op" ORDER BY s._inc_old) AS _inc_copy
-FROM (
-SELECT s."id", s."day", s."rev", s."op", s._inc_verdict, s._inc_reason, 0 AS _inc_old FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s
-) AS s
-) AS s WHERE s._inc_old = 0
-) AS s;
+WITH _inc_candidates AS (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+),
+_inc_batch_and_target AS (
+  SELECT s."id", s."day", s."rev", s."op", s._inc_verdict, s._inc_reason, 0 AS _inc_in_target
+  FROM _inc_candidates AS s
+),
+_inc_counted AS (
+  -- Count the stored copies of each row, and number the incoming ones.
+  SELECT
+    s.*,
+    SUM(s._inc_in_target) OVER (PARTITION BY s."id", s."day", s."rev", s."op") AS _inc_stored_copies,
+    ROW_NUMBER() OVER (PARTITION BY s."id", s."day", s."rev", s."op" ORDER BY s._inc_in_target) AS _inc_copy
+  FROM _inc_batch_and_target AS s
+)
+SELECT
+  s."id", s."day", s."rev", s."op",
+  s._inc_reason,
+  s._inc_copy AS _inc_number,
+  CASE
+    WHEN s._inc_verdict = 'inserted' AND s._inc_copy <= s._inc_stored_copies THEN 'unchanged'
+    ELSE s._inc_verdict
+  END AS _inc_verdict
+FROM _inc_counted AS s
+WHERE s._inc_in_target = 0;
 
 -- guard
 SELECT CAST('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
@@ -119,7 +149,9 @@ HAVING COUNT(*) > 0;
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders
 HAVING COUNT(*) > 0;
@@ -134,23 +166,28 @@ CREATE TABLE "mart"."loans" (
 
 -- write
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op")
+WITH _inc_batch_and_target AS (
+  SELECT s."id", s."day", s."rev", s."op", s._inc_number, 0 AS _inc_in_target
+  FROM (
+SELECT *
+FROM "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s
+WHERE s._inc_verdict = 'inserted'
+) AS s
+  UNION ALL
+  SELECT t."id", t."day", t."rev", t."op", NULL, 1
+  FROM "mart"."loans" AS t
+),
+_inc_counted AS (
+  -- Count the stored copies of each row, and number the incoming ones.
+  SELECT
+    s.*,
+    SUM(s._inc_in_target) OVER (PARTITION BY s."id", s."day", s."rev", s."op") AS _inc_stored_copies,
+    ROW_NUMBER() OVER (PARTITION BY s."id", s."day", s."rev", s."op" ORDER BY s._inc_in_target) AS _inc_copy
+  FROM _inc_batch_and_target AS s
+)
 SELECT s."id", s."day", s."rev", s."op"
-FROM (
-SELECT * FROM (
-SELECT * FROM (
-SELECT s.*,
-  SUM(s._inc_old) OVER (PARTITION BY s."id", s."day", s."rev", s."op") AS _inc_stored,
-  ROW_NUMBER() OVER (PARTITION BY s."id", s."day", s."rev", s."op" ORDER BY s._inc_old) AS _inc_copy
-FROM (
-SELECT s."id", s."day", s."rev", s."op", s._inc_number, 0 AS _inc_old FROM (
-SELECT * FROM "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s WHERE s._inc_verdict = 'inserted'
-) AS s
-UNION ALL
-SELECT t."id", t."day", t."rev", t."op", NULL, 1 FROM "mart"."loans" AS t
-) AS s
-) AS s WHERE s._inc_old = 0
-) AS s WHERE s._inc_number > s._inc_stored
-) AS s;
+FROM _inc_counted AS s
+WHERE s._inc_in_target = 0 AND s._inc_number > s._inc_stored_copies;
 
 -- clean up
 DROP TABLE IF EXISTS "mart"."_incremental_work_877937fc36a6a700_stage";
@@ -175,21 +212,32 @@ SELECT * FROM "mart"."changes"
 
 -- classify
 CREATE TABLE "mart"."_incremental_work_877937fc36a6a700_verdicts" AS
-SELECT s."id", s."day", s."rev", s."op", s._inc_reason, s._inc_copy AS _inc_number,
-  CASE WHEN s._inc_verdict = 'inserted' AND s._inc_copy <= s._inc_stored THEN 'unchanged' ELSE s._inc_verdict END AS _inc_verdict
-FROM (
-SELECT * FROM (
-SELECT s.*,
-  SUM(s._inc_old) OVER (PARTITION BY s."id", s."day", s."rev", s."op") AS _inc_stored,
-  ROW_NUMBER() OVER (PARTITION BY s."id", s."day", s."rev", s."op" ORDER BY s._inc_old) AS _inc_copy
-FROM (
-SELECT s."id", s."day", s."rev", s."op", s._inc_verdict, s._inc_reason, 0 AS _inc_old FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s
-) AS s
-) AS s WHERE s._inc_old = 0
-) AS s;
+WITH _inc_candidates AS (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+),
+_inc_batch_and_target AS (
+  SELECT s."id", s."day", s."rev", s."op", s._inc_verdict, s._inc_reason, 0 AS _inc_in_target
+  FROM _inc_candidates AS s
+),
+_inc_counted AS (
+  -- Count the stored copies of each row, and number the incoming ones.
+  SELECT
+    s.*,
+    SUM(s._inc_in_target) OVER (PARTITION BY s."id", s."day", s."rev", s."op") AS _inc_stored_copies,
+    ROW_NUMBER() OVER (PARTITION BY s."id", s."day", s."rev", s."op" ORDER BY s._inc_in_target) AS _inc_copy
+  FROM _inc_batch_and_target AS s
+)
+SELECT
+  s."id", s."day", s."rev", s."op",
+  s._inc_reason,
+  s._inc_copy AS _inc_number,
+  CASE
+    WHEN s._inc_verdict = 'inserted' AND s._inc_copy <= s._inc_stored_copies THEN 'unchanged'
+    ELSE s._inc_verdict
+  END AS _inc_verdict
+FROM _inc_counted AS s
+WHERE s._inc_in_target = 0;
 
 -- guard
 SELECT CAST('the cursor "rev" is NULL; fill it in, or set HighWater.Nulls; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
@@ -200,7 +248,9 @@ HAVING COUNT(*) > 0;
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders
 HAVING COUNT(*) > 0;
@@ -219,23 +269,28 @@ CREATE TABLE "mart"."_incremental_work_877937fc36a6a700_copy_target" (
   "op" VARCHAR
 );
 INSERT INTO "mart"."_incremental_work_877937fc36a6a700_copy_target" ("id", "day", "rev", "op")
+WITH _inc_batch_and_target AS (
+  SELECT s."id", s."day", s."rev", s."op", s._inc_number, 0 AS _inc_in_target
+  FROM (
+SELECT *
+FROM "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s
+WHERE s._inc_verdict = 'inserted'
+) AS s
+  UNION ALL
+  SELECT t."id", t."day", t."rev", t."op", NULL, 1
+  FROM "mart"."_incremental_work_877937fc36a6a700_copy_target" AS t
+),
+_inc_counted AS (
+  -- Count the stored copies of each row, and number the incoming ones.
+  SELECT
+    s.*,
+    SUM(s._inc_in_target) OVER (PARTITION BY s."id", s."day", s."rev", s."op") AS _inc_stored_copies,
+    ROW_NUMBER() OVER (PARTITION BY s."id", s."day", s."rev", s."op" ORDER BY s._inc_in_target) AS _inc_copy
+  FROM _inc_batch_and_target AS s
+)
 SELECT s."id", s."day", s."rev", s."op"
-FROM (
-SELECT * FROM (
-SELECT * FROM (
-SELECT s.*,
-  SUM(s._inc_old) OVER (PARTITION BY s."id", s."day", s."rev", s."op") AS _inc_stored,
-  ROW_NUMBER() OVER (PARTITION BY s."id", s."day", s."rev", s."op" ORDER BY s._inc_old) AS _inc_copy
-FROM (
-SELECT s."id", s."day", s."rev", s."op", s._inc_number, 0 AS _inc_old FROM (
-SELECT * FROM "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s WHERE s._inc_verdict = 'inserted'
-) AS s
-UNION ALL
-SELECT t."id", t."day", t."rev", t."op", NULL, 1 FROM "mart"."_incremental_work_877937fc36a6a700_copy_target" AS t
-) AS s
-) AS s WHERE s._inc_old = 0
-) AS s WHERE s._inc_number > s._inc_stored
-) AS s;
+FROM _inc_counted AS s
+WHERE s._inc_in_target = 0 AND s._inc_number > s._inc_stored_copies;
 
 -- write
 MERGE INTO "mart"."loans" AS t

@@ -18,18 +18,20 @@ SELECT * FROM "mart"."changes"
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders
 HAVING COUNT(*) > 0;
 SELECT CAST('the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t)
 ) AS offenders
@@ -39,10 +41,12 @@ HAVING COUNT(*) > 0;
 CREATE OR REPLACE TABLE "mart"."loans" AS
 SELECT s."id", s."day", s."rev", s."op"
 FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s;
 
 -- clean up
@@ -69,10 +73,12 @@ SELECT * FROM "mart"."changes"
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders
 HAVING COUNT(*) > 0;
@@ -89,10 +95,12 @@ CREATE TABLE "mart"."loans" (
 MERGE INTO "mart"."loans" AS t
 USING (SELECT * FROM (
 SELECT s."id", s."day", s."rev", s."op", 0 AS _inc_marker FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s
 UNION ALL
 SELECT CAST(NULL AS BIGINT), CAST(NULL AS DATE), CAST(NULL AS BIGINT), CAST(NULL AS VARCHAR), 1
@@ -125,18 +133,20 @@ SELECT * FROM "mart"."changes"
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders
 HAVING COUNT(*) > 0;
 SELECT CAST('the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t)
 ) AS offenders
@@ -152,10 +162,12 @@ CREATE TABLE "mart"."_incremental_work_877937fc36a6a700_copy_target" (
 MERGE INTO "mart"."_incremental_work_877937fc36a6a700_copy_target" AS t
 USING (SELECT * FROM (
 SELECT s."id", s."day", s."rev", s."op", 0 AS _inc_marker FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s
 UNION ALL
 SELECT CAST(NULL AS BIGINT), CAST(NULL AS DATE), CAST(NULL AS BIGINT), CAST(NULL AS VARCHAR), 1

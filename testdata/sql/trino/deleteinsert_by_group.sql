@@ -18,10 +18,12 @@ SELECT * FROM "mart"."changes"
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders
 HAVING COUNT(*) > 0;
@@ -30,17 +32,21 @@ HAVING COUNT(*) > 0;
 MERGE INTO "mart"."loans" AS t
 USING (SELECT * FROM (
 SELECT s."id", s."day", s."rev", s."op", 0 AS _inc_marker FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s
 UNION ALL
 SELECT CAST(NULL AS BIGINT), s."day", CAST(NULL AS BIGINT), CAST(NULL AS VARCHAR), 1 FROM (SELECT DISTINCT s."day" FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s) AS s
 ) AS s WHERE (s._inc_marker = 1 OR s._inc_marker = 0)) AS s
 ON s._inc_marker = CASE WHEN t."id" IS NULL OR t."id" IS NOT NULL THEN 1 END AND COALESCE(t."day", DATE '2000-01-01') = COALESCE(s."day", DATE '2000-01-01') AND (t."day" IS NULL) = (s."day" IS NULL)
@@ -71,10 +77,12 @@ SELECT * FROM "mart"."changes"
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders
 HAVING COUNT(*) > 0;
@@ -91,17 +99,21 @@ CREATE TABLE "mart"."loans" (
 MERGE INTO "mart"."loans" AS t
 USING (SELECT * FROM (
 SELECT s."id", s."day", s."rev", s."op", 0 AS _inc_marker FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s
 UNION ALL
 SELECT CAST(NULL AS BIGINT), s."day", CAST(NULL AS BIGINT), CAST(NULL AS VARCHAR), 1 FROM (SELECT DISTINCT s."day" FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s) AS s
 ) AS s WHERE (s._inc_marker = 1 OR s._inc_marker = 0)) AS s
 ON s._inc_marker = CASE WHEN t."id" IS NULL OR t."id" IS NOT NULL THEN 1 END AND COALESCE(t."day", DATE '2000-01-01') = COALESCE(s."day", DATE '2000-01-01') AND (t."day" IS NULL) = (s."day" IS NULL)
@@ -132,18 +144,20 @@ SELECT * FROM "mart"."changes"
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders
 HAVING COUNT(*) > 0;
 SELECT CAST('the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t)
 ) AS offenders
@@ -159,17 +173,21 @@ CREATE TABLE "mart"."_incremental_work_877937fc36a6a700_copy_target" (
 MERGE INTO "mart"."_incremental_work_877937fc36a6a700_copy_target" AS t
 USING (SELECT * FROM (
 SELECT s."id", s."day", s."rev", s."op", 0 AS _inc_marker FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s
 UNION ALL
 SELECT CAST(NULL AS BIGINT), s."day", CAST(NULL AS BIGINT), CAST(NULL AS VARCHAR), 1 FROM (SELECT DISTINCT s."day" FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s) AS s
 ) AS s WHERE (s._inc_marker = 1 OR s._inc_marker = 0)) AS s
 ON s._inc_marker = CASE WHEN t."id" IS NULL OR t."id" IS NOT NULL THEN 1 END AND COALESCE(t."day", DATE '2000-01-01') = COALESCE(s."day", DATE '2000-01-01') AND (t."day" IS NULL) = (s."day" IS NULL)

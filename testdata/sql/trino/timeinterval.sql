@@ -19,10 +19,15 @@ WHERE s."day" >= DATE '2026-03-02' AND s."day" < DATE '2026-03-03';
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", CASE WHEN CASE WHEN CASE WHEN s."day" >= DATE '2026-03-02' AND s."day" < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END > 0 THEN 'rejected' ELSE 'inserted' END AS _inc_verdict, CASE CASE WHEN CASE WHEN s."day" >= DATE '2026-03-02' AND s."day" < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END WHEN 1 THEN 'in the target''s types, the row falls outside what is replaced; give the target the source''s precision' ELSE '' END AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CASE WHEN CASE WHEN CASE WHEN s."day" >= DATE '2026-03-02' AND s."day" < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END > 0 THEN 'rejected' ELSE 'inserted' END AS _inc_verdict,
+    CASE CASE WHEN CASE WHEN s."day" >= DATE '2026-03-02' AND s."day" < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END WHEN 1 THEN 'in the target''s types, the row falls outside what is replaced; give the target the source''s precision' ELSE '' END AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders
 HAVING COUNT(*) > 0;
@@ -31,10 +36,15 @@ HAVING COUNT(*) > 0;
 MERGE INTO "mart"."loans" AS t
 USING (SELECT * FROM (
 SELECT s."id", s."day", s."rev", s."op", 0 AS _inc_marker FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", CASE WHEN CASE WHEN CASE WHEN s."day" >= DATE '2026-03-02' AND s."day" < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END > 0 THEN 'rejected' ELSE 'inserted' END AS _inc_verdict, CASE CASE WHEN CASE WHEN s."day" >= DATE '2026-03-02' AND s."day" < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END WHEN 1 THEN 'in the target''s types, the row falls outside what is replaced; give the target the source''s precision' ELSE '' END AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT
+    s."id", s."day", s."rev", s."op",
+    CASE WHEN CASE WHEN CASE WHEN s."day" >= DATE '2026-03-02' AND s."day" < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END > 0 THEN 'rejected' ELSE 'inserted' END AS _inc_verdict,
+    CASE CASE WHEN CASE WHEN s."day" >= DATE '2026-03-02' AND s."day" < DATE '2026-03-03' THEN 1 ELSE 0 END = 0 THEN 1 ELSE 0 END WHEN 1 THEN 'in the target''s types, the row falls outside what is replaced; give the target the source''s precision' ELSE '' END AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s
 UNION ALL
 SELECT CAST(NULL AS BIGINT), CAST(NULL AS DATE), CAST(NULL AS BIGINT), CAST(NULL AS VARCHAR), 1
@@ -67,10 +77,12 @@ SELECT * FROM "mart"."changes"
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders
 HAVING COUNT(*) > 0;
@@ -87,10 +99,12 @@ CREATE TABLE "mart"."loans" (
 MERGE INTO "mart"."loans" AS t
 USING (SELECT * FROM (
 SELECT s."id", s."day", s."rev", s."op", 0 AS _inc_marker FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s
 UNION ALL
 SELECT CAST(NULL AS BIGINT), CAST(NULL AS DATE), CAST(NULL AS BIGINT), CAST(NULL AS VARCHAR), 1
@@ -123,18 +137,20 @@ SELECT * FROM "mart"."changes"
 SELECT CAST('the batch has invalid rows; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT 1 AS one FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'rejected'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'rejected'
 ) AS s
 ) AS offenders
 HAVING COUNT(*) > 0;
 SELECT CAST('the source has no valid rows; set Model.AllowEmpty if that can be right; rows: ' || CAST(COUNT(*) AS VARCHAR) AS INTEGER)
 FROM (
 SELECT n FROM (SELECT COUNT(CASE WHEN NOT (s._inc_verdict = 'rejected') THEN 1 END) AS n FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
 ) AS s) AS s
 WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t)
 ) AS offenders
@@ -150,10 +166,12 @@ CREATE TABLE "mart"."_incremental_work_877937fc36a6a700_copy_target" (
 MERGE INTO "mart"."_incremental_work_877937fc36a6a700_copy_target" AS t
 USING (SELECT * FROM (
 SELECT s."id", s."day", s."rev", s."op", 0 AS _inc_marker FROM (
-SELECT * FROM (
-SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
-FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
-) AS s WHERE s._inc_verdict = 'inserted'
+SELECT *
+FROM (
+  SELECT s."id", s."day", s."rev", s."op", 'inserted' AS _inc_verdict, '' AS _inc_reason
+  FROM "mart"."_incremental_work_877937fc36a6a700_stage" AS s
+) AS s
+WHERE s._inc_verdict = 'inserted'
 ) AS s
 UNION ALL
 SELECT CAST(NULL AS BIGINT), CAST(NULL AS DATE), CAST(NULL AS BIGINT), CAST(NULL AS VARCHAR), 1

@@ -1,0 +1,91 @@
+package strategy
+
+import (
+	"slices"
+
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/sqlb"
+	"github.com/incremental/incremental/internal/workcol"
+	"github.com/incremental/incremental/revision"
+)
+
+// An Append with no key matches rows on all their columns. Of n equal rows in the
+// batch, as many as the target has are there already, and the rest are inserted.
+
+// classifyCopies classifies for an Append with no key.
+func classifyCopies(l Load) (Classification, error) {
+	// Rows are counted if they may have been read before, or if the insert may be repeated.
+	if (!l.Rereads || l.Fresh) && l.SQL.Traits.Commit != dialect.ByStatement {
+		return l.InsertAll(), nil
+	}
+	with := sqlb.NewWith(l.SQL)
+	query, err := countCopies(with, l, with.Add("candidates", validVerdicts(l, scopeRules(l))), colVerdict, colReason)
+	if err != nil {
+		return Classification{}, err
+	}
+	number := colCopy.Ref()
+	if !l.Rereads { // every row is new, so it comes after the stored copies
+		number += " + " + colStoredCopies.Ref()
+	}
+	verdict := sqlb.Case{Name: VerdictColumn, Else: colVerdict.Ref()}
+	verdict.When(literal(revision.Unchanged), Is(revision.Inserted), number+" <= "+colStoredCopies.Ref())
+	query.Items, query.Cases = []string{l.SQL.List("s", l.Columns), colReason.Ref(), colNumber.As(number)}, []sqlb.Case{verdict}
+	step, table := l.Stash("verdicts", with.Query(query))
+	return Classification{Steps: []Step{step}, Verdicts: table, Tally: []string{Is(revision.Inserted)}}, nil
+}
+
+// writeCopies returns the writes of an Append with no key.
+func writeCopies(l Load, s Summary) (Writes, error) {
+	if !s.Any(Is(revision.Inserted)) {
+		return Writes{}, nil
+	}
+	if err := checkVerdicts(s); err != nil {
+		return Writes{}, err
+	}
+	q, rows := l.SQL, s.Rows(revision.Inserted)
+	if q.Traits.Commit != dialect.ByStatement {
+		return Writes{Steps: Steps("write", q.Insert(l.Target.Table, l.Stored, rows))}, nil
+	}
+	// Count again as the rows go in, so that a repeat of the statement finds them there.
+	l.Fresh = false
+	with := sqlb.NewWith(q)
+	query, err := countCopies(with, l, rows, colNumber)
+	if err != nil {
+		return Writes{}, err
+	}
+	query.Items = []string{q.List("s", l.Stored)}
+	query.Where = append(query.Where, colNumber.Ref()+" > "+colStoredCopies.Ref())
+	return Writes{Steps: Steps("write", sqlb.Insert(q, l.Target.Table, l.Stored, with.Query(query)))}, nil
+}
+
+// countCopies returns a query, as yet with no items, on the rows of a relation. They
+// have the batch's columns, the carried ones, colCopy and colStoredCopies. They are
+// sorted together with the target's, because no engine can join on every type.
+func countCopies(with *sqlb.With, l Load, relation string, carried ...workcol.Name) (sqlb.Select, error) {
+	q := l.SQL
+	read, err := l.selected()
+	if err != nil {
+		return sqlb.Select{}, err
+	}
+	both := sqlb.Select{Items: slices.Concat(q.Refs("s", l.Columns), refs(carried), []string{colInTarget.As("0")}), From: relation + " AS s"}
+	if !l.Fresh {
+		stored := q.Refs("t", l.Columns)
+		for i, c := range l.Columns {
+			if !l.Stored.Has(c.Name) {
+				stored[i] = "NULL"
+			}
+		}
+		both.UnionAll = []sqlb.Select{{
+			Items: slices.Concat(stored, slices.Repeat([]string{"NULL"}, len(carried)), []string{"1"}),
+			From:  q.Table(l.Target.Table) + " AS t",
+			Where: []string{read.On("t")},
+		}}
+	}
+	equal := exact(q, l.Stored.Without(l.Unfilled), "")
+	batchFirst := append([]string{colInTarget.Ref()}, exact(q, l.Unfilled, "")...)
+	counted := with.Add("counted", sqlb.Extend(with.Add("batch_and_target", both),
+		colStoredCopies.As(sqlb.Over("SUM("+colInTarget.Ref()+")", equal)),
+		colCopy.As(sqlb.Over("ROW_NUMBER()", equal, batchFirst...)),
+	).Commented("Count the stored copies of each row, and number the incoming ones."))
+	return sqlb.Select{From: counted + " AS s", Where: []string{colInTarget.Is(0)}}, nil
+}

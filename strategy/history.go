@@ -1,0 +1,150 @@
+package strategy
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/watermark"
+)
+
+// history is an SCD2 with its columns found in a load.
+//
+// SCD2 works by replaying history. For each key in the batch, [eventTable] gathers
+// every event from the batch's earliest time on. Then [timeline] picks one event
+// for each time, and reads the versions from them. The writes, by
+// [historyWriter], are the difference between those and the stored versions.
+type history struct {
+	Load
+	config SCD2
+
+	key, compared dialect.Columns
+	time          dialect.Columns // none if rows are observed at the run's clock
+	carried       dialect.Columns // stored, and neither key nor compared
+	from, until   dialect.Column
+	current       dialect.Columns // none if there is no such column
+
+	deletes string // the condition that a row is a delete, or ""
+	clock   string // a literal of from's type; "" if there is a time column
+	openEnd string // a literal of until's type
+}
+
+func (s SCD2) resolve(l Load) (history, error) {
+	var problems fault.List
+	q := l.SQL
+	h := history{
+		Load: l, config: s,
+		key:     pickStored(&problems, l, "SCD2.Key", s.Key...),
+		deletes: deleteCondition(&problems, l, "SCD2.Tombstone", s.Tombstone),
+	}
+	like := q.Column("", dialect.Type{Class: dialect.Instant})
+	if s.Time != "" {
+		h.time = pick(&problems, l, "SCD2.Time", s.Time)
+	}
+	if len(h.time) > 0 {
+		like = h.time[0]
+	}
+	h.from = targetColumn(l, like.Named(cmp.Or(s.ValidFrom, "_valid_from")))
+	h.until = targetColumn(l, like.Named(cmp.Or(s.ValidUntil, "_valid_until")))
+	if s.Current != "-" {
+		h.current = dialect.Columns{targetColumn(l, q.Column(cmp.Or(s.Current, "_is_current"), dialect.Type{Class: dialect.Bool}))}
+	}
+	problems.Names("SCD2.ValidFrom", h.added().Names())
+	for _, c := range h.added() {
+		_, taken := l.Columns.Find(c.Name)
+		problems.If(taken, "SCD2", "the source has a column %q too; leave it out of the query, or set ValidFrom, ValidUntil and Current", c.Name)
+	}
+	for _, c := range h.time {
+		_, ordered := q.Kind(c)
+		problems.If(!ordered || h.key.Has(c.Name), "SCD2.Time", "%q must be a time, a date or a number, and not part of the key", c.Name)
+		problems.If(!q.Holds(h.from, c) || !q.Holds(h.until, c), "SCD2.Time",
+			"%q is of type %s, which %q and %q cannot hold exactly; convert it in the source", c.Name, c.Type, h.from.Name, h.until.Name)
+	}
+
+	marker, _ := l.Columns.Find(s.Tombstone.Column)
+	h.compared = l.Stored.Without(h.key, h.time, dialect.Columns{marker})
+	if len(s.Compare) > 0 {
+		h.compared = pickStored(&problems, l, "SCD2.Compare", s.Compare...).Without(h.key)
+	}
+	h.carried = l.Stored.Without(h.key, h.compared)
+
+	var err error
+	h.openEnd, err = q.StoredLiteral(s.OpenEnd, h.until)
+	problems.Add("SCD2.OpenEnd", err)
+	if s.Time == "" {
+		h.clock, err = q.StoredLiteral(truncateTime(q, l.Now, h.from), h.from)
+		problems.Add("SCD2.ValidFrom", err)
+	}
+	return h, problems.Err()
+}
+
+// truncateTime returns now at the precision that c can hold, at most microseconds.
+func truncateTime(q dialect.SQL, now time.Time, c dialect.Column) watermark.Value {
+	t := q.Type(c)
+	if t.Class == dialect.Date {
+		return watermark.Date(now.In(cmp.Or(q.Location, time.UTC)).Date())
+	}
+	tick := time.Second
+	for range min(t.Scale, 6) {
+		tick /= 10
+	}
+	if q.TextTimes() { // text holds any precision, whatever the column's type
+		tick = time.Microsecond
+	}
+	return watermark.Time(now.Truncate(tick))
+}
+
+// added returns the columns that SCD2 adds to the target.
+func (h history) added() dialect.Columns {
+	return append(dialect.Columns{h.from, h.until}, h.current...)
+}
+
+// timeColumn returns colTime with its type.
+func (h history) timeColumn() dialect.Column { return h.from.Named(colTime.String()) }
+
+// goneColumn returns colGone with its type.
+func (h history) goneColumn() dialect.Column {
+	return h.SQL.Column(colGone.String(), dialect.Type{Class: dialect.Integer})
+}
+
+// sides returns the side tables that the strategy needs.
+func (h history) sides() []Side {
+	if len(h.time) == 0 {
+		return nil
+	}
+	index := h.key.With(h.timeColumn())
+	sides := []Side{{Role: observations, Columns: slices.Concat(index, dialect.Columns{h.goneColumn()}, h.carried), Index: index}}
+	if h.config.CloseMissing {
+		times := dialect.Columns{h.timeColumn()}
+		sides = append(sides, Side{Role: snapshots, Columns: times, Index: times})
+	}
+	return sides
+}
+
+// at returns a time in the form to compare.
+func (h history) at(expr string) string { return h.SQL.Order(expr, h.from) }
+
+// isCurrent returns the condition that a stored version has not ended.
+func (h history) isCurrent(alias string) string {
+	until := h.SQL.Ref(alias, h.until)
+	if h.config.OpenEnd.IsZero() {
+		return until + " IS NULL"
+	}
+	return dialect.Or(until+" IS NULL", h.at(until)+" >= "+h.at(h.openEnd))
+}
+
+func (h history) rules() rules { return keyRules(h.Load, h.key, h.config.NullSafe, h.time, "time") }
+
+// probes reports whether to search an index for each key of the batch. Otherwise
+// a planner that has no statistics for the batch scans the whole table.
+func (h history) probes() bool {
+	return h.Probe && h.Target.Indexed && h.SQL.Traits.Lateral && !h.Fresh && !h.config.CloseMissing
+}
+
+// probe returns the join of a table, by an alias, to the key of s. The filter may
+// refer to the tables joined before.
+func (h history) probe(table dialect.Target, alias string, where dialect.Filter) string {
+	return h.SQL.Lookup(dialect.Lookup{In: table, Alias: alias, Key: h.key, NullSafe: h.config.NullSafe, Where: h.Scope.And(where), Probe: true})
+}

@@ -1,0 +1,166 @@
+package strategy
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/sqlb"
+	"github.com/incremental/incremental/internal/workcol"
+	"github.com/incremental/incremental/watermark"
+)
+
+// Conditions on the rows of SCD2's timeline.
+var (
+	startsVersion = dialect.And(colChanges.Is(1), colGone.Is(0))
+
+	toInsertVersion = dialect.And(startsVersion, colStored.Is(0))
+
+	// toDeleteVersion is true where a stored version no longer starts with a change.
+	toDeleteVersion = dialect.And(colWins.Is(1), colStored.Is(1), colChanges.Is(0))
+
+	// toAddObservation is true of an observation that starts no version.
+	toAddObservation = dialect.And(colWins.Is(1), fmt.Sprint(colOrigin.Ref(), " <= ", fromBatch), colRemembered.Is(0), sqlb.Not(startsVersion))
+
+	// toFillObservation is true of a row that gives a remembered observation its new columns.
+	toFillObservation = dialect.And(colWins.Is(1), colOrigin.Is(fromBatch), colRemembered.Is(1))
+
+	// closesVersion is true where a current version ends, other than by a delete in the batch.
+	closesVersion = dialect.And(startsVersion, colStored.Is(1), colStoredUntil.Ref()+" IS NULL", colNextDeletes.Is(0))
+)
+
+// toUpdateVersion is true where a stored version gets another end, or its new columns.
+func (h history) toUpdateVersion() string {
+	return dialect.And(startsVersion, colStored.Is(1),
+		dialect.Or(h.SQL.Differ(h.at(colNext.Ref()), h.at(colStoredUntil.Ref())), colOrigin.Is(fromBatch)))
+}
+
+// inFuture is true of a stored start or end that no run could have written. With no
+// time column, that is one after the clock. With one, it is a time so distant that
+// it must be an open end that was not declared.
+func (h history) inFuture() string {
+	limit := h.at(h.clock)
+	if h.clock == "" {
+		var err error
+		if limit, err = h.SQL.Literal(watermark.Date(9000, time.January, 1), h.from); err != nil || h.SQL.Type(h.from).Class == dialect.Any {
+			return dialect.False
+		}
+	}
+	return fmt.Sprintf("%s IN (%d, %d) AND %s > %s", colOrigin.Ref(), fromVersion, fromEnd, colAt.Ref(), limit)
+}
+
+// historyWriter gives SCD2's writes, from its timeline.
+type historyWriter struct {
+	history
+	summary Summary
+}
+
+func (w historyWriter) timeline() string { return w.SQL.Table(w.work("timeline")) }
+
+func (w historyWriter) writes() Writes {
+	writes := Writes{Steps: w.writeVersions(), Removed: w.count(toDeleteVersion), Closed: w.count(closesVersion)}
+	if side, ok := w.Sides[observations]; ok {
+		writes.Steps = append(writes.Steps, w.writeObservations(side)...)
+	}
+	if side, ok := w.Sides[snapshots]; ok {
+		writes.Steps = append(writes.Steps, w.writeSnapshots(side.Table))
+	}
+	if inFuture := w.inFuture(); w.summary.Any(inFuture) {
+		writes.Guards = []Guard{{
+			Key:   w.key,
+			Query: sqlb.Select{Items: w.SQL.Refs("s", w.key), From: w.timeline() + " AS s", Where: []string{inFuture}}.SQL(w.SQL),
+			Message: "a stored version starts or ends in the future; set SCD2.OpenEnd if it is an open end, " +
+				"or Model.Location if its time is local",
+		}}
+	}
+	return writes
+}
+
+// count returns the query for the number of the timeline's rows that meet a
+// condition, or "" if the tally shows that there are none.
+func (w historyWriter) count(condition string) string {
+	if !w.summary.Any(condition) {
+		return ""
+	}
+	return countRows(w.SQL, w.timeline(), condition)
+}
+
+// atTime returns the condition that a table's column has the time of s.
+func (w historyWriter) atTime(c dialect.Column) dialect.Filter {
+	return func(alias string) string { return w.at(w.SQL.Ref(alias, c)) + " = " + colAt.Ref() }
+}
+
+// onKeyAndTime returns the condition that joins a table to the timeline.
+func (w historyWriter) onKeyAndTime(c dialect.Column) dialect.Filter {
+	onKey := func(alias string) string { return w.SQL.Match(alias, "s", w.key, w.config.NullSafe) }
+	return w.Scope.And(onKey).And(w.atTime(c))
+}
+
+// setEnd returns the assignments that say when a version ends, and if it is current.
+func (w historyWriter) setEnd() []dialect.Assignment {
+	until := colNext.Ref()
+	if !w.config.OpenEnd.IsZero() {
+		until = "COALESCE(" + until + ", " + w.openEnd + ")"
+	}
+	set := []dialect.Assignment{{Column: w.until, Value: until}}
+	for _, c := range w.current {
+		current := "(" + colNext.Ref() + " IS NULL)"
+		if w.SQL.Type(c).Class != dialect.Bool { // an adopted table may flag with a number
+			current = sqlb.Bit(current)
+		}
+		set = append(set, dialect.Assignment{Column: c, Value: current})
+	}
+	return set
+}
+
+func (w historyWriter) writeVersions() []Step {
+	q, s := w.SQL, w.summary
+	from, on := w.timeline(), w.onKeyAndTime(w.from)
+	if w.probes() && w.Target.Address != "" {
+		located := sqlb.Extend(from, workcol.Address.Of("t"))
+		located.Joins = []string{w.probe(w.Target, "t", w.atTime(w.from))}
+		from, on = located.Relation(q), onAddress(w.Target)
+	}
+	start, end := []dialect.Assignment{{Column: w.from, Value: colTime.Ref()}}, w.setEnd()
+	return Steps("write", q.Merge(dialect.Merge{
+		Into: w.Target, From: from, On: on,
+		Delete: s.needed(toDeleteVersion),
+		Update: s.needed(w.toUpdateVersion()), Set: slices.Concat(end, q.Assign(w.Unfilled)),
+		Insert: s.needed(toInsertVersion), Values: slices.Concat(q.Assign(w.Stored), start, end),
+	})...)
+}
+
+func (w historyWriter) writeObservations(side dialect.Target) []Step {
+	q := w.SQL
+	columns := w.ScopeColumns.With(slices.Concat(w.key, w.carried, dialect.Columns{w.timeColumn(), w.goneColumn()})...)
+	m := dialect.Merge{
+		Into: side, From: w.timeline(), On: w.onKeyAndTime(w.timeColumn()),
+		Insert: w.summary.needed(toAddObservation), Values: q.Assign(columns),
+	}
+	if unfilled := w.Unfilled.Without(w.compared); len(unfilled) > 0 {
+		// A late row can turn an observation into a version, which needs these columns.
+		m.Update, m.Set = w.summary.needed(toFillObservation), q.Assign(unfilled)
+	}
+	return Steps(observations, q.Merge(m)...)
+}
+
+// writeSnapshots returns the step that remembers the batch's new snapshot times.
+func (w historyWriter) writeSnapshots(side dialect.Table) Step {
+	q, with := w.SQL, sqlb.NewWith(w.SQL)
+	known := with.Add("known_snapshots", sqlb.Select{
+		Distinct: true,
+		Items:    []string{colAt.As(w.at(colTime.Of("o")))},
+		From:     q.Table(side) + " AS o",
+		Where:    []string{w.Scope.On("o")},
+	})
+	scope := q.Refs("s", w.ScopeColumns)
+	query := with.Query(sqlb.Select{
+		Items:   slices.Concat(scope, []string{"MIN(" + colTime.Ref() + ")"}),
+		From:    w.timeline() + " AS s",
+		Joins:   []string{"LEFT JOIN " + known + " AS o ON " + colAt.Of("o") + " = " + colAt.Ref()},
+		Where:   []string{colOrigin.Is(fromBatch), colFault.Is(0), colAt.Of("o") + " IS NULL"},
+		GroupBy: slices.Concat(scope, []string{colAt.Ref()}),
+	})
+	return Step{Name: snapshots, SQL: sqlb.Insert(q, side, w.ScopeColumns.With(w.timeColumn()), query)}
+}
