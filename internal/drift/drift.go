@@ -1,30 +1,50 @@
 // Package drift writes the SQL that compares a source with its target, and the
-// SQL that brings the target level.
+// SQL that makes the target match the source.
 package drift
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/sqlb"
+	"github.com/incremental/incremental/internal/workcol"
 	"github.com/incremental/incremental/revision"
 	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
 )
 
-// Conditions on the rows s of the table of drift, which has one row for each
-// key or partition that is not level.
+// The columns of the table of drift, beside those of the key or partition. The
+// table has a row for each key or partition in which the two sides differ.
 const (
-	Missing   = "s._inc_source > 0 AND s._inc_target = 0"
-	Extra     = "s._inc_source = 0 AND s._inc_target > 0"
-	Differing = "s._inc_source > 0 AND s._inc_target > 0 AND s._inc_differs = 1"
-	Repeated  = "s._inc_held > 1"
-	HasNull   = "s._inc_null = 1"
+	colSource  workcol.Name = workcol.Prefix + "source"  // the number of valid source rows
+	colInvalid workcol.Name = workcol.Prefix + "invalid" // the number of invalid source rows
+	colTarget  workcol.Name = workcol.Prefix + "target"  // the number of current target rows
+	colHeld    workcol.Name = workcol.Prefix + "held"    // the same, with soft-deleted rows
+	colWithin  workcol.Name = workcol.Prefix + "within"  // 1 if some row is in Comparison.Within
+	colDiffers workcol.Name = workcol.Prefix + "differs" // 1 if the two sides have different rows
+	colNull    workcol.Name = workcol.Prefix + "null"    // 1 if the key or partition holds a NULL
 )
 
-// Comparison sets a source's rows against a target's.
+// colValue, numbered for each compared column, is that column's value. It is not
+// in the table of drift.
+const colValue workcol.Name = workcol.Prefix + "value"
+
+// Expressions on the rows s of the table of drift.
+const (
+	SourceRows = "s." + string(colSource) // the number of valid source rows
+	TargetRows = "s." + string(colTarget) // the number of current target rows
+)
+
+// Conditions on the rows s of the table of drift.
+const (
+	Missing   = SourceRows + " > 0 AND " + TargetRows + " = 0"
+	Extra     = SourceRows + " = 0 AND " + TargetRows + " > 0"
+	Differing = SourceRows + " > 0 AND " + TargetRows + " > 0 AND s." + string(colDiffers) + " = 1"
+	Repeated  = "s." + string(colHeld) + " > 1"
+	HasNull   = "s." + string(colNull) + " = 1"
+)
+
+// Comparison compares a source's rows with a target's.
 type Comparison struct {
 	strategy.Load
 	Current strategy.Current
@@ -34,10 +54,11 @@ type Comparison struct {
 
 	By     dialect.Columns // identifies a key or a partition
 	Grain  watermark.Grain // cuts the first of By
-	Keyed  bool
-	Within dialect.Filter // the rows to compare, on either side
+	Keyed  bool            // By is a key, and not a partition
+	Within dialect.Filter  // the rows to compare, on either side
 }
 
+// identity returns the expressions for the key or partition of an alias's rows.
 func (c Comparison) identity(alias string) []string {
 	exprs := c.SQL.Keys(alias, c.By)
 	if c.Grain != 0 {
@@ -46,76 +67,102 @@ func (c Comparison) identity(alias string) []string {
 	return exprs
 }
 
+// named returns the items that give some expressions the names of By.
+func (c Comparison) named(exprs []string) []string {
+	items := make([]string, len(exprs))
+	for i, expr := range exprs {
+		items[i] = expr + " AS " + c.SQL.Ref("", c.By[i])
+	}
+	return items
+}
+
+// bounds returns the filter for the rows to read. A keyed comparison reads them
+// all, because a key's row may have moved into Within or out of it.
+func (c Comparison) bounds() dialect.Filter {
+	if c.Keyed {
+		return nil
+	}
+	return c.Within
+}
+
+func (c Comparison) compared() dialect.Columns { return c.Stored.Without(c.Current.Ignored) }
+
 // Find returns the step that makes the table of drift, and that table's name.
 // The two sides are grouped together, because a join could not match every type
 // of column, nor count the copies of a row.
 func (c Comparison) Find() (strategy.Step, string) {
-	q := c.SQL
-	compared := c.Stored.Without(c.Current.Ignored)
-	side := func(alias string, counts ...string) string {
-		items := c.identity(alias)
-		for i := range items {
-			items[i] += " AS " + q.Ref("", c.By[i])
-		}
-		for i, column := range compared {
-			items = append(items, fmt.Sprintf("%s AS _inc_%d", q.Ref(alias, column), i))
-		}
-		for i, name := range []string{"source", "invalid", "target", "held", "within"} {
-			items = append(items, counts[i]+" AS _inc_"+name)
-		}
-		return "SELECT " + strings.Join(items, ", ")
-	}
-	// A key may have moved into the window or out of it, so both its rows are needed.
-	bounds := c.Within
-	if c.Keyed {
-		bounds = nil
-	}
-	valid, invalid := strategy.Is(revision.Inserted), strategy.Is(revision.Rejected)
-	held := "1"
-	if c.Current.Reload { // rows that are not current are history, not repeats
-		held = sqlb.Bit(c.Current.Rows.On("t"))
-	}
-	both := side("s", sqlb.Bit(valid), sqlb.Bit(invalid), "0", "0", sqlb.Bit(c.Within.On("s"))) +
-		"\nFROM " + c.Expected.Verdicts + " AS s" + dialect.Where(dialect.Or(valid, invalid), c.Scope.And(bounds).On("s")) +
-		"\nUNION ALL\n" + side("t", "0", "0", sqlb.Bit(c.Current.Rows.On("t")), held, sqlb.Bit(c.Within.On("t"))) +
-		"\nFROM " + q.Table(c.Target.Table) + " AS t" + dialect.Where(c.Scope.And(bounds).On("t"))
-
+	q, with := c.SQL, sqlb.NewWith(c.SQL)
 	keys := q.Keys("s", c.By)
-	variant := slices.Clone(keys)
-	var named, anyNull []string
-	for i, column := range c.By {
-		named, anyNull = append(named, keys[i]+" AS "+q.Ref("", column)), append(anyNull, keys[i]+" IS NULL")
+	wholeRow := slices.Clone(keys)
+	for i, column := range c.compared() {
+		wholeRow = append(wholeRow, q.Exact(colValue.Nth(i).Ref(), column))
 	}
-	for i, column := range compared {
-		variant = append(variant, q.Exact(fmt.Sprint("s._inc_", i), column))
-	}
-	const totals = "SUM(s._inc_source) AS _inc_source, SUM(s._inc_invalid) AS _inc_invalid, SUM(s._inc_target) AS _inc_target, " +
-		"SUM(s._inc_held) AS _inc_held, MAX(s._inc_within) AS _inc_within"
-	group := func(from, more string, by []string) string {
-		return fmt.Sprintf("SELECT %s, %s%s\nFROM %s AS s\nGROUP BY %s", strings.Join(named, ", "), totals, more, dialect.Subquery(from), strings.Join(by, ", "))
-	}
-	each := group(group(both, "", variant), ", MAX("+sqlb.Bit("s._inc_source <> s._inc_target")+") AS _inc_differs", keys)
+	both := with.Add("both_sides", c.bothSides())
+	perRow := with.Add("per_row", c.totals(both, wholeRow).Commented("Count the copies of each distinct row on each side."))
+	totals := c.totals(perRow, keys).Commented("A key or partition differs if any of those counts do.")
+	totals.Items = append(totals.Items, colDiffers.As("MAX("+sqlb.Bit(SourceRows+" <> "+TargetRows)+")"))
 
-	drifts := "s._inc_differs = 1"
+	anyNull := sqlb.AnyNull(keys...)
+	query := sqlb.Extend(with.Add("per_key", totals), colNull.As(sqlb.Bit(anyNull)))
+	query.Where = []string{colWithin.Is(1), colDiffers.Is(1)}
 	if c.Keyed {
 		// With an invalid row, the source does not say what its key should be.
-		drifts = dialect.Or(Repeated, drifts) + " AND " + dialect.Or("s._inc_invalid = 0", dialect.Or(anyNull...))
+		query.Where = []string{colWithin.Is(1), dialect.Or(Repeated, colDiffers.Is(1)), dialect.Or(colInvalid.Is(0), anyNull)}
 	}
-	return c.Stash("drift", fmt.Sprintf("SELECT s.*, %s AS _inc_null\nFROM %s AS s\nWHERE s._inc_within = 1 AND %s",
-		sqlb.Bit(dialect.Or(anyNull...)), dialect.Subquery(each), drifts))
+	return c.Stash("drift", with.Query(query))
 }
 
-// Bury is like Repair, for the deletes that the source has of extra keys. Its
-// writes come first.
+// bothSides returns the query for the source's rows and the target's, each with
+// what it adds to the counts.
+func (c Comparison) bothSides() sqlb.Select {
+	side := func(relation, alias string, counts ...string) sqlb.Select {
+		items := c.named(c.identity(alias))
+		for i, column := range c.compared() {
+			items = append(items, colValue.Nth(i).As(c.SQL.Ref(alias, column)))
+		}
+		return sqlb.Select{
+			Items: slices.Concat(items, counts, []string{colWithin.As(sqlb.Bit(c.Within.On(alias)))}),
+			From:  relation + " AS " + alias,
+			Where: []string{c.Scope.And(c.bounds()).On(alias)},
+		}
+	}
+	valid, invalid := strategy.Is(revision.Inserted), strategy.Is(revision.Rejected)
+	source := side(c.Expected.Verdicts, "s", colSource.As(sqlb.Bit(valid)), colInvalid.As(sqlb.Bit(invalid)), colTarget.As("0"), colHeld.As("0"))
+	source.Where = append([]string{dialect.Or(valid, invalid)}, source.Where...)
+
+	current, held := sqlb.Bit(c.Current.Rows.On("t")), "1"
+	if c.Current.Reload { // rows that are not current are history, not repeats
+		held = current
+	}
+	target := side(c.SQL.Table(c.Target.Table), "t", colSource.As("0"), colInvalid.As("0"), colTarget.As(current), colHeld.As(held))
+	source.UnionAll = []sqlb.Select{target}
+	return source
+}
+
+// totals returns the query that adds up a relation's counts in groups.
+func (c Comparison) totals(relation string, groupBy []string) sqlb.Select {
+	items := c.named(c.SQL.Keys("s", c.By))
+	for _, count := range []workcol.Name{colSource, colInvalid, colTarget, colHeld} {
+		items = append(items, count.As("SUM("+count.Ref()+")"))
+	}
+	return sqlb.Select{Items: append(items, colWithin.As("MAX("+colWithin.Ref()+")")), From: relation + " AS s", GroupBy: groupBy}
+}
+
+// Bury returns the steps that load the source's deletes of extra keys, so that their
+// tombstones are remembered. Its arguments are those of [Comparison.Repair], and
+// its writes must run before Repair's.
 func (c Comparison) Bury(table string, nulls bool) (prepare, writes []strategy.Step, err error) {
 	if c.Current.Bury == nil {
 		return nil, nil, nil
 	}
-	deletes := c.Load
-	deletes.Work = c.Work.Named(c.Work.Name + "_bury")
-	// Against an empty target, only a delete changes nothing.
-	deletes.Batch = dialect.Subquery(fmt.Sprintf("SELECT %s\nFROM %s AS e\nJOIN %s AS s ON %s%s", c.SQL.List("e", c.Columns),
-		c.Expected.Rows(revision.Unchanged), table, c.SQL.Match("e", "s", c.By, nulls), dialect.Where(Extra, "s._inc_held = 1")))
+	q, deletes := c.SQL, c.Load
+	deletes.Work = c.Work.Named(c.Work.Name + "_deletes")
+	deletes.Batch = sqlb.Select{
+		Items: []string{q.List("e", c.Columns)},
+		From:  c.Expected.Rows(revision.Unchanged) + " AS e", // against an empty target, only a delete changes nothing
+		Joins: []string{"JOIN " + table + " AS s ON " + q.Match("e", "s", c.By, nulls)},
+		Where: []string{Extra, colHeld.Is(1)},
+	}.Relation(q)
 	judged, err := c.Current.Bury.Classify(deletes)
 	if err != nil {
 		return nil, nil, err
@@ -125,47 +172,56 @@ func (c Comparison) Bury(table string, nulls bool) (prepare, writes []strategy.S
 }
 
 // Repair returns the step that keeps the rows to write in a work table, and the
-// steps that then write them. If nulls is false, no key or partition holds a NULL.
+// steps that then write them. The table is the one that [Comparison.Find] makes.
+// If nulls is false, no key or partition in it holds a NULL.
 func (c Comparison) Repair(table string, nulls bool) (prepare strategy.Step, writes []strategy.Step) {
+	q, with, matches := c.SQL, sqlb.NewWith(c.SQL), c.matches(nulls)
+	drifted := with.Add("drifted", sqlb.Select{Distinct: true, Items: []string{q.List("s", c.By), colHeld.Ref()}, From: table + " AS s"})
+	prepare, rows := c.Stash("repairs", with.Query(sqlb.Select{
+		Items: []string{q.List("e", c.Columns), colHeld.Ref()},
+		From:  c.Expected.Rows(revision.Inserted) + " AS e",
+		Joins: []string{"JOIN " + drifted + " AS s ON " + matches("e")},
+		Where: []string{c.bounds().On("e")},
+	}))
+	part := c.Scope.And(c.bounds())
+	remove := dialect.Merge{Into: c.Target, From: table, On: part.And(matches), Delete: Extra}
+	if !c.Keyed {
+		replace := dialect.Replace{Into: c.Target, Where: part, By: c.By, Grain: c.Grain, NullSafe: nulls, From: rows, Columns: c.Stored}
+		return prepare, strategy.Steps("repair", slices.Concat(q.Replace(replace), q.Merge(remove))...)
+	}
+
+	// A repeated key is deleted and inserted again. Any other keeps its row, and
+	// with it the columns that only the target has.
+	heldOnce := colHeld.Is(1)
+	remove.Delete = dialect.Or(Repeated, Extra)
+	if len(c.Current.Retire) > 0 {
+		remove.Delete, remove.Update, remove.Set = Repeated, dialect.And(Extra, heldOnce), c.Current.Retire
+	}
+	var revived dialect.Columns
+	for _, a := range c.Current.Revive {
+		revived = append(revived, a.Column)
+	}
+	write := dialect.Merge{
+		Into: c.Target, From: rows, On: part.And(matches),
+		Update: heldOnce, Set: append(q.Assign(c.Stored.Without(c.Current.Ignored, revived)), c.Current.Revive...),
+		Insert: colHeld.Ref() + " <> 1", Values: append(q.Assign(c.Stored.Without(revived)), c.Current.Revive...),
+	}
+	return prepare, strategy.Steps("repair", slices.Concat(q.Merge(remove), q.Merge(write))...)
+}
+
+// matches returns the condition that joins a table with the target's columns to the
+// table of drift, whose alias is s.
+func (c Comparison) matches(nulls bool) dialect.Filter {
 	q := c.SQL
-	// joins matches a table of the target's columns to the drift, by the alias s.
-	joins := func(alias string) string {
+	return func(alias string) string {
 		if c.Grain == 0 {
 			return q.Match(alias, "s", c.By, nulls)
 		}
-		cut, own := c.identity(alias)[0], q.Ref("s", c.By[0])
+		start, drifted := c.identity(alias)[0], q.Ref("s", c.By[0])
+		sameGrain := start + " = " + drifted
 		if nulls {
-			return dialect.And("NOT ("+q.Differ(cut, own)+")", q.Match(alias, "s", c.By[1:], true))
+			sameGrain = sqlb.Not(q.Differ(start, drifted))
 		}
-		return dialect.And(cut+" = "+own, q.Match(alias, "s", c.By[1:], false))
+		return dialect.And(sameGrain, q.Match(alias, "s", c.By[1:], nulls))
 	}
-	bounds := c.Within
-	if c.Keyed {
-		bounds = nil
-	}
-	step, rows := c.Stash("repairs", fmt.Sprintf("SELECT %s, s._inc_held\nFROM %s AS e\nJOIN (SELECT DISTINCT %s, s._inc_held FROM %s AS s) AS s ON %s%s",
-		q.List("e", c.Columns), c.Expected.Rows(revision.Inserted), q.List("s", c.By), table, joins("e"), dialect.Where(bounds.On("e"))))
-	part := c.Scope.And(bounds)
-	remove := dialect.Merge{Into: c.Target, From: table, On: part.And(joins), Delete: Extra}
-	if !c.Keyed {
-		replace := dialect.Replace{Into: c.Target, Where: part, By: c.By, Grain: c.Grain, NullSafe: nulls, From: rows, Columns: c.Stored}
-		return step, strategy.Steps("repair", slices.Concat(q.Replace(replace), q.Merge(remove))...)
-	}
-
-	// A repeated key is deleted and inserted anew. Any other keeps its row, and
-	// with it the columns that only the target has.
-	remove.Delete = dialect.Or(Repeated, Extra)
-	if len(c.Current.Retire) > 0 {
-		remove.Delete, remove.Update, remove.Set = Repeated, Extra+" AND s._inc_held = 1", c.Current.Retire
-	}
-	var own dialect.Columns
-	for _, a := range c.Current.Revive {
-		own = append(own, a.Column)
-	}
-	write := dialect.Merge{
-		Into: c.Target, From: rows, On: part.And(joins),
-		Update: "s._inc_held = 1", Set: append(q.Assign(c.Stored.Without(c.Current.Ignored, own)), c.Current.Revive...),
-		Insert: "s._inc_held <> 1", Values: append(q.Assign(c.Stored.Without(own)), c.Current.Revive...),
-	}
-	return step, strategy.Steps("repair", slices.Concat(q.Merge(remove), q.Merge(write))...)
 }
