@@ -9,7 +9,7 @@ import (
 )
 
 // Layout is the physical design of a table. The zero Layout is a plain table.
-// What an engine does not have is refused.
+// A run fails if it sets a field that the engine does not support.
 type Layout struct {
 	// Partition names the columns that divide the table.
 	Partition []string
@@ -148,10 +148,10 @@ func (q SQL) DropWork(t Table) string {
 type Rebuild struct {
 	Create Create
 	From   string // a relation that has the rows
-	Aside  Table  // a free name to build under
+	Aside  Table  // an unused name for the new table while it is built
 }
 
-// Rebuild returns the statements that build a table aside and swap it in.
+// Rebuild returns the statements that build a new table and swap it in.
 // Readers see the old rows or the new ones, and never none.
 func (q SQL) Rebuild(r Rebuild) []string {
 	if q.spelling.Rebuild != nil {

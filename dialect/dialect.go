@@ -22,7 +22,7 @@ type Dialect interface {
 	Definition() Definition
 }
 
-// Definition is all that there is to a dialect.
+// Definition holds everything that describes a dialect.
 type Definition struct {
 	Name     string // for messages only
 	Traits   Traits
@@ -32,7 +32,7 @@ type Definition struct {
 // Definition returns d, which makes a Definition a [Dialect].
 func (d Definition) Definition() Definition { return d }
 
-// builtin makes its Definition anew on each call, so callers may change it.
+// builtin builds a new Definition on each call, so callers may change it.
 type builtin func() Definition
 
 func (b builtin) Definition() Definition { return b() }
@@ -90,10 +90,10 @@ type Traits struct {
 	TempSchema string
 
 	Savepoints bool // SAVEPOINT works
-	Indexes    bool // rows are found through indexes, and sorting is dear
+	Indexes    bool // rows are found through indexes, and sorting is expensive
 	Lateral    bool // LEFT JOIN LATERAL probes an index once for each row
 	Merge      bool // one MERGE with conditional clauses is the best way to write
-	Prunes     bool // literal bounds on a key spare a scan of the rest of the table
+	Prunes     bool // literal bounds on a key let the engine skip the rest of the table
 	Clusters   bool // a table can be kept sorted by some columns
 	Partitions Partitioning
 
@@ -101,11 +101,13 @@ type Traits struct {
 	// that holds one, as a user's may, is read as a subquery and never as a CTE.
 	NestedWith bool
 
-	// Dynamic says that values have types and columns only prefer one, as in
-	// SQLite. Times are text, and the driver reports a query's column types.
+	// Dynamic says that the engine is typed as SQLite is: any column can hold any
+	// value, whatever its declared type. Times are then text, decimals are floats,
+	// and the types of a query's columns are read from the driver.
 	Dynamic bool
 
-	// WidensInClass says that a stored column keeps its class and its scale.
+	// WidensInClass says that a stored column can only be widened to a type of the
+	// same class and scale.
 	WidensInClass bool
 
 	// TypedParams says that a parameter takes its type from its value, and so
@@ -142,7 +144,7 @@ type Spelling struct {
 	// else here. A key is in lower case and without parentheses.
 	TypeNames map[string]Type
 
-	// Literal makes a value of a quoted string, and Bind of a placeholder. In
+	// Literal converts a quoted string to a typed value, and Bind a placeholder. In
 	// both, %[2]s is the column's type, and an Instant is in UTC with no offset.
 	// In the Literal of an Instant, %[3]s is the string with its offset.
 	Literal Forms
@@ -153,7 +155,8 @@ type Spelling struct {
 	Order   Forms
 	Invalid Forms
 
-	// Flatten is Exact for a Nested value, where that depends on its parts' types.
+	// Flatten, if set, takes the place of Exact for a Nested value. It is for
+	// engines on which the expression depends on the types of the value's parts.
 	Flatten func(q SQL, expr string, c Column) string
 
 	// Same is true if %[1]s and %[2]s are equal or both NULL, in a way that a
@@ -211,28 +214,32 @@ type Spelling struct {
 	// like.Name as a LIKE pattern.
 	Tables func(q SQL, like Table) string
 
-	// Dependents is a query for the objects that stand in the way of Reset, oldest
-	// first. Each row has a statement that drops one, and one that makes it again.
+	// Dependents is a query for the objects, such as views, that must be dropped
+	// before a column of t can be given a new type, oldest first. Each row has the
+	// statement that drops an object, and the one that creates it again.
 	Dependents func(q SQL, t Table) string
 
 	// AddIndex, if set, takes the place of the format Index.
 	AddIndex func(q SQL, t Table, index Index) string
 
-	// Restate returns what Retype must say again, after the type, lest it be lost.
-	// If it is nil, a column with a Default or Attributes keeps its type.
+	// Restate returns the clauses, such as DEFAULT and NOT NULL, that must be
+	// repeated when a column's type changes. If it is nil, the type of a column with
+	// a Default or Attributes is never changed.
 	Restate func(q SQL, c Column) string
 
-	// Lock makes runs on one target queue, whether or not it exists yet. If nil,
-	// runs take a lease in a table. Unlock is needed if the lock outlasts a
-	// transaction.
+	// Lock returns the statements that make runs on one target wait for each other,
+	// even before the target exists. If it is nil, runs take a lease in a table.
+	// Unlock is needed if the lock outlasts a transaction.
 	Lock   func(q SQL, t Table) []string
 	Unlock func(q SQL, t Table) string
 
-	// Freeze keeps other writers off the table %s, so row addresses stay valid.
+	// Freeze is the format of a statement that blocks other writers of the table %s
+	// until the transaction ends, so that row addresses stay valid.
 	Freeze string
 
-	// Writers lists the ids of the other transactions in flight, if the engine can.
-	// An empty id says that the next statement may not see what they have committed.
+	// Writers is a query for the ids of the other open transactions, if the engine
+	// can list them. A row with an empty id says that this transaction reads from a
+	// snapshot, and so may not see what the others commit.
 	Writers string
 
 	// Contention holds SQLSTATE codes, or parts of error messages, which mean
@@ -244,7 +251,8 @@ type Spelling struct {
 
 	Assert func(q SQL, offenders, message string) string
 
-	// These may return nothing, to keep the portable form for that input.
+	// Each of these four may return no statements, to keep the portable form for
+	// that input.
 	Create  func(q SQL, c Create) []string
 	Rebuild func(q SQL, r Rebuild) []string
 	Merge   func(q SQL, m Merge) []string
@@ -255,8 +263,9 @@ type Spelling struct {
 	Update func(q SQL, t Target, from string, on Filter, set []Assignment) string
 	Delete func(q SQL, t Target, from string, on Filter) string
 
-	// Formats whose first operand is a table. The others are in the comments.
-	// In Retype and Reset, semicolons separate statements.
+	// These are formats of statements. The first operand is the table, and each
+	// comment lists the other operands. In Retype and Reset, semicolons separate
+	// statements.
 	CreateWork string // a list of columns, and an AS clause; one of them is ""
 	DropWork   string
 	Index      string // a name, a list of columns, and "UNIQUE " or ""

@@ -11,7 +11,7 @@ type Assignment struct {
 	Value  string
 }
 
-// Assign returns, for each column, the assignment of its namesake in s.
+// Assign returns, for each column, the assignment from the same column of s.
 func (q SQL) Assign(columns Columns) []Assignment {
 	set := make([]Assignment, len(columns))
 	for i, c := range columns {
@@ -55,8 +55,10 @@ func (q SQL) Delete(t Table, f Filter) string {
 }
 
 // Merge describes changes to a table by the rows of a relation, whose alias is
-// s. What becomes of each row is known beforehand, so every condition is on s
-// alone, and "" leaves that action out. No two acting rows join one target row.
+// s. Delete, Update and Insert are the conditions under which a row of s takes
+// that action, and "" leaves the action out. They are on s alone, so s must already
+// say whether the target has the row. At most one row that takes an action may
+// join any target row.
 type Merge struct {
 	Into Target
 	From string

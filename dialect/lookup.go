@@ -13,7 +13,7 @@ type Lookup struct {
 	Alias    string
 	Key      Columns
 	NullSafe bool
-	Where    Filter // on the alias t, whatever Alias is
+	Where    Filter // limits the rows searched; it is given the alias t, whatever Alias is
 
 	// Probe asks for one index search for each row, where the engine can.
 	Probe bool

@@ -13,7 +13,8 @@ type Replace struct {
 	Into Target
 
 	// Where bounds the part. If By is set, the part is only the rows whose By
-	// columns match a row of From, the first of them to the Grain if there is one.
+	// columns match a row of From. If Grain is set too, the first of those columns
+	// is truncated to it before it is compared.
 	Where    Filter
 	By       Columns
 	Grain    watermark.Grain

@@ -101,13 +101,14 @@ func (q SQL) Exact(expr string, c Column) string {
 	return q.form(q.spelling.Exact, "%[1]s", expr, c)
 }
 
-// Order returns expr in a form that sorts by what it means. That is expr itself
-// unless the engine keeps times as text.
+// Order returns expr in a form to compare and sort by. That is expr itself, except
+// that a time kept as text is normalized, so that it sorts chronologically.
 func (q SQL) Order(expr string, c Column) string { return q.form(q.spelling.Order, "%[1]s", expr, c) }
 
-// Invalid returns a condition that is true if expr is not NULL and yet has no
-// place in an order: a NaN, or a time in text that cannot be read or, beside a
-// Location, has an offset. It is "" if c's type has no such values.
+// Invalid returns a condition that is true if expr is not NULL and cannot be
+// ordered. Such a value is a NaN, a time in text that cannot be read, or, if
+// Location is not UTC, a time in text that has an offset. Invalid returns "" if
+// c's type has no such values.
 func (q SQL) Invalid(expr string, c Column) string {
 	invalid := q.form(q.spelling.Invalid, "", expr, c)
 	if q.TextTimes() && q.zone().String() != "UTC" && q.Order(expr, c) != expr {

@@ -117,7 +117,7 @@ func (cs Columns) With(others ...Column) Columns {
 	return all
 }
 
-// Target is a table with what the catalog says of it.
+// Target is a table with its description from the engine's catalog.
 type Target struct {
 	Table   Table
 	Columns Columns

@@ -32,7 +32,7 @@ const (
 // Temporal reports whether c is Date, Timestamp or Instant.
 func (c Class) Temporal() bool { return c == Date || c == Timestamp || c == Instant }
 
-// Type is what a type's name says of its values.
+// Type describes an SQL type, as far as its name tells.
 type Type struct {
 	Class    Class
 	Size     int // digits or characters; 0 for no limit

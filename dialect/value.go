@@ -15,8 +15,9 @@ const wallLayout = "2006-01-02 15:04:05.999999999"
 
 func (q SQL) zone() *time.Location { return cmp.Or(q.Location, time.UTC) }
 
-// Kind returns the kind of value that c holds, or "" if only its values tell.
-// It is false if they have no exact order, and so cannot be a cursor.
+// Kind returns the kind of value that c holds, or "" if the kind can differ from
+// value to value. It also reports whether the values have an exact order, which a
+// cursor needs.
 func (q SQL) Kind(c Column) (watermark.Kind, bool) {
 	switch class := q.Type(c).Class; {
 	case class == Any, class == Text && q.TextTimes():
@@ -137,7 +138,7 @@ func (q SQL) Text(expr string, c Column) string {
 	return q.form(q.spelling.Text, fallback, expr, c)
 }
 
-// Value reads what Text gave for a value of c that is not NULL.
+// Value parses the text that [SQL.Text] gives for a value of c that is not NULL.
 func (q SQL) Value(text string, c Column) (watermark.Value, error) {
 	kind, _ := q.Kind(c)
 	class := q.Type(c).Class
@@ -151,7 +152,8 @@ func (q SQL) Value(text string, c Column) (watermark.Value, error) {
 	return v, err
 }
 
-// Grain returns the interval of g that holds v, as Trunc cuts a column like c.
+// Grain returns the interval of g that holds v. Its boundaries are those that
+// [SQL.Trunc] gives for a column like c.
 func (q SQL) Grain(v watermark.Value, c Column, g watermark.Grain) watermark.Range {
 	t := v.Time()
 	if v.Kind() == watermark.KindDate && g != watermark.Hour {

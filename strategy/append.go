@@ -5,9 +5,9 @@ import (
 	"github.com/incremental/incremental/revision"
 )
 
-// Append adds rows and never changes a stored one. It adds no row twice: what a
-// selector or a window reads again is matched against the target. With neither
-// of those and no Key, each batch is taken as new.
+// Append adds rows and never changes a stored one. It adds no row twice: rows
+// that a selector or a window reads again are matched against the target. With no
+// selector, window or Key, every row of every batch is inserted.
 type Append struct {
 	// Key identifies a row. A row whose key is stored is unchanged, or stale if
 	// its payload differs. With no Key, rows are matched on all their columns,

@@ -6,8 +6,8 @@ import (
 	"github.com/incremental/incremental/revision"
 )
 
-// DeleteInsert deletes the target rows that the batch restates and inserts the
-// batch, atomically. Set either Key or Group.
+// DeleteInsert deletes the target rows that have the batch's keys or groups, and
+// inserts the batch, atomically. Set either Key or Group.
 type DeleteInsert struct {
 	// Key identifies a row. Rows that have not changed are left alone, and
 	// differing rows for one key are invalid.
@@ -20,7 +20,7 @@ type DeleteInsert struct {
 	// the stored one whole. NULL is a value like any other.
 	Group []string
 
-	// WholeGroups vouches that whenever the selector delivers a row of a group,
+	// WholeGroups promises that whenever the selector delivers a row of a group,
 	// it delivers them all. Without it, a selector must be on Group's columns.
 	WholeGroups bool
 }

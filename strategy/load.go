@@ -25,13 +25,14 @@ type Load struct {
 	Columns dialect.Columns
 
 	Stored   dialect.Columns // those of Columns that the target stores
-	Unfilled dialect.Columns // those of Stored that older rows lack
+	Unfilled dialect.Columns // those of Stored that were added later, and are NULL in older rows
 
-	// Probe says that the batch is likely to be small beside the target.
+	// Probe says that the batch is probably much smaller than the target, so that
+	// an index search for each row is faster than a scan.
 	Probe bool
 
-	// Near keeps at least the target rows that share a key with the batch. It is
-	// set where literal bounds spare a scan.
+	// Near, if not nil, bounds the batch's keys by literals, so that the engine can
+	// skip the rest of the target. It keeps every row that has one of those keys.
 	Near dialect.Filter
 
 	// Scope is the part of the target and the side tables that the load may
@@ -49,7 +50,7 @@ type Load struct {
 	Now   time.Time
 }
 
-// Stash returns the step that keeps a query's rows in a work table, and that
+// Stash returns the step that saves a query's rows in a work table, and that
 // table's name. The role is a lower-case word, different for each table.
 func (l Load) Stash(role, query string) (Step, string) {
 	t := l.work(role)

@@ -20,7 +20,7 @@ type InsertOverwrite struct {
 	// Only their rows are read, and one that has none is cleared.
 	Values [][]watermark.Value
 
-	// WholeGroups vouches that whenever the selector delivers a row of a
+	// WholeGroups promises that whenever the selector delivers a row of a
 	// partition, it delivers them all. Without it, a selector must be on the
 	// Partition columns.
 	WholeGroups bool

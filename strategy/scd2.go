@@ -15,14 +15,15 @@ import (
 // for one key, and a late one takes its place in history, so any order of
 // arrival gives the same versions.
 type SCD2 struct {
-	// Key names the columns that identify what has versions.
+	// Key names the columns that identify an entity, such as a customer, across its
+	// versions.
 	Key []string
 
 	// NullSafe lets a key hold NULL, which then equals NULL.
 	NullSafe bool
 
-	// Time names the column that says when a row was so. If it is empty, every
-	// row is observed at the run's clock.
+	// Time names the column that says when a row's values took effect. If it is
+	// empty, every row is observed at the time of the run.
 	Time string
 
 	// ByTime starts a version at every new time, even if nothing else changed.
@@ -51,8 +52,8 @@ type SCD2 struct {
 
 // The roles of SCD2's side tables.
 const (
-	observations = "observations" // those that started no version
-	snapshots    = "snapshots"    // the time of each, under CloseMissing
+	observations = "observations" // the source rows that started no version
+	snapshots    = "snapshots"    // the time of each snapshot, under CloseMissing
 )
 
 // Spec implements [Strategy].

@@ -17,7 +17,7 @@ import (
 )
 
 // Strategy is a way to change a table. It may be implemented outside this
-// module. An error from any method is taken as a fault in the model.
+// module. A host reports an error from any method as an invalid model.
 type Strategy interface {
 	// Spec validates the strategy and describes it.
 	Spec() (Spec, error)
@@ -26,15 +26,16 @@ type Strategy interface {
 	// be stored. It is called before anything is written, with no Batch yet.
 	Storage(Load) (Storage, error)
 
-	// Classify judges the batch. Its steps write work tables only.
+	// Classify gives each row of the batch a verdict. Its steps write work tables only.
 	Classify(Load) (Classification, error)
 
 	// Write changes the target. Under [dialect.ByStatement] its steps must be
-	// repeatable, and the one that the target's constraints may refuse comes first.
+	// safe to repeat, and a step that the target's constraints may refuse must come
+	// first, so that a refusal leaves nothing half done.
 	Write(Load, Summary) (Writes, error)
 }
 
-// Unit is the least that a run must read in full for a strategy to be right.
+// Unit is the smallest set of source rows that a strategy must be given whole.
 type Unit int
 
 // The units.
@@ -52,24 +53,24 @@ type Spec struct {
 	Key      []string // identifies a row, or a row's history
 	NullSafe bool     // Key may hold NULL
 	Order    []string // orders the rows of one key
-	Column   string   // what a window bounds when there is no selector
+	Column   string   // the column that a window applies to, if there is no selector
 
 	Unit        Unit
 	Group       []string        // for EachGroup
-	Grain       watermark.Grain // cuts the first Group column
-	WholeGroups bool            // groups arrive whole under any selector
+	Grain       watermark.Grain // truncates the first Group column, a time
+	WholeGroups bool            // the user promises that any selector delivers whole groups
 
-	// Only, if it has columns, is the one selection that the strategy loads.
+	// Only, if it has columns, limits every load to these rows.
 	Only watermark.Selection
 
 	// Optional names source columns that an existing target need not have.
 	Optional []string
 
-	Absence    bool // a row's absence deletes it, so what is read must be read in full
+	Absence    bool // a row that the source lacks is deleted, so a selection must be read in full
 	AddsOnly   bool // stored rows are never changed
 	Fills      bool // a row that is read again gets its new columns filled
-	Protected  bool // the target holds what the source no longer has
-	Rebuilds   bool // the target takes on the source's columns on every run
+	Protected  bool // the target holds history that a refresh could not rebuild
+	Rebuilds   bool // every run replaces the target by a table with the source's columns
 	SinglePass bool // only the first step of Classify reads Batch, and only once
 }
 
@@ -90,7 +91,8 @@ type Storage struct {
 	// before it.
 	Index dialect.Columns
 
-	// Unique says that Index identifies a row. It is checked on adoption.
+	// Unique says that Index identifies a row. The host checks that when it first
+	// loads a table that already has rows.
 	Unique bool
 
 	// Sides are tables of the strategy's own. They start empty when the target does.
@@ -111,18 +113,19 @@ type Side struct {
 // Current says how a target's rows compare with the source's. The zero Current
 // compares every row and every stored column.
 type Current struct {
-	Rows    dialect.Filter  // the target rows that stand for source rows
+	Rows    dialect.Filter  // the target rows to compare, such as the current versions
 	Ignored dialect.Columns // columns that may differ
 
 	// Latest, if not nil, picks from the source the row that each key should have.
 	Latest Strategy
 
-	// Bury, if not nil, loads the source's deletes of rows that should go, so that
-	// they are remembered.
+	// Bury, if not nil, is the strategy by which a repair loads the source's deletes
+	// of the rows that it removes, so that their tombstones are remembered.
 	Bury Strategy
 
-	// Retire, if not nil, is applied to a row that should go, instead of deleting
-	// it, and Revive to one that is written.
+	// Retire and Revive are for soft deletes. If Retire is not nil, a repair applies
+	// it to a row that the source lacks, and does not delete the row. It applies
+	// Revive to each row that it inserts or updates.
 	Retire, Revive []dialect.Assignment
 
 	// Reload says that drift is repaired by loading again, not by copying rows.
@@ -162,16 +165,17 @@ func Is(verdicts ...revision.Verdict) string {
 	return dialect.Or(terms...)
 }
 
-// Classification is how to judge a batch. Its conditions and expressions are on
+// Classification says how to give a batch its verdicts. Its conditions and expressions are on
 // the rows of Verdicts, by the alias s.
 type Classification struct {
 	Steps []Step
 
 	// Verdicts is a relation, once Steps have run, with one row for each row of
-	// the batch: its columns, VerdictColumn and ReasonColumn.
+	// the batch: its columns, VerdictColumn and ReasonColumn. It should hold no WITH
+	// clause, because a host may put it in a CTE, where Redshift allows none.
 	Verdicts string
 
-	// Deletes is true of rows that are deletes, or is "".
+	// Deletes is the condition that a row is a delete, or "" if none can be.
 	Deletes string
 
 	// Tally lists conditions for the host to count, for [Summary.Any].
@@ -194,7 +198,8 @@ type Summary struct {
 	Groups []watermark.Partition
 }
 
-// Any reports whether some row may meet a condition that was tallied.
+// Any reports whether some row may meet a condition. It is false if the condition
+// is "" or [dialect.False], or if the tally counted no row for it.
 func (s Summary) Any(condition string) bool {
 	n, counted := s.Tally[condition]
 	return condition != "" && condition != dialect.False && (n > 0 || !counted)
@@ -213,12 +218,14 @@ func (s Summary) needed(condition string) string {
 	return ""
 }
 
-// Writes is how to change the target. The host runs the queries first.
+// Writes says how to change the target. The host runs Guards, Removed and Closed
+// before Steps.
 type Writes struct {
 	Guards []Guard
 
-	// Removed and Closed are queries for the number of target rows that go, or
-	// are closed, with no candidate of their own. "" means none.
+	// Removed and Closed are queries that count the target rows that the steps
+	// delete, and the versions that they end, beyond those that the batch's verdicts
+	// count. "" means none.
 	Removed, Closed string
 
 	Steps []Step
@@ -230,6 +237,6 @@ type Writes struct {
 // Guard fails a run if its query has rows.
 type Guard struct {
 	Query   string          // its rows have the columns of Key
-	Key     dialect.Columns // names the offenders
-	Message string          // the cause, and the way out
+	Key     dialect.Columns // the columns that name an offending row in the error
+	Message string          // the cause, and how to correct it
 }

@@ -16,16 +16,16 @@ type Rules struct {
 	Ignore bool // go on with the columns in common
 	Add    bool // add columns and widen types
 	Drop   bool // drop the columns that the source has lost
-	Reset  bool // give a column any new type, because the rows are about to go
+	Reset  bool // give a column any new type, because all rows are about to be replaced
 }
 
 // Input is what is compared.
 type Input struct {
 	Source   dialect.Columns // without those that the model omits
 	Optional dialect.Columns // those of Source that the target need not have
-	Loaded   dialect.Columns // by the last run; none if there was no run
+	Loaded   dialect.Columns // the source columns of the last run; none if there was no run
 	Target   dialect.Columns
-	Needed   dialect.Columns // by other models, so never dropped
+	Needed   dialect.Columns // the columns that other models load, which are never dropped
 }
 
 // Change is one difference, and what is done about it.

@@ -135,8 +135,8 @@ func (s Shape[T]) read(value *T, row []any) (err error) {
 // Field is what is known of a column before its SQL type is chosen.
 type Field struct {
 	Name     string
-	Type     dialect.Type   // of class Any if only the values tell
-	Declared dialect.Column // by the user; it may have no Type
+	Type     dialect.Type   // of class Any if the Go type does not determine it
+	Declared dialect.Column // the user's declaration, if any; it may have no Type
 }
 
 // Fields is a list of fields.
