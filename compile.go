@@ -67,7 +67,7 @@ func (in Inputs) validate(m run.Model) error {
 	problems.If(m.Query == nil, "Source", "only a Query or a Template can be compiled; upload the rows, and select from their table")
 	problems.If(len(in.Columns) == 0, "Inputs.Columns", "list the source's columns")
 	for _, c := range in.Columns {
-		problems.If(c.Type == "" && !m.SQL.Traits.Dynamic, "Inputs.Columns", "%q has no type", c.Name)
+		problems.If(c.Type == "" && !m.SQL.UntypedColumns(), "Inputs.Columns", "%q has no type", c.Name)
 	}
 	problems.If(!slices.Contains([]Mode{"", ModeInitial, ModeIncremental, ModeFullRefresh}, in.Mode), "Inputs.Mode", "%q is not a Mode", in.Mode)
 	problems.Add("Inputs.Range", in.Range.Validate())

@@ -19,7 +19,7 @@ var (
 	ErrCheck         = fault.ErrCheck         // one of Model.Checks failed
 	ErrProtected     = fault.ErrProtected     // the model may not be rebuilt
 	ErrFormat        = fault.ErrFormat        // the stored state is damaged or too new
-	ErrBusy          = fault.ErrBusy          // the context ended while another run held the target
+	ErrBusy          = fault.ErrBusy          // the context or a time limit ended the wait for another run
 	ErrConflict      = fault.ErrConflict      // concurrent writers kept getting in the way
 	ErrUnknownCommit = fault.ErrUnknownCommit // the reply to a commit was lost
 )

@@ -3,14 +3,13 @@ package dialect
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/incremental/incremental/watermark"
 )
 
 // Layout is the physical design of a table. The zero Layout is a plain table.
-// What an engine does not have is refused.
+// A run fails if it sets a field that the engine does not support.
 type Layout struct {
 	// Partition names the columns that divide the table.
 	Partition []string
@@ -79,13 +78,11 @@ func (q SQL) definition(c Column) string {
 	return strings.TrimSpace(q.Quote(c.Name) + " " + q.Declare(c))
 }
 
-var plainType = regexp.MustCompile(`^\w*(\([\d, ]+\))?$`)
-
 // Declare returns what follows c's name where it is declared: its type and collation.
 func (q SQL) Declare(c Column) string {
 	sqlType := c.Type
-	if q.Traits.Dynamic && !plainType.MatchString(sqlType) {
-		sqlType = q.Quote(sqlType) // there, a type is any name that a user wrote
+	if q.Traits.Dynamic {
+		sqlType = sqliteTypeName(q, sqlType)
 	}
 	if c.Collation != "" {
 		sqlType += " COLLATE " + c.Collation
@@ -106,8 +103,8 @@ func (q SQL) CreateIndexes(t Table, indexes []Index) []string {
 			continue
 		}
 		table, name, unique := q.Table(t), q.Quote(index.Name), ""
-		if q.Traits.Dynamic { // the schema goes with the index's name
-			table, name = q.Quote(t.Name), q.Table(t.Named(index.Name))
+		if q.Traits.Dynamic {
+			table, name = sqliteIndexNames(q, t, index)
 		}
 		if index.Unique {
 			unique = "UNIQUE "
@@ -151,10 +148,10 @@ func (q SQL) DropWork(t Table) string {
 type Rebuild struct {
 	Create Create
 	From   string // a relation that has the rows
-	Aside  Table  // a free name to build under
+	Aside  Table  // an unused name for the new table while it is built
 }
 
-// Rebuild returns the statements that build a table aside and swap it in.
+// Rebuild returns the statements that build a new table and swap it in.
 // Readers see the old rows or the new ones, and never none.
 func (q SQL) Rebuild(r Rebuild) []string {
 	if q.spelling.Rebuild != nil {

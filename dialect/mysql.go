@@ -31,7 +31,8 @@ func mysql() Definition {
 			// Under REPEATABLE READ, staging would lock the source rows that it reads.
 			DDL: DDLCommits, Isolation: sql.LevelReadCommitted, Temporary: true,
 			Savepoints: true, Indexes: true, Partitions: HashPartitions,
-			MaxName: 64, MaxColumns: 1017, MaxParams: 65535, MaxStatement: 16 << 20, MaxPrecision: 65,
+			NestedWith: true,
+			MaxName:    64, MaxColumns: 1017, MaxParams: 65535, MaxStatement: 16 << 20, MaxPrecision: 65,
 		},
 		Spelling: Spelling{
 			Quote:  func(name string) string { return enclose("`", name) },
@@ -61,9 +62,11 @@ func mysql() Definition {
 			Lock:       mysqlTakeLock,
 			Unlock:     func(_ SQL, t Table) string { return "DO RELEASE_LOCK(" + mysqlLock(t) + ")" },
 			Contention: []string{"Error 1205", "Error 1213"},
-			Assert:     mysqlAssert,
-			Create:     mysqlCreate,
-			Rebuild:    mysqlRebuild,
+			// 1690 is how mysqlTakeLock says that the lock was not granted.
+			Timeout: []string{"Error 1690", "Error 1317", "Error 1969", "Error 3024"},
+			Assert:  mysqlAssert,
+			Create:  mysqlCreate,
+			Rebuild: mysqlRebuild,
 			Update: func(q SQL, t Target, from string, on Filter, set []Assignment) string {
 				return fmt.Sprintf("UPDATE %s AS t\nJOIN %s AS s ON %s\nSET %s", q.Table(t.Table), from, on("t"), q.setList("t", set))
 			},

@@ -22,7 +22,8 @@ func postgres() Definition {
 			Isolation: sql.LevelReadCommitted,
 			Temporary: true, TempSchema: "pg_temp",
 			Savepoints: true, Indexes: true, Lateral: true, Partitions: HashPartitions,
-			MaxName: 63, MaxColumns: 1600, MaxParams: 65535, MaxStatement: 1<<30 - 1, MaxPrecision: 1000,
+			NestedWith: true,
+			MaxName:    63, MaxColumns: 1600, MaxParams: 65535, MaxStatement: 1<<30 - 1, MaxPrecision: 1000,
 		},
 		Spelling: Spelling{
 			String: postgresString,
@@ -35,6 +36,7 @@ func postgres() Definition {
 			},
 			Exact:      Forms{Text: `%[1]s COLLATE "C"`, JSON: asText, Nested: asText, Other: asText},
 			Invalid:    Forms{Float: "%[1]s = 'NaN'", Decimal: "%[1]s = 'NaN'"},
+			Lateral:    postgresLateral,
 			Schema:     postgresSchema,
 			Columns:    postgresColumns,
 			Indexes:    postgresIndexes,
@@ -42,12 +44,16 @@ func postgres() Definition {
 			Freeze:     "LOCK TABLE %s IN SHARE ROW EXCLUSIVE MODE",
 			Writers:    postgresWriters,
 			Contention: []string{"40001", "40P01", "55P03"},
+			Timeout:    []string{"57014"},
 			Create:     postgresCreate,
 			Rebuild:    postgresRebuild,
 			Reset:      "ALTER TABLE %s ALTER COLUMN %s SET DATA TYPE %s USING NULL",
 		},
 	}
 }
+
+// OFFSET keeps the planner from turning the index probes into a scan of the table.
+const postgresLateral = "LEFT JOIN LATERAL (\n%[1]s\nOFFSET 0\n) AS %[2]s ON TRUE"
 
 const postgresWriters = `SELECT virtualxid FROM pg_catalog.pg_locks WHERE locktype = 'virtualxid' AND granted AND pid <> pg_backend_pid()
 UNION ALL

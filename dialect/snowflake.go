@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/incremental/incremental/internal/workcol"
 	"github.com/incremental/incremental/watermark"
 )
 
@@ -20,7 +21,8 @@ func snowflake() Definition {
 		Traits: Traits{
 			DDL: DDLAlwaysCommits, Fold: FoldUpper,
 			Merge: true, WidensInClass: true, Prunes: true, Clusters: true,
-			MaxName: 255, MaxParams: 16384, MaxStatement: 1_000_000, MaxPrecision: 38,
+			NestedWith: true,
+			MaxName:    255, MaxParams: 16384, MaxStatement: 1_000_000, MaxPrecision: 38,
 		},
 		Spelling: Spelling{
 			Quote:  snowflakeQuote,
@@ -62,7 +64,7 @@ func snowflake() Definition {
 // The library's working columns are written both with and without quotes, and
 // must be the same column either way.
 func snowflakeQuote(name string) string {
-	if strings.HasPrefix(name, "_inc_") {
+	if strings.HasPrefix(name, workcol.Prefix) {
 		name = strings.ToUpper(name)
 	}
 	return enclose(`"`, name)

@@ -3,7 +3,6 @@
 package batch
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/incremental/incremental/internal/decide"
 	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/internal/sqlb"
+	"github.com/incremental/incremental/internal/workcol"
 	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
 )
@@ -21,7 +21,7 @@ const (
 	smallBatch = 100_000
 
 	// cursorColumn has the cursor's values in the source's type, if the target's differs.
-	cursorColumn = "_inc_cursor"
+	cursorColumn = workcol.Prefix + "cursor"
 )
 
 // Input is what a batch is made from.
@@ -94,7 +94,7 @@ func Stage(in Input) Batch {
 	b.Steps = append([]strategy.Step{
 		{Name: "stage", SQL: q.CreateWork(table, into), Creates: table},
 		// An INSERT converts values as the target would, where a CAST might cut them.
-		{Name: "stage", SQL: fmt.Sprintf("INSERT INTO %s (%s)\n%s", b.Load.Batch, q.List("", into), rows.SQL(q.SQL)), Args: in.Args},
+		{Name: "stage", SQL: sqlb.Insert(q.SQL, table, into, rows.SQL(q.SQL)), Args: in.Args},
 	}, respell...)
 	return b
 }

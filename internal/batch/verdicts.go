@@ -108,7 +108,7 @@ func (v Verdicts) groups(ctx context.Context, c *conn.Conn) (named []watermark.P
 	inserted, declared := strategy.Is(revision.Inserted), int64(len(v.Batch.Load.Selection.Partitions))
 	exact := !slices.ContainsFunc(types, func(c dialect.Column) bool {
 		// Where values have the types, a boolean may be any number or text.
-		return !measure.HasLiterals(q, c) || q.Traits.Dynamic && q.Type(c).Class == dialect.Bool
+		return !measure.HasLiterals(q, c) || q.UntypedColumns() && q.Type(c).Class == dialect.Bool
 	})
 	if exact {
 		found, err := measure.Summary{Step: "groups", From: v.Summary.Verdicts, Where: inserted, Group: group, Types: types, Limit: maxLiteralGroups}.Read(ctx, c)
@@ -168,7 +168,7 @@ func (v Verdicts) Accepted() string {
 		Where: []string{strategy.Is(revision.Inserted, revision.Updated, revision.Unchanged)},
 	}
 	if deletes := v.classified.Deletes; deletes != "" {
-		rows.Where = append(rows.Where, "NOT ("+deletes+")")
+		rows.Where = append(rows.Where, sqlb.Not(deletes))
 	}
 	return rows.SQL(load.SQL)
 }

@@ -40,7 +40,7 @@ func describe(ctx context.Context, c *conn.Conn, step string, t dialect.Table, w
 // an empty work table, whose name is the prefix work and the role.
 func Query(ctx context.Context, c *conn.Conn, work dialect.Table, role, query string, args ...any) (dialect.Columns, error) {
 	empty := "SELECT * FROM " + dialect.Subquery(query) + " AS s WHERE 1 = 0"
-	if !c.SQL.Traits.Dynamic {
+	if !c.SQL.DriverDescribesQueries() {
 		step, _ := strategy.Load{SQL: c.SQL.SQL, Work: work}.Stash(role, empty)
 		step.Args = args
 		if err := c.Run(ctx, step); err != nil {
@@ -52,11 +52,7 @@ func Query(ctx context.Context, c *conn.Conn, work dialect.Table, role, query st
 	types, err := c.ColumnTypes(ctx, role, empty, args...)
 	var columns dialect.Columns
 	for _, t := range types {
-		column := dialect.Column{Name: t.Name(), Type: t.DatabaseTypeName()}
-		if column.Type == "ANY" { // in a table that is not STRICT, it would mean NUMERIC
-			column.Type = ""
-		}
-		columns = append(columns, column)
+		columns = append(columns, c.SQL.DriverColumn(t.Name(), t.DatabaseTypeName()))
 	}
 	return columns, err
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/incremental/incremental/internal/fault"
 	"github.com/incremental/incremental/internal/sqlb"
 	"github.com/incremental/incremental/internal/sqltext"
+	"github.com/incremental/incremental/internal/workcol"
 )
 
 // Check is one of a model's checks. The root package documents the constructors.
@@ -33,13 +34,12 @@ type Check struct {
 }
 
 // checked is the name by which a check's SQL knows the rows that it looks at.
-const checked = "_inc_checked"
+const checked = workcol.Prefix + "checked"
 
 // NotNull checks that none of the columns is NULL.
 func NotNull(columns []string) Check {
 	return onColumns("NotNull", columns, func(q dialect.SQL, columns dialect.Columns) string {
-		anyNull := strings.Join(q.Refs("", columns), " IS NULL OR ") + " IS NULL"
-		return sqlb.Select{Items: []string{"1 AS one"}, From: checked, Where: []string{anyNull}}.SQL(q)
+		return sqlb.Select{Items: []string{"1 AS one"}, From: checked, Where: []string{sqlb.AnyNull(q.Refs("", columns)...)}}.SQL(q)
 	})
 }
 

@@ -126,11 +126,20 @@ func (s *Session) lock(ctx context.Context) error {
 		s.locked = true
 		err = s.Conn.Run(ctx, strategy.Steps("lock", s.q.Lock(s.Target)...)...)
 	}
-	if conn.Contended(err) || s.locked && err != nil && ctx.Err() != nil {
+	switch waited := s.locked && err != nil; {
+	case conn.Contended(err), waited && ctx.Err() != nil:
 		return busy(err)
+	case waited && s.q.TimedOut(err):
+		return fault.New(errTimedOut, "%w", busy(err))
 	}
 	return err
 }
+
+var errTimedOut = errors.New("the database's time limit ended the wait")
+
+// TimedOut reports whether a time limit that the host set in the database ended
+// the wait for the target.
+func TimedOut(err error) bool { return errors.Is(err, errTimedOut) }
 
 func busy(err error) error { return fault.New(fault.ErrBusy, "another run holds the target: %w", err) }
 

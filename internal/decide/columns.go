@@ -7,14 +7,11 @@ import (
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
 	"github.com/incremental/incremental/internal/schema"
+	"github.com/incremental/incremental/internal/workcol"
 )
 
-const (
-	// workColumns is room for the columns that work tables have beyond the source's.
-	workColumns = 16
-
-	reservedPrefix = "_inc_"
-)
+// workColumns is room for the columns that work tables have beyond the source's.
+const workColumns = 16
 
 // CheckSource checks the source's columns against the engine and the model.
 func CheckSource(m Model, source dialect.Columns) error {
@@ -26,13 +23,10 @@ func CheckSource(m Model, source dialect.Columns) error {
 	problems.Names("Source", source.Names())
 	for _, c := range source {
 		problems.Add("Source", q.CheckName(c.Name))
-		problems.If(strings.HasPrefix(strings.ToLower(c.Name), reservedPrefix), "Source",
-			"the column %q starts with %s, which is reserved; rename it", c.Name, reservedPrefix)
-		// SQLite numbers a repeated name, where other engines refuse it.
-		if name, number, ok := strings.Cut(c.Name, ":"); ok && number == "1" && q.Traits.Dynamic {
-			_, repeated := source.Find(name)
-			problems.If(repeated, "Source", "has two columns named %q; rename one", name)
-		}
+		problems.If(strings.HasPrefix(strings.ToLower(c.Name), workcol.Prefix), "Source",
+			"the column %q starts with %s, which is reserved; rename it", c.Name, workcol.Prefix)
+		name, repeated := q.RepeatedName(c, source)
+		problems.If(repeated, "Source", "has two columns named %q; rename one", name)
 	}
 	find := func(field string, names []string) {
 		_, err := source.Pick(names...)

@@ -68,22 +68,21 @@ func (f Findings) Level() bool {
 // Read reads a table of drift, and names up to limit keys of each kind.
 func (c Comparison) Read(ctx context.Context, db *conn.Conn, table string, nullSafe bool, limit int) (Findings, error) {
 	found := Findings{By: c.By.Names()}
-	extra, differing, repeated, nullKey := Extra, Differing, "", ""
+	extra, differing, repeated, nullKey := isExtra, isDiffering, "", ""
 	if c.Keyed {
-		differing, repeated = Differing+" AND s._inc_target = 1", Repeated
+		differing, repeated = dialect.And(isDiffering, colTarget.Is(1)), isRepeated
 	}
 	if c.Keyed && !nullSafe {
-		extra, nullKey = Extra+" AND NOT ("+HasNull+")", HasNull
+		extra, nullKey = dialect.And(isExtra, sqlb.Not(hasNull)), hasNull
 	}
 	for _, kind := range []struct {
 		condition string
 		into      *Finding
-	}{{Missing, &found.Missing}, {extra, &found.Extra}, {differing, &found.Differing}, {repeated, &found.Duplicate}, {nullKey, &found.NullKeys}} {
+	}{{isMissing, &found.Missing}, {extra, &found.Extra}, {differing, &found.Differing}, {repeated, &found.Duplicate}, {nullKey, &found.NullKeys}} {
 		if kind.condition == "" {
 			continue
 		}
-		rows := sqlb.Select{Items: []string{"*"}, From: table + " AS s", Where: []string{kind.condition}}
-		samples, count, err := measure.Samples{From: rows.Relation(c.SQL), Key: c.By, Limit: limit}.Read(ctx, db)
+		samples, count, err := measure.Samples{From: sqlb.Rows(table, kind.condition).Relation(c.SQL), Key: c.By, Limit: limit}.Read(ctx, db)
 		if err != nil {
 			return found, err
 		}
@@ -104,13 +103,13 @@ func (c Comparison) HasValidRows(ctx context.Context, db *conn.Conn) (bool, erro
 
 // HasNulls reports whether a key or a partition in a table of drift holds a NULL.
 func HasNulls(ctx context.Context, db *conn.Conn, table string) (bool, error) {
-	return db.Exists(ctx, "count", "SELECT 1 FROM "+table+" AS s WHERE "+HasNull)
+	return db.Exists(ctx, "count", "SELECT 1 FROM "+table+" AS s WHERE "+hasNull)
 }
 
 // Surplus returns how many rows a repair of a table of drift takes from the target.
 func Surplus(ctx context.Context, db *conn.Conn, table string) (int64, error) {
 	q := db.SQL
 	// As text, because engines differ in the type of a sum.
-	sum := q.Text("COALESCE(SUM(s._inc_target - s._inc_source), 0)", q.Column("", dialect.Type{Class: dialect.Integer}))
-	return db.Count(ctx, "check", sqlb.Select{Items: []string{sum}, From: table + " AS s", Where: []string{"s._inc_target > s._inc_source"}}.SQL(q.SQL))
+	sum := q.Text("COALESCE(SUM("+targetRows+" - "+sourceRows+"), 0)", q.Column("", dialect.Type{Class: dialect.Integer}))
+	return db.Count(ctx, "check", sqlb.Select{Items: []string{sum}, From: table + " AS s", Where: []string{targetRows + " > " + sourceRows}}.SQL(q.SQL))
 }

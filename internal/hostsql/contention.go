@@ -11,6 +11,10 @@ import (
 // concurrent one.
 func (q SQL) Contended(err error) bool { return showsAny(err, q.spelling.Contention) }
 
+// TimedOut reports whether the error of a statement that takes a lock says that a
+// time limit ended its wait.
+func (q SQL) TimedOut(err error) bool { return showsAny(err, q.spelling.Timeout) }
+
 // SQLState returns the SQLSTATE code of a driver's error, or "" if it has none.
 func SQLState(err error) string {
 	var coded interface{ SQLState() string }

@@ -47,7 +47,7 @@ func (m Samples) Read(ctx context.Context, c *conn.Conn) (samples []outcome.Samp
 func KeyItems(q hostsql.SQL, key dialect.Columns) []string {
 	items := q.Refs("s", key)
 	for i, c := range key {
-		if !q.Traits.Dynamic && q.Type(c).Class != dialect.Nested {
+		if !q.UntypedColumns() && q.Type(c).Class != dialect.Nested {
 			items[i] = q.Text(items[i], c)
 		}
 	}

@@ -148,10 +148,10 @@ func (m Summary) aggregates(q hostsql.SQL) (aggregates []string, where string) {
 	switch {
 	case future == "":
 	case m.OnlyMax:
-		where = "NOT (" + future + ")"
+		where = sqlb.Not(future)
 	default:
 		counts[futureCount] = sqlb.CountIf(future)
-		value = "CASE WHEN " + future + " THEN NULL ELSE " + value + " END"
+		value = sqlb.If(future, "NULL", value)
 	}
 	return append([]string{"MAX(" + value + ")"}, counts...), where
 }

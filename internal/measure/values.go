@@ -102,7 +102,7 @@ func parseValues(q hostsql.SQL, row []sql.NullString, columns dialect.Columns) (
 // can hold a time of day too.
 func checkDates(q hostsql.SQL, row []sql.NullString, groups dialect.Columns) error {
 	for i, c := range groups {
-		if text := row[i].String; q.Traits.Dynamic && q.Type(c).Class == dialect.Date && strings.Contains(text, ":") && !strings.Contains(text, " 00:00:00.000000000") {
+		if text := row[i].String; q.TextTimes() && q.Type(c).Class == dialect.Date && strings.Contains(text, ":") && !strings.Contains(text, " 00:00:00.000000000") {
 			return fault.New(fault.ErrData, "the date %q has the value %.80s in UTC, with a time of day; store dates, or declare it as TIMESTAMP", c.Name, text)
 		}
 	}

@@ -64,7 +64,9 @@ func (p Prober) track(ctx context.Context, s measure.Summary, key dialect.Column
 			From:  changes + " AS s",
 			Joins: []string{"JOIN " + q.Table(p.Groups) + " AS g ON " + q.Match("g", "s", key, false)},
 		})
-		t.arrivals = dialect.Subquery("SELECT * FROM " + changes + "\nUNION ALL\nSELECT * FROM " + moved)
+		both := sqlb.Rows(changes)
+		both.UnionAll = []sqlb.Select{sqlb.Rows(moved)}
+		t.arrivals = both.Relation(q.SQL)
 	case !all: // the rows from before the mark may move too
 		t.save.Load.Batch, err = stash("seen", sqlb.Select{Items: q.Refs("s", pairs), From: s.From + " AS s"}, s.Args...)
 	}

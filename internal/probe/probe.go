@@ -110,7 +110,7 @@ func (p Prober) answer(ctx context.Context, probe watermark.Probe, r relation) (
 		return found, nil, err
 	}
 	switch {
-	case probe.Target && len(probe.Group) == 0 && !p.Conn.SQL.Traits.Dynamic:
+	case probe.Target && len(probe.Group) == 0 && !p.Conn.SQL.UntypedColumns(): // where every value must be checked
 		summary.OnlyMax = true
 	case len(key) > 0:
 		tracked, err := p.track(ctx, summary, key, probe.Range.IsZero())

@@ -140,7 +140,7 @@ func (j Job) Hold(ctx context.Context, work func(context.Context, source.Held) e
 		}
 		if errors.Is(err, fault.ErrConflict) {
 			conflicts++
-		} else if waiting := errors.Is(err, fault.ErrBusy) && conn.Contended(err); !waiting {
+		} else if !errors.Is(err, fault.ErrBusy) || commit.TimedOut(err) {
 			return err
 		}
 		// The caller's transaction keeps its snapshot, so only the caller can retry.

@@ -161,7 +161,7 @@ func (r repair) write(ctx context.Context, p pipeline, in start, c drift.Compari
 	if err != nil {
 		return nil, err
 	}
-	judgeDeletes, deletes, err := c.Bury(table, nulls)
+	judgeDeletes, deletes, err := c.LoadDeletes(table, nulls)
 	if err != nil {
 		return nil, fault.InModel(err)
 	}

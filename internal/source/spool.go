@@ -9,11 +9,12 @@ import (
 	"github.com/incremental/incremental/internal/sqlb"
 	"github.com/incremental/incremental/internal/state"
 	"github.com/incremental/incremental/internal/upload"
+	"github.com/incremental/incremental/internal/workcol"
 	"github.com/incremental/incremental/strategy"
 )
 
 // pageColumn numbers the pages in a spool.
-const pageColumn = "_inc_page"
+const pageColumn = workcol.Prefix + "page"
 
 // spooler fills the spool, one commit for each page.
 type spooler struct {
@@ -90,7 +91,7 @@ func (s *spooler) add(ctx context.Context, h Held, rows upload.Rows, next string
 		writes = []string{q.Delete(spool, onPage)}
 		added.Where = []string{fmt.Sprintf("NOT EXISTS (SELECT 1 FROM %s AS t WHERE %s)", q.Table(spool), onPage("t"))}
 	}
-	writes = append(writes, fmt.Sprintf("INSERT INTO %s (%s)\n%s", q.Table(spool), q.List("", s.columns.With(number)), added.SQL(q.SQL)))
+	writes = append(writes, sqlb.Insert(q.SQL, spool, s.columns.With(number), added.SQL(q.SQL)))
 
 	stored := h.State
 	stored.Paging = &paging
