@@ -1,30 +1,20 @@
 package incrementaltest
 
 import (
-	"sync"
 	"time"
+
+	"github.com/incremental/incremental/incrementaltest/tabletest"
 )
 
 // Clock stands still until it is moved. Give its Now method to
 // [incremental.Config]. It is safe for concurrent use.
-type Clock struct {
-	mu  sync.Mutex
-	now time.Time
-}
+type Clock tabletest.Clock
 
 // NewClock returns a clock that shows the given time.
-func NewClock(now time.Time) *Clock { return &Clock{now: now} }
+func NewClock(now time.Time) *Clock { return (*Clock)(tabletest.NewClock(now)) }
 
 // Now returns the time that the clock shows.
-func (c *Clock) Now() time.Time {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.now
-}
+func (c *Clock) Now() time.Time { return (*tabletest.Clock)(c).Now() }
 
 // Advance moves the clock by d, which may be negative.
-func (c *Clock) Advance(d time.Duration) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.now = c.now.Add(d)
-}
+func (c *Clock) Advance(d time.Duration) { (*tabletest.Clock)(c).Advance(d) }

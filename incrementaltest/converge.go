@@ -13,6 +13,7 @@ import (
 
 	"github.com/incremental/incremental"
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/incrementaltest/internal/tables"
 	"github.com/incremental/incremental/internal/commit"
 	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/internal/source"
@@ -105,12 +106,12 @@ func newExperiment[T any](ctx context.Context, db *sql.DB, config incremental.Co
 }
 
 // each does some work on those of the tables that exist.
-func (x *experiment[T]) each(ctx context.Context, tables []incremental.Table, work func(*commit.Session, incremental.Table) error) error {
-	for _, table := range tables {
+func (x *experiment[T]) each(ctx context.Context, names []incremental.Table, work func(*commit.Session, incremental.Table) error) error {
+	for _, table := range names {
 		if table.Name == "" {
 			continue
 		}
-		if err := inSession(ctx, x.db, x.q, table, func(s *commit.Session, found dialect.Target) error {
+		if err := tables.InSession(ctx, x.db, x.q, table, func(s *commit.Session, found dialect.Target) error {
 			if len(found.Columns) == 0 {
 				return nil
 			}
@@ -122,8 +123,8 @@ func (x *experiment[T]) each(ctx context.Context, tables []incremental.Table, wo
 	return nil
 }
 
-func (x *experiment[T]) empty(ctx context.Context, tables ...incremental.Table) error {
-	return x.each(ctx, tables, func(s *commit.Session, table incremental.Table) error {
+func (x *experiment[T]) empty(ctx context.Context, names ...incremental.Table) error {
+	return x.each(ctx, names, func(s *commit.Session, table incremental.Table) error {
 		return s.Conn.Exec(ctx, "clear", x.q.Delete(table, nil))
 	})
 }
@@ -164,7 +165,7 @@ func (x *experiment[T]) try(ctx context.Context, o order) *finding {
 	var loaded []string
 	for i, batch := range batches {
 		if x.Table.Name != "" {
-			if err := seed(ctx, x.db, x.q, x.Table, batch); err != nil {
+			if err := tables.Insert(ctx, x.db, x.q, x.Table, batch); err != nil {
 				return failure(err)
 			}
 		}
@@ -177,7 +178,7 @@ func (x *experiment[T]) try(ctx context.Context, o order) *finding {
 		if err != nil {
 			return failure(err)
 		}
-		if diff := difference(loaded, again); diff != "" {
+		if diff := tables.Difference(loaded, again); diff != "" {
 			return &finding{"is not safe to rerun", fmt.Sprintf("after batch %d (-one run +two runs):\n%s", i+1, diff)}
 		}
 	}
@@ -185,7 +186,7 @@ func (x *experiment[T]) try(ctx context.Context, o order) *finding {
 	if err != nil {
 		return failure(fmt.Errorf("the rebuild: %w", err))
 	}
-	if diff := difference(rebuilt, loaded); diff != "" {
+	if diff := tables.Difference(rebuilt, loaded); diff != "" {
 		return &finding{"differs from a rebuild", "(-rebuilt +loaded):\n" + diff}
 	}
 	return nil
@@ -215,7 +216,7 @@ func (x *experiment[T]) load(ctx context.Context, batch []T, options ...incremen
 	if _, err := x.runner.Run(ctx, m, options...); err != nil {
 		return nil, err
 	}
-	err = inSession(ctx, x.db, x.q, m.Target, func(s *commit.Session, found dialect.Target) error {
+	err = tables.InSession(ctx, x.db, x.q, m.Target, func(s *commit.Session, found dialect.Target) error {
 		ignored, err := found.Columns.Pick(x.Ignore...)
 		if err != nil {
 			return fmt.Errorf("Sample.Ignore: %w", err)

@@ -12,5 +12,6 @@
 //
 // [Conformance] is for the authors of dialects.
 //
-// The package imports no driver.
+// The package imports no driver. Seed, Equal and Clock are also in package
+// [tabletest], which does not compile the conformance suite or go-sqlmock.
 package incrementaltest

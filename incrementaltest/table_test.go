@@ -2,6 +2,8 @@ package incrementaltest_test
 
 import (
 	"database/sql"
+	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -102,6 +104,41 @@ func TestEqualFailsOnWhatIsNotThere(t *testing.T) {
 	fails(t, func(t testing.TB) { incrementaltest.Equal[loan](t, db, sqlite, source, nil) }, "no such table")
 	fails(t, func(t testing.TB) { incrementaltest.Equal[loan](t, db, sqlite, target, nil) }, `"reader" does not name`)
 	fails(t, func(t testing.TB) { incrementaltest.Equal[loan](t, db, nil, target, nil) }, "its dialect")
+}
+
+// lineSpy finds the file that package testing would name in a failure: that of
+// the first caller that has not called Helper.
+type lineSpy struct {
+	testing.TB
+	helpers map[string]bool
+	file    string
+}
+
+func (s *lineSpy) Helper() {
+	pc, _, _, _ := runtime.Caller(1)
+	s.helpers[runtime.FuncForPC(pc).Name()] = true
+}
+
+func (s *lineSpy) Errorf(string, ...any) { s.findCaller() }
+func (s *lineSpy) Fatalf(string, ...any) { s.findCaller() }
+
+func (s *lineSpy) findCaller() {
+	for depth := 2; ; depth++ {
+		if pc, file, _, ok := runtime.Caller(depth); !ok || !s.helpers[runtime.FuncForPC(pc).Name()] {
+			s.file = filepath.Base(file)
+			return
+		}
+	}
+}
+
+func TestFailuresAreReportedAtTheCallersLine(t *testing.T) {
+	db := open(t, `CREATE TABLE target (id INTEGER)`)
+	seed, equal := &lineSpy{TB: t, helpers: map[string]bool{}}, &lineSpy{TB: t, helpers: map[string]bool{}}
+	incrementaltest.Seed(seed, db, sqlite, target, []int{1})
+	incrementaltest.Equal(equal, db, sqlite, target, []struct{ ID int }{{1}})
+	if seed.file != "table_test.go" || equal.file != "table_test.go" {
+		t.Errorf("Seed failed in %q and Equal in %q, want both in this file", seed.file, equal.file)
+	}
 }
 
 func TestClockGivesRunsTheirTime(t *testing.T) {
