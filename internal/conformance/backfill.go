@@ -51,7 +51,7 @@ func pendingWindowsFillEveryStrategy(e *env) {
 		"SCD2":            strategy.SCD2{Key: id, Time: "ts"},
 	} {
 		e.sub(name, func(e *env) {
-			m, _ := dailyLedger(e, row{1, inMarch(1, 9)}, row{2, inMarch(2, 9)}, row{3, inMarch(3, 9)})
+			m, _ := dailyIntervals(e, row{1, inMarch(1, 9)}, row{2, inMarch(2, 9)}, row{3, inMarch(3, 9)})
 			m.Select, m.Strategy, e.now = watermark.HighWater{Column: "ts"}, s, march(9, 0)
 			e.load(m)
 			addDouble(e, &m)

@@ -13,7 +13,7 @@ import (
 )
 
 func cancelledRunStopsAtOnce(e *env) {
-	d := drills()[0]
+	d := strategyCases()[0]
 	m := d.start(e)
 	e.load(m)
 	d.advance(e)

@@ -17,20 +17,6 @@ import (
 	"github.com/incremental/incremental/watermark"
 )
 
-func compileTests() []test {
-	return []test{
-		{"CompiledLoadsGiveWhatRunGives", compiledLoadsGiveWhatRunGives},
-		{"CompiledLoadsQuarantine", compiledLoadsQuarantine},
-		{"CompiledGuardsStopTheLoad", compiledGuardsStopTheLoad},
-		{"CompiledLoadsKeepToTheirScope", compiledLoadsKeepToTheirScope},
-		{"ResultsMarshalAndPrint", resultsMarshalAndPrint},
-		{"MarksOfEveryKindMarshal", marksOfEveryKindMarshal},
-		{"OnlyPassingFailuresAreRetryable", onlyPassingFailuresAreRetryable},
-		{"RunIDMakesARetryHarmless", runIDMakesARetryHarmless},
-		{"OneRunnerServesManyGoroutines", oneRunnerServesManyGoroutines},
-	}
-}
-
 // runByHand runs a plan as a host with a client of its own would: on one
 // connection, with the writes in a transaction, and cleaning up whatever happens.
 func (e *env) runByHand(p incremental.Plan) error {

@@ -366,3 +366,72 @@ func (e *env) failure(m incremental.Model, kind error, mention string, options .
 	equal(e, "the rows after a failure", e.rows(m.Target.Name), before)
 	return err
 }
+
+// thorough marks a test that, on a slow engine, runs only if all are asked for.
+func thorough(run func(*env)) func(*env) {
+	return func(e *env) {
+		if e.slow() && !full() {
+			e.Skip("set INCREMENTAL_FULL=1 to run this on an engine whose loads are slow")
+		}
+		run(e)
+	}
+}
+
+// accepts runs the first of the statements that the engine takes, and reports
+// whether there was one.
+func accepts(e *env, statements ...string) bool {
+	return slices.ContainsFunc(statements, func(statement string) bool {
+		_, err := e.db.ExecContext(e.Context(), e.sql(statement))
+		return err == nil
+	})
+}
+
+type counts = incremental.Counts
+
+// recreate gives a table other columns and rows.
+func (e *env) recreate(table string, definitions []string, rows ...row) {
+	e.Helper()
+	e.exec("DROP TABLE {" + table + "}")
+	e.create(table, definitions, rows...)
+}
+
+func (e *env) wantMode(r incremental.Report, mode incremental.Mode, reason string) {
+	e.Helper()
+	if r.Mode != mode || !strings.Contains(r.Reason, reason) {
+		e.Fatalf("the run is %s (%s), want %s (%s)", r.Mode, r.Reason, mode, reason)
+	}
+}
+
+// wantActions checks a report's schema changes, each as its column and the
+// first word of its action.
+func (e *env) wantActions(changes []incremental.SchemaChange, want ...string) {
+	e.Helper()
+	var got []string
+	for _, c := range changes {
+		got = append(got, fmt.Sprint(c.Column, " ", strings.Fields(c.Action)[0]))
+	}
+	equal(e, "the schema changes", got, want)
+}
+
+// warningOf returns the message of a report's warning of a kind, or "".
+func warningOf(r incremental.Report, kind incremental.WarningKind) string {
+	for _, w := range r.Warnings {
+		if w.Kind == kind {
+			return w.Message
+		}
+	}
+	return ""
+}
+
+// line returns a row as env.rows gives it.
+func (r row) line() string {
+	return strings.ReplaceAll(strings.TrimSuffix(fmt.Sprintln(r...), "\n"), "<nil>", "NULL")
+}
+
+// instant reads a time in RFC 3339.
+func (e *env) instant(text string) watermark.Value {
+	e.Helper()
+	v, err := watermark.Parse(watermark.KindTime, text)
+	e.check(err)
+	return v
+}

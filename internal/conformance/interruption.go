@@ -13,12 +13,12 @@ import (
 )
 
 func interruptedRunIsMadeGood(e *env) {
-	e.eachDrill(func(e *env, d drill) {
+	e.eachStrategyCase(func(e *env, d strategyCase) {
 		m := d.start(e)
 		e.load(m)
 		d.advance(e)
 		depth := aroundWrites
-		if d.name == drills()[0].name {
+		if d.name == strategyCases()[0].name {
 			depth = everyWay
 		}
 		e.interruptEach(m, e.checkpoint(), depth)
@@ -27,11 +27,11 @@ func interruptedRunIsMadeGood(e *env) {
 }
 
 func interruptedFirstRunIsMadeGood(e *env) {
-	e.eachRebuild(func(e *env, d drill) { e.interruptEach(d.start(e), e.dropLoaded, eachOnce) })
+	e.eachRebuild(func(e *env, d strategyCase) { e.interruptEach(d.start(e), e.dropLoaded, eachOnce) })
 }
 
 func interruptedRefreshIsMadeGood(e *env) {
-	e.eachRebuild(func(e *env, d drill) {
+	e.eachRebuild(func(e *env, d strategyCase) {
 		m := d.start(e)
 		e.load(m)
 		d.advance(e)
@@ -39,10 +39,10 @@ func interruptedRefreshIsMadeGood(e *env) {
 	})
 }
 
-// eachRebuild chooses the drills for a load from nothing, in which strategies
+// eachRebuild chooses the cases for a load from nothing, in which strategies
 // differ little: those with side tables or no key, unless all are asked for.
-func (e *env) eachRebuild(test func(*env, drill)) {
-	for i, d := range drills() {
+func (e *env) eachRebuild(test func(*env, strategyCase)) {
+	for i, d := range strategyCases() {
 		if i == 0 || !e.slow() && (full() || d.name == "AppendNoKey") {
 			e.sub(d.name, func(e *env) { test(e, d) })
 		}
@@ -56,12 +56,12 @@ func (e *env) interruptible() (*interrupt.DB, *incremental.Runner) {
 	e.check(err)
 	e.Cleanup(func() { e.check(db.Close()) })
 	db.SetMaxOpenConns(1)
-	return db, e.newRunner(db.DB, incremental.Config{Lease: drillLease})
+	return db, e.newRunner(db.DB, incremental.Config{Lease: longLease})
 }
 
-// afterLease returns a runner for which the lease of a crashed drill has run out.
+// afterLease returns a runner for which the lease of a crashed run has run out.
 func (e *env) afterLease() *incremental.Runner {
-	return e.newRunner(e.db, incremental.Config{Clock: func() time.Time { return time.Now().Add(2 * drillLease) }})
+	return e.newRunner(e.db, incremental.Config{Clock: func() time.Time { return time.Now().Add(2 * longLease) }})
 }
 
 // interruptEach runs a model of "t" undisturbed. Then, for each fault, it resets
@@ -104,7 +104,7 @@ func (e *env) interruptEach(m incremental.Model, reset func(), d depth, options 
 		if fault.Crash {
 			again = e.afterLease()
 		}
-		ctx, cancel := context.WithTimeout(e.Context(), drillLease/10)
+		ctx, cancel := context.WithTimeout(e.Context(), longLease/10)
 		report, err := again.Run(ctx, m, options...)
 		cancel()
 		if err != nil {

@@ -70,11 +70,11 @@ func expiredRunWritesNothingStale(e *env) {
 	m := latest(e, "s", row{1, "first"})
 	e.load(m)
 	e.replace("s", row{1, "stale"})
-	resume := e.pause(m, clock.config(drillLease))
+	resume := e.pause(m, clock.config(longLease))
 
-	clock.pass(drillLease)
+	clock.pass(longLease)
 	e.replace("s", row{1, "new"})
-	e.runner = e.newRunner(e.db, clock.config(drillLease))
+	e.runner = e.newRunner(e.db, clock.config(longLease))
 	e.loads(m, counts{Updated: 1})
 
 	e.check(resume())
@@ -87,17 +87,17 @@ func expiryAmidWritesLoadsNoRowTwice(e *env) {
 	clock := newLeaseClock(e)
 	m := latest(e, "s", row{1, "a"})
 	m.Strategy = strategy.Append{}
-	config := clock.config(drillLease)
+	config := clock.config(longLease)
 	config.OnProgress = func(p incremental.Progress) {
 		if p.Step == "write" {
-			clock.pass(drillLease)
+			clock.pass(longLease)
 		}
 	}
 	_, err := e.newRunner(e.db, config).Run(e.Context(), m, incremental.RunID("batch"))
 	if !errors.Is(err, incremental.ErrUnknownCommit) || errors.Is(err, incremental.ErrConflict) {
 		e.Fatalf("got the error %s\nwant only ErrUnknownCommit", explain(err))
 	}
-	e.runner = e.newRunner(e.db, clock.config(drillLease))
+	e.runner = e.newRunner(e.db, clock.config(longLease))
 	report, err := e.runner.Run(e.Context(), m, incremental.RunID("batch"))
 	e.check(err)
 	equal(e, "whether the run is known to be a repeat", report.Repeated, true)
@@ -108,7 +108,7 @@ func expiryAmidWritesLoadsNoRowTwice(e *env) {
 // and the mark that the load would have given.
 func crashAmidWrites(e *env) (m incremental.Model, want map[string][]string, mark watermark.Value) {
 	needsIntents(e)
-	d := drills()[0]
+	d := strategyCases()[0]
 	m = d.start(e)
 	e.load(m)
 	d.advance(e)

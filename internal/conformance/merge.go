@@ -11,8 +11,8 @@ import (
 	"github.com/incremental/incremental/watermark"
 )
 
-func mergeTests() []test {
-	return slices.Concat([]test{
+func mergeCoreTests() []test {
+	return []test{
 		{"StaleRevisionLoses", staleRevisionLoses},
 		{"ChangedRowsAreUpdatedAndNewOnesInserted", changedRowsAreUpdated},
 		{"UnchangedRowsAreNotRewritten", unchangedRowsAreNotRewritten},
@@ -27,41 +27,7 @@ func mergeTests() []test {
 		{"OverlappingFirstRunsLoadEachKeyOnce", thorough(overlappingFirstRunsLoadEachKeyOnce)},
 		{"RandomChangesConverge", randomChangesConverge},
 		{"RetailOrdersEndAtTheirLastDelivery", retailOrdersEndAtTheirLastDelivery},
-	}, mergeDeleteTests(), mergeUpdateTests(), appendTests(), highWaterTests(), timeSpellingTests(), invalidRowTests(), querySourceTests(), wrongModelTests())
-}
-
-// thorough marks a test that, on a slow engine, runs only if all are asked for.
-func thorough(run func(*env)) func(*env) {
-	return func(e *env) {
-		if e.slow() && !full() {
-			e.Skip("set INCREMENTAL_FULL=1 to run this on an engine whose loads are slow")
-		}
-		run(e)
 	}
-}
-
-// accepts runs the first of the statements that the engine takes, and reports
-// whether there was one.
-func accepts(e *env, statements ...string) bool {
-	return slices.ContainsFunc(statements, func(statement string) bool {
-		_, err := e.db.ExecContext(e.Context(), e.sql(statement))
-		return err == nil
-	})
-}
-
-// modelOf returns the model that loads "t" from all of "s".
-func modelOf(e *env, s strategy.Strategy) incremental.Model {
-	return incremental.Model{Target: e.table("t"), Source: e.from("s"), Strategy: s}
-}
-
-type counts = incremental.Counts
-
-// changes makes the source "s" of (id, rev, value, op), and returns a model
-// that merges it into "t".
-func changes(e *env, rows ...row) (incremental.Model, strategy.Merge) {
-	e.create("s", []string{"id int", "rev int", "value text", "op text"}, rows...)
-	merge := strategy.Merge{Key: []string{"id"}, Revision: revision.Greatest("rev"), Tombstone: revision.Tombstone{Column: "op", Value: "D"}}
-	return incremental.Model{Target: e.table("t"), Source: e.from("s"), Strategy: merge, Omit: []string{"op"}}, merge
 }
 
 func staleRevisionLoses(e *env) {

@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -29,7 +30,7 @@ func (e *env) together(models []incremental.Model, options ...incremental.Option
 }
 
 func overlappingRunsActAsOne(e *env) {
-	chosen, rivals := drills(), 3
+	chosen, rivals := strategyCases(), 3
 	if e.slow() {
 		chosen, rivals = chosen[:1], 2
 	}
@@ -177,5 +178,32 @@ func runsNeedNothingOfTheSession(e *env) {
 		e.replace("s", row{1, i})
 		e.loads(m, counts{Updated: 1})
 		e.want("t", "", fmt.Sprint("1 ", i))
+	}
+}
+
+func oneRunnerServesManyGoroutines(e *env) {
+	base, _ := changes(e, row{1, 1, "a", nil}, row{2, 2, "b", nil})
+	targets, rivals := 3, 3
+	if e.slow() {
+		targets, rivals = 2, 2
+	}
+	reports, errs := make([]incremental.Report, targets*rivals), make([]error, targets*rivals)
+	var running sync.WaitGroup
+	for i := range reports {
+		m := base
+		m.Target = e.table(fmt.Sprint("t", i%targets))
+		running.Go(func() { reports[i], errs[i] = e.runner.Run(e.Context(), m) })
+	}
+	running.Wait()
+	e.check(errors.Join(errs...))
+
+	inserted := map[string]int64{}
+	for _, report := range reports {
+		inserted[report.Target.Name] += report.Counts.Inserted
+	}
+	equal(e, "the number of targets", len(inserted), targets)
+	for name, n := range inserted {
+		equal(e, "the rows that all runs inserted into "+name, n, 2)
+		e.want(name, "", "1 1 a", "2 2 b")
 	}
 }

@@ -22,7 +22,7 @@ func runIDTests() []test {
 }
 
 func aRepeatedRunIDLoadsNothing(e *env) {
-	e.eachDrill(func(e *env, d drill) {
+	e.eachStrategyCase(func(e *env, d strategyCase) {
 		m, id := d.start(e), incremental.RunID(`job '1' \`)
 		first := e.load(m, id)
 		repeat := func() {
@@ -103,4 +103,15 @@ func aRunIDOutlastsACrashBeforeItsHistory(e *env) {
 	e.load(m)
 	equal(e, "whether the retry is a repeat", e.loads(m, counts{Inserted: 1}, incremental.RunID("lost")).Repeated, true)
 	e.want("t", "id", "1", "1", "1", "1")
+}
+
+func runIDMakesARetryHarmless(e *env) {
+	e.create("s", []string{"n int"}, row{1})
+	m := incremental.Model{Target: e.table("t"), Source: e.from("s"), Strategy: strategy.Append{}}
+	first, again := e.load(m, incremental.RunID("monday")), e.load(m, incremental.RunID("monday"))
+	equal(e, "which runs were repeated", []bool{first.Repeated, again.Repeated}, []bool{false, true})
+	equal(e, "the counts of the retry", again.Counts, first.Counts)
+	e.want("t", "", "1")
+	e.load(m, incremental.RunID("tuesday"))
+	e.want("t", "", "1", "1")
 }

@@ -40,7 +40,7 @@ func (e *env) ofTenant(tenant, table string, names ...string) (rows []string) {
 }
 
 func noStrategyTouchesAnotherScope(e *env) {
-	e.eachDrill(func(e *env, d drill) {
+	e.eachStrategyCase(func(e *env, d strategyCase) {
 		m := d.start(e)
 		e.create("tenants", []string{"tenant text"}, row{"a"}, row{"b"})
 		both := e.sql(`SELECT s.*, o."tenant" FROM {s} AS s CROSS JOIN {tenants} AS o`)

@@ -107,7 +107,7 @@ func (s scenario) agreesWithTheSimulation(e *env) {
 		loads *= 20
 	}
 	loads = e.setting(loadsVariable, loads)
-	p := newPlayer(e, s)
+	p := newReplayer(e, s)
 	defer func() { e.Logf("%+v", p.tally) }()
 	for seed := e.setting(seedVariable, 1); loads > 0; seed, loads = seed+1, loads-loadsInAStory {
 		story := simulation.Story(uint64(seed), s.rules, min(loads, loadsInAStory))
@@ -117,7 +117,7 @@ func (s scenario) agreesWithTheSimulation(e *env) {
 		}
 		e.Errorf("the story fails; to repeat it, set %s=%d %s=%d", seedVariable, seed, loadsVariable, min(loads, loadsInAStory))
 		if !e.slow() {
-			shrinker := newPlayer(e, s)
+			shrinker := newReplayer(e, s)
 			story = simulation.Shrink(story, func(shorter []simulation.Event) bool {
 				err := shrinker.play(shorter)
 				if err != nil {

@@ -68,7 +68,7 @@ func (e *env) failsIn(tx *sql.Tx, m incremental.Model, kind error, mention strin
 }
 
 func runTxEndsWithTheCallersTransaction(e *env) {
-	e.eachDrill(func(e *env, d drill) {
+	e.eachStrategyCase(func(e *env, d strategyCase) {
 		m := d.start(e)
 		e.load(m)
 		d.advance(e)

@@ -16,16 +16,16 @@ import (
 	"github.com/incremental/incremental/watermark"
 )
 
-// specimen is a type, as env.column reads it, and two of its values, in SQL,
+// typeCase is a type, as env.column reads it, and two of its values, in SQL,
 // that a careless comparison takes for the same.
-type specimen struct{ kind, a, b string }
+type typeCase struct{ kind, a, b string }
 
-// everyEngineHas counts the first specimens, which no engine may lack.
-const everyEngineHas = 9
+// requiredTypeCases is how many of the first typeCases every engine must support.
+const requiredTypeCases = 9
 
-func specimens() []specimen {
+func typeCases() []typeCase {
 	long := strings.Repeat("x", 2000)
-	return []specimen{
+	return []typeCase{
 		{"int", "9223372036854775807", "9223372036854775806"},
 		{"money", "9999999999.99", "9999999999.98"},
 		{"float", "0.1e0", "0.10000000000000002e0"},
@@ -88,9 +88,9 @@ func (e *env) values(table, list string) (all [][]string) {
 	return all
 }
 
-// find returns a specimen as the engine takes it, if the engine has the type and
+// find returns a typeCase as the engine takes it, if the engine has the type and
 // keeps the two values apart.
-func (s specimen) find(e *env) (specimen, bool) {
+func (s typeCase) find(e *env) (typeCase, bool) {
 	if c := e.column("v " + s.kind); c.Collation == "" {
 		s.kind = e.sql(c.Type)
 	}
@@ -98,8 +98,8 @@ func (s specimen) find(e *env) (specimen, bool) {
 		return s, false
 	}
 	defer e.exec("DROP TABLE {probe}")
-	cast := specimen{s.kind, "CAST(" + s.a + " AS " + s.kind + ")", "CAST(" + s.b + " AS " + s.kind + ")"}
-	for _, s := range []specimen{s, cast} {
+	cast := typeCase{s.kind, "CAST(" + s.a + " AS " + s.kind + ")", "CAST(" + s.b + " AS " + s.kind + ")"}
+	for _, s := range []typeCase{s, cast} {
 		if e.accepts(e.sql("INSERT INTO {probe} VALUES ") + "(1, " + s.a + "), (2, " + s.b + ")") {
 			// The alias keeps a driver from reusing a statement prepared for another type.
 			stored := e.values("probe", e.q.Quote("v")+" AS v"+digest.Of(s.kind))
@@ -112,10 +112,10 @@ func (s specimen) find(e *env) (specimen, bool) {
 func ordinaryTypesSurvive(e *env) {
 	e.accepts(e.sql("CREATE TYPE {mood} AS ENUM ('Low', 'High')"))
 	definitions, names := []string{"id int"}, []string{e.q.Quote("id")}
-	var found []specimen
-	for i, s := range specimens() {
+	var found []typeCase
+	for i, s := range typeCases() {
 		s, ok := s.find(e)
-		if !ok && i < everyEngineHas {
+		if !ok && i < requiredTypeCases {
 			e.Fatalf("the type %s does not keep %.40s and %.40s apart", s.kind, s.a, s.b)
 		} else if ok {
 			name := fmt.Sprint("c", i)
@@ -213,36 +213,4 @@ func keysCompareInTheTargetsCollation(e *env) {
 	e.replace("b", row{"def", 4, nil})
 	e.loads(m, counts{Stale: 1})
 	e.want("loose", "", "abc 2", "X 2")
-}
-
-// An upsert would take the clash on code for a match, and overwrite the wrong row.
-func otherUniqueIndexIsNoKey(e *env) {
-	e.create("s", []string{"id int", "code VARCHAR(9)", "value VARCHAR(9)"}, row{2, "K", "new"})
-	m := incremental.Model{Target: e.table("t"), Source: e.from("s"), Strategy: strategy.Merge{Key: []string{"id"}}}
-	if !e.accepts(e.sql(`CREATE TABLE {t} ("id" BIGINT PRIMARY KEY, "code" VARCHAR(9) UNIQUE, "value" VARCHAR(9))`)) {
-		e.Skip("the engine has no unique constraints")
-	}
-	e.insert("t", row{1, "K", "old"})
-	if e.accepts(e.sql("INSERT INTO {t} VALUES (3, 'K', 'probe')")) {
-		e.Skip("the engine does not enforce unique constraints")
-	}
-	if err := e.failure(m, nil, "write"); incremental.Retryable(err) {
-		e.Fatalf("a broken constraint is taken for a passing fault: %v", err)
-	}
-
-	e.replace("s", row{2, "L", "new"})
-	e.loads(m, counts{Inserted: 1})
-	e.want("t", "", "1 K old", "2 L new")
-}
-
-func newerStateFormatIsRefused(e *env) {
-	m := latest(e, "s", row{1, "a"})
-	e.load(m)
-	e.replace("s", row{1, "b"})
-	e.exec(`UPDATE {_incremental_state} SET "format" = "format" + 1 WHERE TRUE`)
-	state, history := e.rows(stateTable), e.rows(historyTable)
-	_ = e.failure(m, incremental.ErrFormat, "upgrade")
-	_ = e.failure(m, incremental.ErrFormat, "upgrade", incremental.FullRefresh())
-	equal(e, "the state", e.rows(stateTable), state)
-	equal(e, "the history", e.rows(historyTable), history)
 }

@@ -2,7 +2,7 @@ package conformance
 
 import "github.com/incremental/incremental"
 
-func sharingTests() []test {
+func sharedTargetTests() []test {
 	return []test{
 		{"ModelsStartOverWhenAnotherClearsTheirTarget", modelsStartOverWhenAnotherClearsTheirTarget},
 		{"ModelsOfOneTargetShareItsTombstones", modelsOfOneTargetShareItsTombstones},

@@ -9,7 +9,7 @@ import (
 	"github.com/incremental/incremental/watermark"
 )
 
-func timeSpellingTests() []test {
+func textTimeTests() []test {
 	return []test{
 		{"CursorsCompareAsInstants", inTextTimes(cursorsCompareAsInstants)},
 		{"RevisionsCompareAsInstants", inTextTimes(revisionsCompareAsInstants)},
@@ -42,8 +42,8 @@ func inTextTimes(test func(e *env, kind string), kinds ...string) func(*env) {
 	}
 }
 
-// risingSpellings are in the order of their instants, which is not that of their text.
-func risingSpellings() []string {
+// risingTimeTexts are in the order of their instants, which is not that of their text.
+func risingTimeTexts() []string {
 	return []string{
 		"2026-01-02T01:00:00+14:00",
 		"2026-01-01T11:30Z",
@@ -62,7 +62,7 @@ func risingSpellings() []string {
 func cursorsCompareAsInstants(e *env, kind string) {
 	m := byCursor(e, kind, watermark.HighWater{})
 	var report incremental.Report
-	for i, spelling := range risingSpellings() {
+	for i, spelling := range risingTimeTexts() {
 		e.insert("s", row{i, spelling})
 		report = e.loads(m, counts{Inserted: 1, Unchanged: int64(min(i, 1))})
 	}
@@ -77,7 +77,7 @@ func cursorsCompareAsInstants(e *env, kind string) {
 func revisionsCompareAsInstants(e *env, kind string) {
 	e.create("s", []string{"id int", "rev " + kind, "n int"})
 	m := modelOf(e, strategy.Merge{Key: []string{"id"}, Revision: revision.Greatest("rev")})
-	spellings := risingSpellings()
+	spellings := risingTimeTexts()
 	var older, newer []row
 	for i := range len(spellings) - 1 {
 		older, newer = append(older, row{i, spellings[i], 0}), append(newer, row{i, spellings[i+1], 1})
@@ -128,7 +128,7 @@ func offsetsAreRefusedBesideALocation(e *env, kind string) {
 	}
 }
 
-func unreadableSpellings() []string {
+func unreadableTimeTexts() []string {
 	return []string{
 		"01/02/2026 10:00", "Fri, 02 Jan 2026 10:00:00 GMT", "2026-01-02 10:00:00 EST", "2026/01/02", "2026-13-45 10:00:00",
 		"2026-02-30 10:00:00", "2026-01-02 10:00:00 PM", "2026-01-02 25:00:00",
@@ -138,7 +138,7 @@ func unreadableSpellings() []string {
 func unreadableCursorsAreNamed(e *env, kind string) {
 	m := byCursor(e, kind, watermark.HighWater{}, row{1, "2026-01-01 09:00:00"})
 	e.load(m)
-	for _, spelling := range unreadableSpellings() {
+	for _, spelling := range unreadableTimeTexts() {
 		e.replace("s", row{2, spelling})
 		e.fails(m, incremental.ErrData, spelling)
 		e.fails(m, incremental.ErrData, spelling, incremental.FullRefresh())
@@ -155,7 +155,7 @@ func unreadableRevisionsAreNamed(e *env, kind string) {
 	e.create("s", []string{"id int", "rev " + kind}, row{1, "2026-01-01 09:00:00"})
 	m := modelOf(e, strategy.Merge{Key: []string{"id"}, Revision: revision.Greatest("rev")})
 	e.load(m)
-	for _, spelling := range unreadableSpellings() {
+	for _, spelling := range unreadableTimeTexts() {
 		e.replace("s", row{1, spelling})
 		e.fails(m, incremental.ErrData, spelling)
 	}
@@ -163,7 +163,7 @@ func unreadableRevisionsAreNamed(e *env, kind string) {
 
 func unreadableKeysAreNamed(e *env, kind string) {
 	e.create("s", []string{"stamp " + kind})
-	for _, spelling := range unreadableSpellings() {
+	for _, spelling := range unreadableTimeTexts() {
 		e.replace("s", row{spelling})
 		e.fails(modelOf(e, strategy.Merge{Key: []string{"stamp"}}), incremental.ErrData, spelling)
 	}

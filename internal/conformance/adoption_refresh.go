@@ -10,7 +10,7 @@ import (
 	"github.com/incremental/incremental/watermark"
 )
 
-func modeTests() []test {
+func adoptionAndRefreshTests() []test {
 	return []test{
 		{"ForeignTableIsAdopted", foreignTableIsAdopted},
 		{"AdoptedTableSeedsTheLedger", adoptedTableSeedsTheLedger},
@@ -44,7 +44,7 @@ func foreignTableIsAdopted(e *env) {
 }
 
 func adoptedTableSeedsTheLedger(e *env) {
-	m, _ := dailyLedger(e, row{2, inMarch(3, 9)}, row{3, inMarch(3, 20)}, row{4, inMarch(4, 9)})
+	m, _ := dailyIntervals(e, row{2, inMarch(3, 9)}, row{3, inMarch(3, 20)}, row{4, inMarch(4, 9)})
 	e.create("t", []string{"id int", "ts time"}, row{1, inMarch(1, 9)}, row{2, inMarch(3, 9)})
 	e.now = march(4, 12)
 	equal(e, "the range", e.load(m).Range, marchDays(3, 5))
@@ -110,7 +110,7 @@ func refreshKeepsViewsGrantsAndIndexes(e *env) {
 }
 
 func refreshOfALedgerIsOneCommit(e *env) {
-	m, _ := dailyLedger(e, row{1, inMarch(1, 9)}, row{2, inMarch(2, 9)})
+	m, _ := dailyIntervals(e, row{1, inMarch(1, 9)}, row{2, inMarch(2, 9)})
 	e.now = march(3, 12)
 	e.load(m)
 	e.replace("s")
@@ -198,7 +198,7 @@ func policyRebuildsOnlyFromTheWholeSource(e *env) {
 }
 
 func refreshOfNothingNeedsNoPermission(e *env) {
-	m, _ := dailyLedger(e, row{1, inMarch(1, 9)}, row{2, inMarch(2, 9)})
+	m, _ := dailyIntervals(e, row{1, inMarch(1, 9)}, row{2, inMarch(2, 9)})
 	m.Refresh, e.now = incremental.RefreshNever, march(2, 12)
 	e.loads(m, counts{Inserted: 2}, incremental.FullRefresh())
 }

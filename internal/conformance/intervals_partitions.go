@@ -10,7 +10,7 @@ import (
 	"github.com/incremental/incremental/watermark"
 )
 
-func ledgerTests() []test {
+func intervalAndPartitionTests() []test {
 	return []test{
 		{"MissedAndUnfinishedIntervalsAreFilled", missedAndUnfinishedIntervalsAreFilled},
 		{"IntervalsResumeWhereTheyFailed", intervalsResumeWhereTheyFailed},
@@ -22,16 +22,16 @@ func ledgerTests() []test {
 	}
 }
 
-// dailyLedger makes the source "s" of (id, ts), and returns a model that loads it
+// dailyIntervals makes the source "s" of (id, ts), and returns a model that loads it
 // into "t" by the day from 1 March.
-func dailyLedger(e *env, rows ...row) (incremental.Model, watermark.Intervals) {
+func dailyIntervals(e *env, rows ...row) (incremental.Model, watermark.Intervals) {
 	e.create("s", []string{"id int", "ts time"}, rows...)
 	days := watermark.Intervals{Column: "ts", Grain: watermark.Day, Begin: march(1, 0)}
 	return incremental.Model{Target: e.table("t"), Source: e.from("s"), Select: days, Strategy: strategy.TimeInterval{Column: "ts"}}, days
 }
 
 func missedAndUnfinishedIntervalsAreFilled(e *env) {
-	m, days := dailyLedger(e, row{0, inMarch(2, 9)})
+	m, days := dailyIntervals(e, row{0, inMarch(2, 9)})
 	days.Batch = 3
 	m.Select, e.now = days, march(2, 12)
 	e.loads(m, counts{Inserted: 1})
@@ -45,7 +45,7 @@ func missedAndUnfinishedIntervalsAreFilled(e *env) {
 }
 
 func intervalsResumeWhereTheyFailed(e *env) {
-	m, _ := dailyLedger(e, row{1, inMarch(1, 9)}, row{nil, inMarch(2, 9)}, row{3, inMarch(3, 9)})
+	m, _ := dailyIntervals(e, row{1, inMarch(1, 9)}, row{nil, inMarch(2, 9)}, row{3, inMarch(3, 9)})
 	m.Checks, e.now = []incremental.Check{incremental.NotNull("id")}, march(3, 12)
 	var done, steps []string
 	e.runner = e.newRunner(e.db, incremental.Config{OnProgress: func(p incremental.Progress) {
@@ -68,7 +68,7 @@ func intervalsResumeWhereTheyFailed(e *env) {
 }
 
 func intervalsAreRestatedByLookbackOrWindow(e *env) {
-	m, days := dailyLedger(e, row{1, inMarch(1, 9)}, row{2, inMarch(2, 9)}, row{3, inMarch(3, 9)})
+	m, days := dailyIntervals(e, row{1, inMarch(1, 9)}, row{2, inMarch(2, 9)}, row{3, inMarch(3, 9)})
 	days.Batch, days.Lookback = 10, watermark.Units(1)
 	m.Select, e.now = days, march(4, 12)
 	e.load(m)
@@ -99,7 +99,7 @@ func intervalsFollowTheirZone(e *env) {
 }
 
 func ledgerStaysSmallAfterYearsOfHours(e *env) {
-	m, hours := dailyLedger(e, row{1, "2024-02-29 05:30:00"}, row{2, inMarch(1, 0)})
+	m, hours := dailyIntervals(e, row{1, "2024-02-29 05:30:00"}, row{2, inMarch(1, 0)})
 	hours.Grain, hours.Begin, hours.Batch = watermark.Hour, march(1, 0).AddDate(-3, 0, 0), 1000
 	if e.slow() {
 		hours.Batch = 20_000

@@ -1,13 +1,10 @@
 package conformance
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/incremental/incremental"
 	"github.com/incremental/incremental/strategy"
@@ -84,81 +81,5 @@ func marksOfEveryKindMarshal(e *env) {
 			e.check(e.runByHand(e.compile(m, incremental.Inputs{Range: survivesJSON(e, next, c.printed)})))
 			e.want("t", "id", "1", "3", "4")
 		})
-	}
-}
-
-func onlyPassingFailuresAreRetryable(e *env) {
-	m, _ := changes(e, row{1, 1, "a", nil})
-	e.load(m)
-
-	// A rival's call ends while a run holds the target.
-	var busy error
-	var once sync.Once
-	holder := e.newRunner(e.connect(), incremental.Config{OnProgress: func(p incremental.Progress) {
-		if p.Step != "inspect" {
-			return
-		}
-		once.Do(func() {
-			patience := time.Second
-			if e.slow() {
-				patience = 10 * time.Second
-			}
-			ctx, cancel := context.WithTimeout(e.Context(), patience)
-			defer cancel()
-			_, busy = e.runner.Run(ctx, m)
-		})
-	}})
-	_, err := holder.Run(e.Context(), m)
-	e.check(err)
-	if !errors.Is(busy, incremental.ErrBusy) || !incremental.Retryable(busy) {
-		e.Errorf("got the error %v, want a retryable ErrBusy", busy)
-	}
-	e.load(m)
-
-	e.insert("s", row{nil, 2, "no key", nil})
-	badModel, badQuery := m, m
-	badModel.Strategy, badQuery.Source = strategy.Merge{Key: []string{"absent"}}, e.from("absent")
-	for _, err := range []error{e.failure(m, incremental.ErrData, "id=NULL"), e.failure(badModel, incremental.ErrModel, "absent"), e.failure(badQuery, nil, ""), nil} {
-		if incremental.Retryable(err) {
-			e.Errorf("%v is retryable", err)
-		}
-	}
-}
-
-func runIDMakesARetryHarmless(e *env) {
-	e.create("s", []string{"n int"}, row{1})
-	m := incremental.Model{Target: e.table("t"), Source: e.from("s"), Strategy: strategy.Append{}}
-	first, again := e.load(m, incremental.RunID("monday")), e.load(m, incremental.RunID("monday"))
-	equal(e, "which runs were repeated", []bool{first.Repeated, again.Repeated}, []bool{false, true})
-	equal(e, "the counts of the retry", again.Counts, first.Counts)
-	e.want("t", "", "1")
-	e.load(m, incremental.RunID("tuesday"))
-	e.want("t", "", "1", "1")
-}
-
-func oneRunnerServesManyGoroutines(e *env) {
-	base, _ := changes(e, row{1, 1, "a", nil}, row{2, 2, "b", nil})
-	targets, rivals := 3, 3
-	if e.slow() {
-		targets, rivals = 2, 2
-	}
-	reports, errs := make([]incremental.Report, targets*rivals), make([]error, targets*rivals)
-	var running sync.WaitGroup
-	for i := range reports {
-		m := base
-		m.Target = e.table(fmt.Sprint("t", i%targets))
-		running.Go(func() { reports[i], errs[i] = e.runner.Run(e.Context(), m) })
-	}
-	running.Wait()
-	e.check(errors.Join(errs...))
-
-	inserted := map[string]int64{}
-	for _, report := range reports {
-		inserted[report.Target.Name] += report.Counts.Inserted
-	}
-	equal(e, "the number of targets", len(inserted), targets)
-	for name, n := range inserted {
-		equal(e, "the rows that all runs inserted into "+name, n, 2)
-		e.want(name, "", "1 1 a", "2 2 b")
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/incremental/incremental/watermark"
 )
 
-func watchTests() []test {
+func planStatusHistoryTests() []test {
 	return []test{
 		{"PlanShowsTheRunAndChangesNothing", planShowsTheRunAndChangesNothing},
 		{"MarkCanBeReadSetAndReset", markCanBeReadSetAndReset},
@@ -100,7 +100,7 @@ func markCanBeReadSetAndReset(e *env) {
 }
 
 func statusGivesGapsAndPendingBackfills(e *env) {
-	m, days := dailyLedger(e, row{1, inMarch(1, 9)}, row{2, inMarch(2, 9)}, row{3, inMarch(3, 9)})
+	m, days := dailyIntervals(e, row{1, inMarch(1, 9)}, row{2, inMarch(2, 9)}, row{3, inMarch(3, 9)})
 	days.Batch = 10
 	m.Select, e.now = days, march(5, 12)
 	e.load(m, windowOf(marchDays(2, 4)))

@@ -19,7 +19,7 @@ import (
 	"github.com/incremental/incremental/watermark"
 )
 
-func rowTests() []test {
+func goRowTests() []test {
 	return []test{
 		{"StructFieldsOfEveryKindLoad", structFieldsOfEveryKindLoad},
 		{"DeclaredColumnsAndOverridesSetTypes", declaredColumnsAndOverridesSetTypes},

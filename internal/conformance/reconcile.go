@@ -15,7 +15,7 @@ import (
 	"github.com/incremental/incremental/watermark"
 )
 
-func driftTests() []test {
+func reconcileTests() []test {
 	return []test{
 		{"ReconcileFindsWhatTheMarkMissed", reconcileFindsWhatTheMarkMissed},
 		{"ReconcileFindsBadKeysInTheTarget", reconcileFindsBadKeysInTheTarget},
@@ -113,7 +113,7 @@ func reconcileComparesCurrentVersions(e *env) {
 }
 
 func reconcileComparesIntervals(e *env) {
-	m, _ := dailyLedger(e, row{0, "2026-02-01 00:00:00"}, row{1, inMarch(1, 9)}, row{2, inMarch(2, 9)})
+	m, _ := dailyIntervals(e, row{0, "2026-02-01 00:00:00"}, row{1, inMarch(1, 9)}, row{2, inMarch(2, 9)})
 	e.now = march(3, 12)
 	e.load(m)
 	e.drifts(m, nil)

@@ -12,7 +12,7 @@ import (
 	"github.com/incremental/incremental/watermark"
 )
 
-func wrongModelTests() []test {
+func modelErrorTests() []test {
 	return []test{
 		{"WrongModelsAreRefusedBeforeAnyStatement", wrongModelsAreRefusedBeforeAnyStatement},
 		{"ModelsThatDoNotFitTheSourceWriteNothing", modelsThatDoNotFitTheSourceWriteNothing},

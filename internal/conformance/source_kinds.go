@@ -2,20 +2,12 @@ package conformance
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/incremental/incremental"
 	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
 )
-
-func embeddingTests() []test {
-	return slices.Concat(
-		[]test{{"EveryStrategyWorksWithEverySource", everyStrategyWorksWithEverySource}},
-		rowTests(), uploadTests(), pageTests(), remoteTests(), scopeTests(), transactionTests(), runIDTests(),
-	)
-}
 
 // inGo returns the rows of a table whose values have no spaces, as text.
 func (e *env) inGo(table string) (rows [][]any) {
@@ -32,7 +24,7 @@ func (e *env) inGo(table string) (rows [][]any) {
 }
 
 func everyStrategyWorksWithEverySource(e *env) {
-	e.eachDrill(func(e *env, d drill) {
+	e.eachStrategyCase(func(e *env, d strategyCase) {
 		m := d.start(e)
 		columns, remote := e.columns("s"), e.connect()
 		loadAll := func() {

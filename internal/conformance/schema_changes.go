@@ -10,7 +10,7 @@ import (
 	"github.com/incremental/incremental/strategy"
 )
 
-func columnTests() []test {
+func schemaChangeTests() []test {
 	return []test{
 		{"EachSchemaPolicyDoesWhatItSays", eachSchemaPolicyDoesWhatItSays},
 		{"TypesWidenAndNeverNarrow", typesWidenAndNeverNarrow},

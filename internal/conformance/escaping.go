@@ -13,11 +13,11 @@ import (
 	"github.com/incremental/incremental/watermark"
 )
 
-// speller makes names and values of what means something to SQL, to a driver, to
-// fmt or to a template.
-type speller struct{ *rand.Rand }
+// specialText makes names and values from characters that are special to SQL, to a
+// driver, to fmt or to a template.
+type specialText struct{ *rand.Rand }
 
-func (s speller) pieces() []string {
+func (s specialText) pieces() []string {
 	pieces := []string{
 		`'`, `''`, `"`, "`", `\`, `\'`, `\\`, `?`, `$1`, `$$`, `:a`, `@p1`, `%s`, `%`, `_`, ` `, `;`, `--`, `/*`, `.`, `,`, `(`, `]`, `{{`,
 		"select", "é", "Ж", "表", "א",
@@ -27,7 +27,7 @@ func (s speller) pieces() []string {
 }
 
 // names returns n different names, which between them have every piece.
-func (s speller) names(n int) []string {
+func (s specialText) names(n int) []string {
 	names := make([]string, n)
 	for i, piece := range s.pieces() {
 		names[i%n] += piece
@@ -39,7 +39,7 @@ func (s speller) names(n int) []string {
 }
 
 // value returns text that starts with a prefix, by which it sorts, and has every piece.
-func (s speller) value(prefix string) string {
+func (s specialText) value(prefix string) string {
 	return prefix + "\n\t🙂" + strings.Join(s.pieces(), "") + `\`
 }
 
@@ -49,13 +49,13 @@ func awkwardNamesAndValuesStayText(e *env) {
 		seeds = 60
 	}
 	for seed := range e.repeats(seeds) {
-		e.sub(fmt.Sprint("Seed", seed), func(e *env) { awkwardRound(e, speller{rand.New(rand.NewPCG(uint64(seed), 0))}) }) //nolint:gosec // seeded, so that a failure repeats
+		e.sub(fmt.Sprint("Seed", seed), func(e *env) { loadSpecialText(e, specialText{rand.New(rand.NewPCG(uint64(seed), 0))}) }) //nolint:gosec // seeded, so that a failure repeats
 	}
 }
 
-// awkwardRound binds every value and reads it back plainly, so that the dialect's
+// loadSpecialText binds every value and reads it back plainly, so that the dialect's
 // literals are checked against something else.
-func awkwardRound(e *env, s speller) {
+func loadSpecialText(e *env, s specialText) {
 	names := s.names(5)
 	tenant, key, cursor, op, payload := names[0], names[1], names[2], names[3], []string{"order", "group", "from", "table"}[s.IntN(4)]
 	var columns dialect.Columns

@@ -28,9 +28,9 @@ func storyDay(n int) time.Time { return time.Date(2026, time.January, 1+n, 0, 0,
 // storyTime is when a revision was made.
 func storyTime(rev int) time.Time { return storyDay(-1).Add(time.Duration(rev) * time.Minute) }
 
-// player acts out stories on the database. It returns what goes wrong as an
-// error, so that a story can be played again as it shrinks.
-type player struct {
+// replayer applies a simulated story's events to the database. It returns what
+// goes wrong as an error, so that the story can be replayed as it shrinks.
+type replayer struct {
 	*env
 	scenario
 	faulty *interrupt.DB
@@ -41,12 +41,12 @@ type player struct {
 	written int // changes that the source has
 }
 
-func newPlayer(e *env, s scenario) *player {
+func newReplayer(e *env, s scenario) *replayer {
 	faulty, _ := e.interruptible()
-	return &player{env: e, scenario: s, faulty: faulty}
+	return &replayer{env: e, scenario: s, faulty: faulty}
 }
 
-func (p *player) play(story []simulation.Event) error {
+func (p *replayer) play(story []simulation.Event) error {
 	for _, name := range p.tables("") {
 		p.exec("DROP TABLE {" + name + "}")
 	}
@@ -60,7 +60,7 @@ func (p *player) play(story []simulation.Event) error {
 		case simulation.Change:
 			p.world.Write(event)
 		case simulation.Incident:
-			p.undergo(event)
+			p.applyIncident(event)
 		case simulation.Load:
 			p.tally.Loads++
 			p.writeSource()
@@ -75,7 +75,7 @@ func (p *player) play(story []simulation.Event) error {
 	return nil
 }
 
-func (p *player) undergo(i simulation.Incident) {
+func (p *replayer) applyIncident(i simulation.Incident) {
 	switch w := p.world; {
 	case i == simulation.NextDay:
 		w.Today++
@@ -88,7 +88,7 @@ func (p *player) undergo(i simulation.Incident) {
 	}
 }
 
-func (p *player) writeSource() {
+func (p *replayer) writeSource() {
 	asRows := func(from []simulation.Row) (rows []row) {
 		for _, r := range from {
 			values := row{r.ID, r.Rev, r.N, r.Seq, storyDay(r.Day).Format(time.DateOnly), storyTime(r.Rev).Format(time.DateTime), nil, -r.Rev}
@@ -112,7 +112,7 @@ func (p *player) writeSource() {
 }
 
 // currentModel gives the scenario's model its tables and the source's columns.
-func (p *player) currentModel() incremental.Model {
+func (p *replayer) currentModel() incremental.Model {
 	m, columns, table := p.model, `"id", "rev", "n", "seq", "day", "at", "op"`, "{log}"
 	if p.world.Wide {
 		columns += `, "x"`
@@ -133,7 +133,7 @@ func (p *player) currentModel() incremental.Model {
 	return m
 }
 
-func (p *player) options(l simulation.Load) []incremental.Option {
+func (p *replayer) options(l simulation.Load) []incremental.Option {
 	bound := func(n int) watermark.Value {
 		if p.rules.Selector.Daily() {
 			return watermark.Date(storyDay(n).Date())
@@ -150,12 +150,12 @@ func (p *player) options(l simulation.Load) []incremental.Option {
 }
 
 // perform makes a load on the database and, if it takes effect, in memory.
-func (p *player) perform(l simulation.Load) error {
+func (p *replayer) perform(l simulation.Load) error {
 	if l.Rivals > 0 {
 		return p.overlap(l)
 	}
 	m, options := p.currentModel(), append(p.options(l), incremental.RunID(fmt.Sprint("run-", p.tally.Loads)))
-	report, err := p.disturb(l, m, options)
+	report, err := p.runWithFault(l, m, options)
 	if err == nil {
 		return p.compareCounts([]incremental.Counts{report.Counts}, l, true)
 	}
@@ -182,13 +182,13 @@ func (p *player) perform(l simulation.Load) error {
 }
 
 // atomic reports whether a run's writes, progress and report are one commit.
-func (p *player) atomic() bool {
+func (p *replayer) atomic() bool {
 	_, swaps := p.model.Strategy.(strategy.CreateReplace)
 	return !p.rules.Selector.Daily() && p.q.Traits.Commit != dialect.ByStatement && (!swaps || p.q.Traits.DDL == dialect.DDLRollsBack)
 }
 
-// disturb makes a run with the load's fault or cancellation, if it has one.
-func (p *player) disturb(l simulation.Load, m incremental.Model, options []incremental.Option) (incremental.Report, error) {
+// runWithFault makes a run with the load's fault or cancellation, if it has one.
+func (p *replayer) runWithFault(l simulation.Load, m incremental.Model, options []incremental.Option) (incremental.Report, error) {
 	ctx, cancel := context.WithCancel(p.Context())
 	defer cancel()
 	steps := 0
@@ -204,7 +204,7 @@ func (p *player) disturb(l simulation.Load, m incremental.Model, options []incre
 	return report, err
 }
 
-func (p *player) overlap(l simulation.Load) error {
+func (p *replayer) overlap(l simulation.Load) error {
 	counts, errs := make([]incremental.Counts, 1+l.Rivals), make([]error, 1+l.Rivals)
 	m, options := p.currentModel(), p.options(l)
 	var runs sync.WaitGroup
@@ -226,7 +226,7 @@ func (p *player) overlap(l simulation.Load) error {
 
 // compareCounts makes as many runs in memory as there are counts, which must be
 // theirs in some order if they are exact.
-func (p *player) compareCounts(got []incremental.Counts, l simulation.Load, exact bool) error {
+func (p *replayer) compareCounts(got []incremental.Counts, l simulation.Load, exact bool) error {
 	want := make([]incremental.Counts, len(got))
 	for i := range want {
 		want[i] = p.world.Run(l)
@@ -243,7 +243,7 @@ func (p *player) compareCounts(got []incremental.Counts, l simulation.Load, exac
 }
 
 // compare checks the target and the quarantine against those in memory.
-func (p *player) compare() error {
+func (p *replayer) compare() error {
 	columns := p.columns("t")
 	if columns.Has("x") != p.world.TargetWide {
 		return fmt.Errorf("the target has the columns %v", columns.Names())

@@ -1,33 +1,31 @@
 package conformance
 
 import (
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/incremental/incremental"
-	"github.com/incremental/incremental/internal/commit"
 	"github.com/incremental/incremental/revision"
 	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
 )
 
-// drill is one strategy's way through two batches, for the tests that disturb a
-// run. A new strategy needs only a line in drills.
-type drill struct {
+// strategyCase is a strategy and the rows that it should leave after two fixed
+// batches. Tests that repeat for every strategy use these, so a new strategy needs
+// only a line in strategyCases.
+type strategyCase struct {
 	name     string
 	strategy strategy.Strategy
 	selector watermark.Selector
 	want     []string // the id and n of each row, after the second batch
 }
 
-func drills() []drill {
+func strategyCases() []strategyCase {
 	id, day := []string{"id"}, []string{"day"}
 	rev := revision.Greatest("rev")
 	hard, soft := revision.Tombstone{Column: "op", Value: "D"}, revision.Tombstone{Column: "op", Value: "D", Flag: "gone"}
 	recent := watermark.HighWater{Column: "rev", Lookback: watermark.Units(1)}
 	second := []string{"1 11", "2 20", "3 30", "5 50", "6 60"}
-	return []drill{
+	return []strategyCase{
 		{"MergeHardDelete", strategy.Merge{Key: id, Revision: rev, Tombstone: hard}, recent, []string{"1 11", "3 30", "4 40", "5 50", "6 60"}},
 		{"MergeSoftDelete", strategy.Merge{Key: id, Revision: rev, Tombstone: soft}, recent, append([]string{"4 40"}, second...)},
 		{"MergeDeleteMissing", strategy.Merge{Key: id, DeleteMissing: true}, nil, second},
@@ -47,10 +45,10 @@ func drills() []drill {
 	}
 }
 
-// eachDrill runs a subtest for each strategy. Unless every test was asked for,
+// eachStrategyCase runs a subtest for each strategy. Unless every test was asked for,
 // a slow engine has only the first.
-func (e *env) eachDrill(test func(*env, drill)) {
-	all := drills()
+func (e *env) eachStrategyCase(test func(*env, strategyCase)) {
+	all := strategyCases()
 	if e.slow() && !full() {
 		all = all[:1]
 	}
@@ -60,7 +58,7 @@ func (e *env) eachDrill(test func(*env, drill)) {
 }
 
 // start makes the source, with the first batch in it, and returns the model.
-func (d drill) start(e *env) incremental.Model {
+func (d strategyCase) start(e *env) incremental.Model {
 	const at = "2026-01-01 09:00:00"
 	e.create("s", []string{"id int", "rev int", "n int", "day date", "at time", "op text"},
 		row{1, 1, 10, "2026-01-03", at, nil}, row{2, 1, 20, "2026-01-02", at, nil}, row{3, 2, 30, "2026-01-03", at, nil},
@@ -77,70 +75,12 @@ func (d drill) start(e *env) incremental.Model {
 
 // advance puts the second batch in the source: key 1 changes, 2 is deleted, 3 is
 // read again, 4 vanishes, 5 is new and 6 comes back.
-func (drill) advance(e *env) {
+func (strategyCase) advance(e *env) {
 	const at = "2026-01-02 09:00:00"
 	e.replace("s",
 		row{1, 3, 11, "2026-01-03", at, nil}, row{2, 3, 20, "2026-01-02", at, "D"}, row{3, 2, 30, "2026-01-03", "2026-01-01 09:00:00", nil},
 		row{5, 4, 50, "2026-01-04", at, nil}, row{6, 4, 60, "2026-01-03", at, nil})
 }
 
-// drillLease is so long that no renewal comes between the statements of a drill.
-const drillLease = time.Hour
-
-const (
-	stateTable   = "_incremental_state"
-	historyTable = "_incremental_runs"
-)
-
-// sideTables lists the library's tables beside a target, but for its bookkeeping.
-// A table that a run left behind is among them.
-func (e *env) sideTables() []string {
-	return slices.DeleteFunc(e.tables("_incremental"), func(name string) bool {
-		return name == stateTable || name == historyTable || name == commit.LeaseTable
-	})
-}
-
-// contents returns the rows of the target "t" and its side tables, and any lease.
-func (e *env) contents() map[string][]string {
-	e.Helper()
-	tables := append(e.sideTables(), "t")
-	if e.leased() {
-		tables = append(tables, commit.LeaseTable)
-	}
-	all := map[string][]string{}
-	for _, table := range tables {
-		rows := []string{}
-		for _, r := range e.texts("SELECT * FROM " + e.q.Table(e.table(table))) {
-			rows = append(rows, strings.Join(r, " "))
-		}
-		slices.Sort(rows)
-		all[table] = rows
-	}
-	return all
-}
-
-// leased reports whether runs take a lease, for want of a lock.
-func (e *env) leased() bool { return len(e.q.Lock(e.table("t"))) == 0 }
-
-// checkpoint copies the target "t", its side tables and its state, and returns a
-// function that puts their rows back.
-func (e *env) checkpoint() (restore func()) {
-	var statements []string
-	for _, name := range append(e.sideTables(), "t", stateTable) {
-		table, saved := e.q.Table(e.table(name)), e.q.Table(e.table("saved_"+name))
-		e.execRaw("CREATE TABLE " + saved + " AS SELECT * FROM " + table)
-		statements = append(statements, e.q.Delete(e.table(name), nil), "INSERT INTO "+table+" SELECT * FROM "+saved)
-	}
-	return func() {
-		for _, statement := range statements {
-			e.execRaw(statement)
-		}
-	}
-}
-
-// dropLoaded drops the target "t" and every table of the library's.
-func (e *env) dropLoaded() {
-	for _, name := range append(e.tables("_incremental"), "t") {
-		e.execRaw("DROP TABLE " + e.q.Table(e.table(name)))
-	}
-}
+// longLease is so long that no renewal comes between a test's statements.
+const longLease = time.Hour

@@ -1,0 +1,73 @@
+package conformance
+
+import "slices"
+
+// This file says which tests each group of the suite has. A test is listed at the
+// top of its own file, or here if the group's tests are spread over several.
+// Users choose tests by group and name with -run and -skip, so neither may change.
+
+func mergeTests() []test {
+	return slices.Concat(mergeCoreTests(), mergeDeleteTests(), mergeUpdateTests(), appendTests(), highWaterTests(),
+		textTimeTests(), invalidRowTests(), querySourceTests(), modelErrorTests())
+}
+
+func engineTests() []test {
+	return []test{
+		{"InterruptedRunIsMadeGood", interruptedRunIsMadeGood},
+		{"InterruptedFirstRunIsMadeGood", interruptedFirstRunIsMadeGood},
+		{"InterruptedRefreshIsMadeGood", interruptedRefreshIsMadeGood},
+
+		{"OverlappingRunsActAsOne", overlappingRunsActAsOne},
+		{"FirstRunsOfTwoTargetsOverlap", firstRunsOfTwoTargetsOverlap},
+		{"PausedRunKeepsItsStage", pausedRunKeepsItsStage},
+		{"PoolOfOneServesOverlappingRuns", poolOfOneServesOverlappingRuns},
+		{"RunsNeedNothingOfTheSession", runsNeedNothingOfTheSession},
+
+		{"CancelledRunStopsAtOnce", cancelledRunStopsAtOnce},
+		{"CancellingEndsALongStatement", cancellingEndsALongStatement},
+		{"WaitingRunEndsWithItsContext", waitingRunEndsWithItsContext},
+
+		{"LeaseIsRenewed", leaseIsRenewed},
+		{"ExpiredRunWritesNothingStale", expiredRunWritesNothingStale},
+		{"ExpiryAmidWritesLoadsNoRowTwice", expiryAmidWritesLoadsNoRowTwice},
+		{"TakeoverFinishesTheWrites", takeoverFinishesTheWrites},
+		{"TakeoverForgetsADroppedTarget", takeoverForgetsADroppedTarget},
+
+		{"AwkwardNamesAndValuesStayText", awkwardNamesAndValuesStayText},
+		{"OrdinaryTypesSurvive", ordinaryTypesSurvive},
+		{"KeysCompareInTheTargetsCollation", keysCompareInTheTargetsCollation},
+		{"OtherUniqueIndexIsNoKey", otherUniqueIndexIsNoKey},
+		{"NewerStateFormatIsRefused", newerStateFormatIsRefused},
+	}
+}
+
+func strategyTests() []test {
+	return slices.Concat(replaceTests(), wholeTableTests(), affectedTests(), rebuildTests(), scd2Tests(), scd2ModelTests(),
+		validityTests(), pairingTests(), layoutTests(), revenueTests())
+}
+
+func operationTests() []test {
+	return slices.Concat(intervalAndPartitionTests(), slowWriterTests(), adoptionAndRefreshTests(), checkTests(), schemaChangeTests(), backfillTests(),
+		planStatusHistoryTests(), reconcileTests(), sharedTargetTests())
+}
+
+func embeddingTests() []test {
+	return slices.Concat(
+		[]test{{"EveryStrategyWorksWithEverySource", everyStrategyWorksWithEverySource}},
+		goRowTests(), uploadTests(), pageTests(), remoteTests(), scopeTests(), transactionTests(), runIDTests(),
+	)
+}
+
+func compileTests() []test {
+	return []test{
+		{"CompiledLoadsGiveWhatRunGives", compiledLoadsGiveWhatRunGives},
+		{"CompiledLoadsQuarantine", compiledLoadsQuarantine},
+		{"CompiledGuardsStopTheLoad", compiledGuardsStopTheLoad},
+		{"CompiledLoadsKeepToTheirScope", compiledLoadsKeepToTheirScope},
+		{"ResultsMarshalAndPrint", resultsMarshalAndPrint},
+		{"MarksOfEveryKindMarshal", marksOfEveryKindMarshal},
+		{"OnlyPassingFailuresAreRetryable", onlyPassingFailuresAreRetryable},
+		{"RunIDMakesARetryHarmless", runIDMakesARetryHarmless},
+		{"OneRunnerServesManyGoroutines", oneRunnerServesManyGoroutines},
+	}
+}
