@@ -2,7 +2,6 @@ package incremental
 
 import (
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -80,7 +79,7 @@ func (m Model) sourceSpec() (source.Spec, error) {
 
 func (m Model) strategySpec() (strategy.Spec, error) {
 	if isNil(m.Strategy) {
-		return strategy.Spec{}, errors.New("Strategy: choose one, such as strategy.Merge{...}")
+		return strategy.Spec{}, fault.New(ErrModel, "Strategy: choose one, such as strategy.Merge{...}")
 	}
 	return m.Strategy.Spec()
 }
@@ -90,7 +89,7 @@ func (m Model) selectorSpec() (watermark.Spec, error) {
 	case m.Select == nil:
 		return watermark.Spec{}, nil
 	case isNil(m.Select):
-		return watermark.Spec{}, fmt.Errorf("Select: is a nil %T; leave it unset to read every row", m.Select)
+		return watermark.Spec{}, fault.New(ErrModel, "Select: is a nil %T; leave it unset to read every row", m.Select)
 	}
 	spec, err := m.Select.Spec()
 	// A selector that embeds Intervals and has a Spec of its own keeps its gaps.

@@ -38,7 +38,7 @@ func (s Settled) Probes(watermark.Run) []watermark.Probe {
 // Select implements [watermark.Selector].
 func (s Settled) Select(run watermark.Run, answers [][]watermark.Partition) ([]watermark.Selection, error) {
 	if run.Window != nil {
-		return nil, errors.New("Window: Settled chooses its deliveries by itself")
+		return nil, errors.New("a window cannot bound Settled, which chooses its deliveries by itself")
 	}
 	var before map[string]delivery
 	if state := run.Progress.State; state != nil {

@@ -137,7 +137,7 @@ type Prepared struct {
 func (c *Conn) Prepare(ctx context.Context, step, statement string) (*Prepared, error) {
 	p := &Prepared{conn: c, step: step, text: statement}
 	err := c.Do(ctx, step, statement, func(ctx context.Context) (err error) {
-		p.stmt, err = c.on.PrepareContext(ctx, statement) //nolint:sqlclosecheck // Prepared.Close does
+		p.stmt, err = c.on.PrepareContext(ctx, statement)
 		return err
 	})
 	if err != nil {
