@@ -37,7 +37,7 @@ func foreignTableIsAdopted(e *env) {
 
 	e.exec("DELETE FROM {t} WHERE seq = 3")
 	report := e.loads(m, counts{Inserted: 1, Unchanged: 1})
-	e.wantMode(report, incremental.ModeIncremental, "adopted")
+	wantMode(e, report, incremental.ModeIncremental, "adopted")
 	e.want("t", "", "2 5 b", "3 6 c", "9 2 only here")
 	equal(e, "the mark", report.Mark, watermark.Int(6))
 	equal(e, "whether the lack of an index is reported", warningOf(report, incremental.WarnNoIndex) != "", e.q.Traits.Indexes)
@@ -54,16 +54,16 @@ func adoptedTableSeedsTheLedger(e *env) {
 
 func droppedOrEmptiedTargetLoadsAnew(e *env) {
 	m := sequenced(e, row{1, 1, "a"}, row{2, 2, "b"})
-	e.wantMode(e.load(m), incremental.ModeInitial, "does not exist")
+	wantMode(e, e.load(m), incremental.ModeInitial, "does not exist")
 	e.replace("t")
-	e.wantMode(e.loads(m, counts{Inserted: 2}), incremental.ModeInitial, "emptied")
+	wantMode(e, e.loads(m, counts{Inserted: 2}), incremental.ModeInitial, "emptied")
 	e.exec("DROP TABLE {t}")
-	e.wantMode(e.loads(m, counts{Inserted: 2}), incremental.ModeInitial, "dropped")
+	wantMode(e, e.loads(m, counts{Inserted: 2}), incremental.ModeInitial, "dropped")
 	e.want("t", "", "1 1 a", "2 2 b")
 }
 
 // indexNames lists the indexes of a table, with one entry for each of their columns.
-func (e *env) indexNames(table string) (names []string) {
+func indexNames(e *env, table string) (names []string) {
 	if query := e.q.Indexes(e.table(table)); query != "" {
 		for _, r := range e.texts(query) {
 			names = append(names, r[0])
@@ -89,7 +89,7 @@ func refreshKeepsViewsGrantsAndIndexes(e *env) {
 	m := sequenced(e, row{1, 7, "a"})
 	e.load(m)
 	addDependants(e, "seq")
-	indexes := e.indexNames("t")
+	indexes := indexNames(e, "t")
 	// Not every engine has grants, or a PUBLIC to give them to.
 	grants := func() [][]string { return nil }
 	if _, err := e.db.ExecContext(e.Context(), e.sql("GRANT SELECT ON {t} TO PUBLIC")); err == nil {
@@ -101,11 +101,11 @@ func refreshKeepsViewsGrantsAndIndexes(e *env) {
 
 	e.recreate("s", []string{"id int", "seq int", "note text"}, row{2, 3, "b"})
 	report := e.loads(m, counts{Inserted: 1, Removed: 1}, incremental.FullRefresh())
-	e.wantMode(report, incremental.ModeFullRefresh, "asked for")
+	wantMode(e, report, incremental.ModeFullRefresh, "asked for")
 	equal(e, "the columns", e.columns("t").Names(), []string{"id", "seq", "note"})
 	equal(e, "the mark", report.Mark, watermark.Int(3))
 	equal(e, "the view", e.texts(e.sql("SELECT * FROM {v}")), [][]string{{"2", "3"}})
-	equal(e, "the indexes", e.indexNames("t"), indexes)
+	equal(e, "the indexes", indexNames(e, "t"), indexes)
 	equal(e, "the grants", grants(), granted)
 }
 
@@ -117,12 +117,12 @@ func refreshOfALedgerIsOneCommit(e *env) {
 	e.fails(m, incremental.ErrData, "AllowEmpty", incremental.FullRefresh())
 	e.insert("s", row{3, inMarch(2, 9)})
 	equal(e, "the commits", e.loads(m, counts{Inserted: 1, Removed: 2}, incremental.FullRefresh()).Commits, 1)
-	equal(e, "the gaps", e.statusOf(m).Gaps, nil)
+	equal(e, "the gaps", statusOf(e, m).Gaps, nil)
 
 	// The first day is empty, which must not look like another emptying.
 	e.replace("t")
 	report := e.loads(m, counts{Inserted: 1})
-	e.wantMode(report, incremental.ModeInitial, "emptied")
+	wantMode(e, report, incremental.ModeInitial, "emptied")
 	equal(e, "the commits of a new start", report.Commits, 3)
 }
 
@@ -180,7 +180,7 @@ func changedKeyOrCursorNeedsARefresh(e *env) {
 	e.load(m, incremental.FullRefresh())
 	equal(e, "the warnings", e.loads(m, counts{Unchanged: 1}).Warnings, nil)
 	if e.q.Traits.Indexes && e.q.Traits.DDL == dialect.DDLRollsBack {
-		equal(e, "the indexed columns", len(e.indexNames("t")), 1)
+		equal(e, "the indexed columns", len(indexNames(e, "t")), 1)
 	}
 }
 
@@ -193,7 +193,7 @@ func policyRebuildsOnlyFromTheWholeSource(e *env) {
 	e.fails(named, incremental.ErrSchema, `"value" is new`)
 
 	e.check(e.runner.SetMark(e.Context(), m, watermark.Int(3)))
-	e.wantMode(e.load(m), incremental.ModeFullRefresh, "the schema policy")
+	wantMode(e, e.load(m), incremental.ModeFullRefresh, "the schema policy")
 	e.want("t", "", "1 1 a", "2 3 b")
 }
 

@@ -70,7 +70,7 @@ func affectedNamesBadArrivals(e *env) {
 func affectedKeepsGroupsThatTheSourceHasAgedOut(e *env) {
 	m, _ := dailyTotals(e, row{3, january(3), 30, 3})
 	e.create("t", []string{"day date", "total money"}, row{january(1), 10})
-	e.wantMode(e.load(m), incremental.ModeIncremental, "adopted")
+	wantMode(e, e.load(m), incremental.ModeIncremental, "adopted")
 	e.want("t", "day", "2025-01-01", "2025-01-03")
 }
 
@@ -100,9 +100,9 @@ func affectedBackfillsByArrival(e *env) {
 	e.load(m)
 	m.Source = incremental.Query(e.sql(`SELECT "day", SUM("amount") AS "total", COUNT(*) AS "sold" FROM {sales} GROUP BY "day"`))
 	m.OnSchemaChange = incremental.AppendNewColumns
-	e.wantUnfilled(e.load(m), "sold")
-	for _, r := range e.statusOf(m).Unfilled["sold"] {
-		e.wantUnfilled(e.load(m, windowOf(r)))
+	wantUnfilled(e, e.load(m), "sold")
+	for _, r := range statusOf(e, m).Unfilled["sold"] {
+		wantUnfilled(e, e.load(m, windowOf(r)))
 	}
 	e.want("t", "sold", "1", "1")
 }

@@ -22,7 +22,7 @@ func addDouble(e *env, m *incremental.Model) {
 	m.Source, m.OnSchemaChange = incremental.Query(e.sql("SELECT s.*, id * 2 AS doubled FROM {s} AS s")), incremental.AppendNewColumns
 }
 
-func (e *env) wantUnfilled(r incremental.Report, columns ...string) {
+func wantUnfilled(e *env, r incremental.Report, columns ...string) {
 	e.Helper()
 	equal(e, "the columns not backfilled", r.Unfilled, columns)
 }
@@ -31,12 +31,12 @@ func backfillFillsANewColumnAtEqualRevisions(e *env) {
 	m := sequenced(e, row{1, 10, "a"}, row{2, 20, "b"}, row{3, 30, "c"})
 	e.load(m)
 	addDouble(e, &m)
-	e.wantUnfilled(e.loads(m, counts{Updated: 1}), "doubled")
+	wantUnfilled(e, e.loads(m, counts{Updated: 1}), "doubled")
 	e.want("t", "id doubled", "1 NULL", "2 NULL", "3 6")
 
-	e.wantUnfilled(e.loads(m, counts{Updated: 1}, incremental.Window(watermark.Int(10), watermark.Int(20))), "doubled")
+	wantUnfilled(e, e.loads(m, counts{Updated: 1}, incremental.Window(watermark.Int(10), watermark.Int(20))), "doubled")
 	report := e.loads(m, counts{Updated: 1}, incremental.Window(watermark.Int(20), watermark.Int(30)))
-	e.wantUnfilled(report)
+	wantUnfilled(e, report)
 	e.want("t", "id doubled", "1 2", "2 4", "3 6")
 	equal(e, "the mark", report.Mark, watermark.Int(30))
 }
@@ -55,9 +55,9 @@ func pendingWindowsFillEveryStrategy(e *env) {
 			m.Select, m.Strategy, e.now = watermark.HighWater{Column: "ts"}, s, march(9, 0)
 			e.load(m)
 			addDouble(e, &m)
-			e.wantUnfilled(e.load(m), "doubled")
-			for _, r := range e.statusOf(m).Unfilled["doubled"] {
-				e.wantUnfilled(e.load(m, windowOf(r)))
+			wantUnfilled(e, e.load(m), "doubled")
+			for _, r := range statusOf(e, m).Unfilled["doubled"] {
+				wantUnfilled(e, e.load(m, windowOf(r)))
 			}
 			e.want("t", "id doubled", "1 2", "2 4", "3 6")
 		})
@@ -70,8 +70,8 @@ func backfillNeedNotGoBeforeTheStart(e *env) {
 	m.Select, m.Strategy, m.Omit = watermark.HighWater{Column: "seq", Start: watermark.Int(10)}, strategy.Merge{Key: []string{"id"}}, []string{"seq"}
 	e.load(m)
 	addDouble(e, &m)
-	e.wantUnfilled(e.load(m), "doubled")
-	e.wantUnfilled(e.load(m, incremental.Window(watermark.Int(10), watermark.Int(30))))
+	wantUnfilled(e, e.load(m), "doubled")
+	wantUnfilled(e, e.load(m, incremental.Window(watermark.Int(10), watermark.Int(30))))
 	e.want("t", "id doubled", "2 4", "3 6")
 }
 
@@ -82,11 +82,11 @@ func backfillOwesRowsWithANullCursor(e *env) {
 	e.load(m)
 	addDouble(e, &m)
 	m.Select = watermark.HighWater{Column: "seq", Nulls: watermark.SkipNulls}
-	e.wantUnfilled(e.loads(m, counts{Updated: 1, Skipped: 1}), "doubled")
+	wantUnfilled(e, e.loads(m, counts{Updated: 1, Skipped: 1}), "doubled")
 	e.want("t", "id doubled", "1 NULL", "2 4")
 
 	m.Select = including
-	e.wantUnfilled(e.loads(m, counts{Updated: 1, Unchanged: 1}))
+	wantUnfilled(e, e.loads(m, counts{Updated: 1, Unchanged: 1}))
 	e.want("t", "id doubled", "1 2", "2 4")
 }
 
@@ -95,7 +95,7 @@ func columnThatNoUpdateWritesNeedsARefresh(e *env) {
 	m.Select, m.Strategy = nil, strategy.Merge{Key: []string{"id"}, Revision: revision.Greatest("seq"), Update: []string{"value"}}
 	e.load(m)
 	addDouble(e, &m)
-	e.wantUnfilled(e.loads(m, counts{Unchanged: 1}), "doubled")
-	e.wantUnfilled(e.load(m, incremental.FullRefresh()))
+	wantUnfilled(e, e.loads(m, counts{Unchanged: 1}), "doubled")
+	wantUnfilled(e, e.load(m, incremental.FullRefresh()))
 	e.want("t", "doubled", "2")
 }

@@ -17,8 +17,8 @@ func cancelledRunStopsAtOnce(e *env) {
 	m := d.start(e)
 	e.load(m)
 	d.advance(e)
-	restore, before := e.checkpoint(), e.rows("t")
-	db, _ := e.interruptible()
+	restore, before := checkpoint(e), e.rows("t")
+	db, _ := interruptible(e)
 
 	// run cancels as the run reaches its nth step, and returns the steps reached.
 	run := func(n int) (steps []string, err error) {
@@ -34,7 +34,7 @@ func cancelledRunStopsAtOnce(e *env) {
 	}
 	steps, err := run(0)
 	e.check(err)
-	want := e.contents()
+	want := tableContents(e)
 
 	for i, step := range steps {
 		if step == "commit" || step == "done" {
@@ -50,9 +50,9 @@ func cancelledRunStopsAtOnce(e *env) {
 		} else if !errors.Is(err, incremental.ErrUnknownCommit) {
 			equal(e, "the rows after "+what, e.rows("t"), before)
 		}
-		e.sessionIsClean(db, what)
+		sessionIsClean(e, db, what)
 		e.load(m)
-		equal(e, "the tables after a rerun that follows "+what, e.contents(), want)
+		equal(e, "the tables after a rerun that follows "+what, tableContents(e), want)
 	}
 }
 
@@ -77,7 +77,7 @@ func cancellingEndsALongStatement(e *env) {
 	_, err := e.newRunner(e.db, incremental.Config{OnProgress: func(p incremental.Progress) {
 		if p.Step == "stage" {
 			if staging++; staging == 2 { // the first makes the table
-				time.AfterFunc(e.moment()/5, cancel)
+				time.AfterFunc(moment(e)/5, cancel)
 			}
 		}
 	}}).Run(ctx, m)
@@ -88,13 +88,13 @@ func cancellingEndsALongStatement(e *env) {
 
 	m.Source = e.from("s")
 	e.loads(m, counts{Inserted: int64(len(rows))})
-	equal(e, "the tables left behind", e.sideTables(), nil)
+	equal(e, "the tables left behind", sideTables(e), nil)
 }
 
 // busy checks that a run waits for the target until its context ends.
-func (e *env) busy(runner *incremental.Runner, m incremental.Model) {
+func busy(e *env, runner *incremental.Runner, m incremental.Model) {
 	e.Helper()
-	ctx, cancel := context.WithTimeout(e.Context(), 2*e.moment())
+	ctx, cancel := context.WithTimeout(e.Context(), 2*moment(e))
 	defer cancel()
 	if _, err := runner.Run(ctx, m); !errors.Is(err, incremental.ErrBusy) || !errors.Is(err, context.DeadlineExceeded) {
 		e.Fatalf("got the error %s\nwant ErrBusy and the context's", explain(err))
@@ -103,8 +103,8 @@ func (e *env) busy(runner *incremental.Runner, m incremental.Model) {
 
 func waitingRunEndsWithItsContext(e *env) {
 	a, b := latest(e, "a", row{1, "a"}), latest(e, "b", row{2, "b"})
-	resume := e.pause(a, incremental.Config{})
-	e.busy(e.runner, b)
+	resume := pause(e, a, incremental.Config{})
+	busy(e, e.runner, b)
 	e.check(resume())
 	e.want("t", "", "1 a")
 	e.loads(b, counts{Inserted: 1})

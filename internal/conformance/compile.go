@@ -19,7 +19,7 @@ import (
 
 // runByHand runs a plan as a host with a client of its own would: on one
 // connection, with the writes in a transaction, and cleaning up whatever happens.
-func (e *env) runByHand(p incremental.Plan) error {
+func runByHand(e *env, p incremental.Plan) error {
 	e.Helper()
 	ctx := e.Context()
 	conn, err := e.db.Conn(ctx)
@@ -83,7 +83,7 @@ type execer interface {
 var workTable = regexp.MustCompile(`_incremental_work\w*`)
 
 // compile compiles a model of the source "s", at the test's clock.
-func (e *env) compile(m incremental.Model, in incremental.Inputs) incremental.Plan {
+func compile(e *env, m incremental.Model, in incremental.Inputs) incremental.Plan {
 	e.Helper()
 	in.Columns, in.Now = e.columns("s"), e.now
 	p, err := incremental.Compile(e.dialect, m, in)
@@ -93,14 +93,14 @@ func (e *env) compile(m incremental.Model, in incremental.Inputs) incremental.Pl
 
 // loadsAlike loads a model with Run, and by hand into the table "compiled". Both
 // must then have the same columns and rows.
-func (e *env) loadsAlike(m incremental.Model, in incremental.Inputs, options ...incremental.Option) {
+func loadsAlike(e *env, m incremental.Model, in incremental.Inputs, options ...incremental.Option) {
 	e.Helper()
 	e.load(m, options...)
 	twin := m
 	if twin.Target = e.table("compiled"); m.Quarantine.Name != "" {
 		twin.Quarantine = e.table("compiled_rejects")
 	}
-	if err := e.runByHand(e.compile(twin, in)); err != nil {
+	if err := runByHand(e, compile(e, twin, in)); err != nil {
 		e.Fatal(explain(err))
 	}
 	equal(e, "the compiled columns", e.columns("compiled"), e.columns(m.Target.Name))
@@ -143,7 +143,7 @@ func compiledLoadsGiveWhatRunGives(e *env) {
 			e.create("s", []string{"id int", "day date", "value text", "op text"},
 				row{1, "2025-03-01", "a", nil}, row{2, "2025-03-02", "b", nil}, row{3, "2025-03-02", "c", nil})
 			m := incremental.Model{Target: e.table("t"), Source: e.from("s"), Select: c.selector, Strategy: c.strategy, Refresh: incremental.RefreshAllowed}
-			e.loadsAlike(m, incremental.Inputs{Mode: incremental.ModeInitial})
+			loadsAlike(e, m, incremental.Inputs{Mode: incremental.ModeInitial})
 
 			e.now = e.now.Add(time.Hour)
 			e.replace("s", row{9, "2025-03-01", "old", nil}, row{2, "2025-03-02", "b", nil}, row{3, "2025-03-03", "c2", nil},
@@ -152,18 +152,18 @@ func compiledLoadsGiveWhatRunGives(e *env) {
 			if !c.second.To.IsZero() {
 				options = append(options, incremental.Window(c.second.From, c.second.To))
 			}
-			e.loadsAlike(m, incremental.Inputs{Range: c.second}, options...)
+			loadsAlike(e, m, incremental.Inputs{Range: c.second}, options...)
 			e.want("compiled", "value", strings.Fields(c.want)...)
 
 			e.now = e.now.Add(time.Hour)
 			e.replace("s", row{1, "2025-03-01", "anew", nil})
 			refresh := incremental.Inputs{Mode: incremental.ModeFullRefresh}
-			for _, step := range e.compile(m, refresh).Steps {
+			for _, step := range compile(e, m, refresh).Steps {
 				if e.q.Traits.Commit == dialect.ByStatement && strings.HasPrefix(step.SQL, "DELETE FROM "+e.q.Table(m.Target)) {
 					e.Fatalf("a refresh leaves the target empty between two statements:\n%s", step.SQL)
 				}
 			}
-			e.loadsAlike(m, refresh, incremental.FullRefresh())
+			loadsAlike(e, m, refresh, incremental.FullRefresh())
 			e.want("compiled", "value", "anew")
 		})
 	}
@@ -172,9 +172,9 @@ func compiledLoadsGiveWhatRunGives(e *env) {
 func compiledLoadsQuarantine(e *env) {
 	m, _ := changes(e, row{1, 1, "a", nil}, row{nil, 1, "no key", nil}, row{2, 2, "x", nil}, row{2, 2, "y", nil})
 	m.Quarantine = e.table("rejects")
-	e.loadsAlike(m, incremental.Inputs{Mode: incremental.ModeInitial})
+	loadsAlike(e, m, incremental.Inputs{Mode: incremental.ModeInitial})
 	e.insert("s", row{3, nil, "no revision", nil}, row{1, 2, "b", nil})
-	e.loadsAlike(m, incremental.Inputs{})
+	loadsAlike(e, m, incremental.Inputs{})
 	e.want("compiled", "", "1 2 b")
 	e.want("compiled_rejects", "value", "no key", "no revision", "x", "y")
 	equal(e, "the reasons", e.rows("compiled_rejects", "value", "_incremental_reason"), e.rows("rejects", "value", "_incremental_reason"))
@@ -182,7 +182,7 @@ func compiledLoadsQuarantine(e *env) {
 
 func compiledGuardsStopTheLoad(e *env) {
 	base, merge := changes(e, row{1, 1, "a", nil})
-	e.check(e.runByHand(e.compile(base, incremental.Inputs{Mode: incremental.ModeInitial})))
+	e.check(runByHand(e, compile(e, base, incremental.Inputs{Mode: incremental.ModeInitial})))
 	merge.DeleteMissing = true
 	type model = incremental.Model
 	use := func(s strategy.Strategy) func(*model) { return func(m *model) { m.Strategy = s } }
@@ -214,14 +214,14 @@ func compiledGuardsStopTheLoad(e *env) {
 			continue
 		}
 		e.check(err)
-		if err := e.runByHand(p); err == nil || !strings.Contains(err.Error(), c.mention) {
+		if err := runByHand(e, p); err == nil || !strings.Contains(err.Error(), c.mention) {
 			e.Errorf("%s: got the error %s\nwant one that mentions %q", c.name, explain(err), c.mention)
 		}
 		equal(e, fmt.Sprint("the rows after ", c.name), e.rows("t"), []string{"1 1 a"})
 	}
 
 	base.Strategy, base.AllowEmpty = strategy.TruncateInsert{}, true
-	e.check(e.runByHand(e.compile(base, incremental.Inputs{})))
+	e.check(runByHand(e, compile(e, base, incremental.Inputs{})))
 	e.want("t", "")
 }
 
@@ -234,9 +234,9 @@ func compiledLoadsKeepToTheirScope(e *env) {
 			Strategy: strategy.Merge{Key: []string{"id"}},
 		}
 	}
-	e.loadsAlike(tenant(1), incremental.Inputs{Mode: incremental.ModeInitial})
-	e.loadsAlike(tenant(2), incremental.Inputs{})
+	loadsAlike(e, tenant(1), incremental.Inputs{Mode: incremental.ModeInitial})
+	loadsAlike(e, tenant(2), incremental.Inputs{})
 	e.replace("s", row{1, 3})
-	e.loadsAlike(tenant(1), incremental.Inputs{Mode: incremental.ModeFullRefresh}, incremental.FullRefresh())
+	loadsAlike(e, tenant(1), incremental.Inputs{Mode: incremental.ModeFullRefresh}, incremental.FullRefresh())
 	e.want("compiled", "", "1 3", "2 1")
 }

@@ -113,6 +113,6 @@ func wrappedIntervalsStillGiveGaps(e *env) {
 	m.Select, e.now = days, march(4, 12)
 	e.load(m, windowOf(marchDays(2, 3)))
 	for _, m.Select = range []watermark.Selector{struct{ watermark.Selector }{days}, renamed{days}} {
-		equal(e, fmt.Sprintf("the gaps of a %T", m.Select), e.statusOf(m).Gaps, watermark.Ranges{marchDays(1, 2), marchDays(3, 4)})
+		equal(e, fmt.Sprintf("the gaps of a %T", m.Select), statusOf(e, m).Gaps, watermark.Ranges{marchDays(1, 2), marchDays(3, 4)})
 	}
 }

@@ -395,7 +395,7 @@ func (e *env) recreate(table string, definitions []string, rows ...row) {
 	e.create(table, definitions, rows...)
 }
 
-func (e *env) wantMode(r incremental.Report, mode incremental.Mode, reason string) {
+func wantMode(e *env, r incremental.Report, mode incremental.Mode, reason string) {
 	e.Helper()
 	if r.Mode != mode || !strings.Contains(r.Reason, reason) {
 		e.Fatalf("the run is %s (%s), want %s (%s)", r.Mode, r.Reason, mode, reason)
@@ -404,7 +404,7 @@ func (e *env) wantMode(r incremental.Report, mode incremental.Mode, reason strin
 
 // wantActions checks a report's schema changes, each as its column and the
 // first word of its action.
-func (e *env) wantActions(changes []incremental.SchemaChange, want ...string) {
+func wantActions(e *env, changes []incremental.SchemaChange, want ...string) {
 	e.Helper()
 	var got []string
 	for _, c := range changes {
@@ -429,7 +429,7 @@ func (r row) line() string {
 }
 
 // instant reads a time in RFC 3339.
-func (e *env) instant(text string) watermark.Value {
+func instant(e *env, text string) watermark.Value {
 	e.Helper()
 	v, err := watermark.Parse(watermark.KindTime, text)
 	e.check(err)

@@ -14,17 +14,17 @@ const (
 
 // sideTables lists the library's tables beside a target, but for its bookkeeping.
 // A table that a run left behind is among them.
-func (e *env) sideTables() []string {
+func sideTables(e *env) []string {
 	return slices.DeleteFunc(e.tables("_incremental"), func(name string) bool {
 		return name == stateTable || name == historyTable || name == commit.LeaseTable
 	})
 }
 
-// contents returns the rows of the target "t" and its side tables, and any lease.
-func (e *env) contents() map[string][]string {
+// tableContents returns the rows of the target "t" and its side tables, and any lease.
+func tableContents(e *env) map[string][]string {
 	e.Helper()
-	tables := append(e.sideTables(), "t")
-	if e.leased() {
+	tables := append(sideTables(e), "t")
+	if usesLeases(e) {
 		tables = append(tables, commit.LeaseTable)
 	}
 	all := map[string][]string{}
@@ -39,14 +39,14 @@ func (e *env) contents() map[string][]string {
 	return all
 }
 
-// leased reports whether runs take a lease, for want of a lock.
-func (e *env) leased() bool { return len(e.q.Lock(e.table("t"))) == 0 }
+// usesLeases reports whether runs take a lease, for want of a lock.
+func usesLeases(e *env) bool { return len(e.q.Lock(e.table("t"))) == 0 }
 
 // checkpoint copies the target "t", its side tables and its state, and returns a
 // function that puts their rows back.
-func (e *env) checkpoint() (restore func()) {
+func checkpoint(e *env) (restore func()) {
 	var statements []string
-	for _, name := range append(e.sideTables(), "t", stateTable) {
+	for _, name := range append(sideTables(e), "t", stateTable) {
 		table, saved := e.q.Table(e.table(name)), e.q.Table(e.table("saved_"+name))
 		e.execRaw("CREATE TABLE " + saved + " AS SELECT * FROM " + table)
 		statements = append(statements, e.q.Delete(e.table(name), nil), "INSERT INTO "+table+" SELECT * FROM "+saved)
@@ -59,7 +59,7 @@ func (e *env) checkpoint() (restore func()) {
 }
 
 // dropLoaded drops the target "t" and every table of the library's.
-func (e *env) dropLoaded() {
+func dropLoaded(e *env) {
 	for _, name := range append(e.tables("_incremental"), "t") {
 		e.execRaw("DROP TABLE " + e.q.Table(e.table(name)))
 	}

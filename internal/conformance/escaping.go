@@ -48,7 +48,7 @@ func awkwardNamesAndValuesStayText(e *env) {
 	if full() {
 		seeds = 60
 	}
-	for seed := range e.repeats(seeds) {
+	for seed := range repeats(e, seeds) {
 		e.sub(fmt.Sprint("Seed", seed), func(e *env) { loadSpecialText(e, specialText{rand.New(rand.NewPCG(uint64(seed), 0))}) }) //nolint:gosec // seeded, so that a failure repeats
 	}
 }

@@ -59,8 +59,8 @@ func yieldAll[T any](rows []T, err error) iter.Seq2[T, error] {
 	}
 }
 
-// blobs returns a column of bytes, in the order of the ids.
-func (e *env) blobs(table, column string) (all []string) {
+// blobsOf returns a column of bytes, in the order of the ids.
+func blobsOf(e *env, table, column string) (all []string) {
 	e.Helper()
 	for _, r := range e.texts(e.sql(fmt.Sprintf(`SELECT "%s" FROM {%s} ORDER BY "%s"`, e.q.FoldName(column), table, e.q.FoldName("id")))) {
 		all = append(all, r[0])
@@ -110,8 +110,8 @@ func structFieldsOfEveryKindLoad(e *env) {
 		`1 o'n\é? 7 1  2026-03-01T14:30:00.123456Z 2026-03-01T14:30:00.123456Z green 127.0.0.1 "x" [1]`,
 		"2 NULL NULL 0 NULL NULL 2026-03-01T15:30:00.123456Z red NULL NULL NULL",
 		"3 NULL NULL 0 NULL NULL 2026-03-01T14:30:00.123456Z red NULL NULL NULL")
-	equal(e, "the floats", e.blobs("t", "ratio"), []string{"0.1", "0", "0"})
-	equal(e, "the bytes", e.blobs("t", "blob"), []string{"\x00\xff'", "", "NULL"})
+	equal(e, "the floats", blobsOf(e, "t", "ratio"), []string{"0.1", "0", "0"})
+	equal(e, "the bytes", blobsOf(e, "t", "blob"), []string{"\x00\xff'", "", "NULL"})
 	equal(e, "the schema changes", e.loads(m, counts{Unchanged: 3}).Schema, nil)
 }
 

@@ -13,7 +13,7 @@ import (
 )
 
 func interruptedRunIsMadeGood(e *env) {
-	e.eachStrategyCase(func(e *env, d strategyCase) {
+	eachStrategyCase(e, func(e *env, d strategyCase) {
 		m := d.start(e)
 		e.load(m)
 		d.advance(e)
@@ -21,27 +21,27 @@ func interruptedRunIsMadeGood(e *env) {
 		if d.name == strategyCases()[0].name {
 			depth = everyWay
 		}
-		e.interruptEach(m, e.checkpoint(), depth)
+		interruptEach(e, m, checkpoint(e), depth)
 		e.want("t", "id n", d.want...)
 	})
 }
 
 func interruptedFirstRunIsMadeGood(e *env) {
-	e.eachRebuild(func(e *env, d strategyCase) { e.interruptEach(d.start(e), e.dropLoaded, eachOnce) })
+	eachRebuild(e, func(e *env, d strategyCase) { interruptEach(e, d.start(e), func() { dropLoaded(e) }, eachOnce) })
 }
 
 func interruptedRefreshIsMadeGood(e *env) {
-	e.eachRebuild(func(e *env, d strategyCase) {
+	eachRebuild(e, func(e *env, d strategyCase) {
 		m := d.start(e)
 		e.load(m)
 		d.advance(e)
-		e.interruptEach(m, e.checkpoint(), aroundWrites, incremental.FullRefresh())
+		interruptEach(e, m, checkpoint(e), aroundWrites, incremental.FullRefresh())
 	})
 }
 
 // eachRebuild chooses the cases for a load from nothing, in which strategies
 // differ little: those with side tables or no key, unless all are asked for.
-func (e *env) eachRebuild(test func(*env, strategyCase)) {
+func eachRebuild(e *env, test func(*env, strategyCase)) {
 	for i, d := range strategyCases() {
 		if i == 0 || !e.slow() && (full() || d.name == "AppendNoKey") {
 			e.sub(d.name, func(e *env) { test(e, d) })
@@ -51,7 +51,7 @@ func (e *env) eachRebuild(test func(*env, strategyCase)) {
 
 // interruptible opens a pool of one connection whose statements can be made to
 // fail, so that whatever a run leaves in its session is there for the next.
-func (e *env) interruptible() (*interrupt.DB, *incremental.Runner) {
+func interruptible(e *env) (*interrupt.DB, *incremental.Runner) {
 	db, err := interrupt.Open(e.Driver, e.DSN)
 	e.check(err)
 	e.Cleanup(func() { e.check(db.Close()) })
@@ -60,26 +60,26 @@ func (e *env) interruptible() (*interrupt.DB, *incremental.Runner) {
 }
 
 // afterLease returns a runner for which the lease of a crashed run has run out.
-func (e *env) afterLease() *incremental.Runner {
+func afterLease(e *env) *incremental.Runner {
 	return e.newRunner(e.db, incremental.Config{Clock: func() time.Time { return time.Now().Add(2 * longLease) }})
 }
 
 // interruptEach runs a model of "t" undisturbed. Then, for each fault, it resets
 // the tables, runs with the fault and runs again, which must give the same.
-func (e *env) interruptEach(m incremental.Model, reset func(), d depth, options ...incremental.Option) {
-	db, runner := e.interruptible()
+func interruptEach(e *env, m incremental.Model, reset func(), d depth, options ...incremental.Option) {
+	db, runner := interruptible(e)
 	before := e.rows("t")
 	undisturbed, err := runner.Run(e.Context(), m, options...)
 	if err != nil {
 		e.Fatal(explain(err))
 	}
-	statements, after, want := db.Statements(), e.rows("t"), e.contents()
+	statements, after, want := db.Statements(), e.rows("t"), tableContents(e)
 	if slices.Equal(before, after) {
 		e.Fatal("the run changes no row, so interrupting it would show nothing")
 	}
-	e.sessionIsClean(db, "an undisturbed run")
+	sessionIsClean(e, db, "an undisturbed run")
 
-	for _, fault := range e.faults(statements, d) {
+	for _, fault := range faults(e, statements, d) {
 		reset()
 		db.Arm(fault)
 		_, err := runner.Run(e.Context(), m, options...)
@@ -95,14 +95,14 @@ func (e *env) interruptEach(m incremental.Model, reset func(), d depth, options 
 			e.Fatalf("the cause is lost after %s", what)
 		case !errors.Is(err, incremental.ErrUnknownCommit):
 			equal(e, "the rows after "+what, got, before)
-		case !e.leased() && !slices.Equal(got, before):
+		case !usesLeases(e) && !slices.Equal(got, before):
 			equal(e, "the rows after "+what, got, after)
 		}
 
 		// The rerun is on another pool, so a lock or a lease that was kept stops it.
 		again := e.runner
 		if fault.Crash {
-			again = e.afterLease()
+			again = afterLease(e)
 		}
 		ctx, cancel := context.WithTimeout(e.Context(), longLease/10)
 		report, err := again.Run(ctx, m, options...)
@@ -110,10 +110,10 @@ func (e *env) interruptEach(m incremental.Model, reset func(), d depth, options 
 		if err != nil {
 			e.Fatalf("the rerun after %s: %s", what, explain(err))
 		}
-		equal(e, "the tables after a rerun that follows "+what, e.contents(), want)
+		equal(e, "the tables after a rerun that follows "+what, tableContents(e), want)
 		equal(e, "the mark after a rerun that follows "+what, report.Mark, undisturbed.Mark)
 		if !fault.Crash {
-			e.sessionIsClean(db, what)
+			sessionIsClean(e, db, what)
 		}
 	}
 }
@@ -130,7 +130,7 @@ const (
 
 // faults lists the ways to interrupt a run. A slow engine has only the first
 // two, and unless all tests were asked for, only a crash around the first write.
-func (e *env) faults(statements []interrupt.Statement, d depth) (faults []interrupt.Fault) {
+func faults(e *env, statements []interrupt.Statement, d depth) (faults []interrupt.Fault) {
 	ways := []interrupt.Fault{{After: true, Crash: true}, {}, {After: true}, {Crash: true}}
 	write := slices.IndexFunc(statements, func(s interrupt.Statement) bool { return s.Step == "write" || s.Step == "swap" || s.Step == "commit" })
 	for i, s := range statements {
@@ -172,7 +172,7 @@ var (
 
 // sessionIsClean checks that the last run on a pool of one changed no setting,
 // and left no temporary table.
-func (e *env) sessionIsClean(db *interrupt.DB, after string) {
+func sessionIsClean(e *env, db *interrupt.DB, after string) {
 	e.Helper()
 	statements := db.Statements()
 	db.Arm(interrupt.Fault{})

@@ -47,7 +47,7 @@ func resultsMarshalAndPrint(e *env) {
 	plan, err := e.runner.Plan(e.Context(), m)
 	e.check(err)
 	survivesJSON(e, plan, "incremental (the target has been loaded before)", "rev in [3, …)", "-- classify", "-- write", "-- clean up")
-	survivesJSON(e, e.compile(m, incremental.Inputs{Range: plan.Range}), "rev in [3, …)", "-- classify")
+	survivesJSON(e, compile(e, m, incremental.Inputs{Range: plan.Range}), "rev in [3, …)", "-- classify")
 	survivesJSON(e, e.load(m), "rev in [3, …)", "3 candidates: 1 inserted, 1 stale, 1 rejected", "mark 6", "stale id=1", "rejected id=NULL")
 	survivesJSON(e, status(), ": loaded", "mark 6", "1 inserted")
 
@@ -78,7 +78,7 @@ func marksOfEveryKindMarshal(e *env) {
 			next, err := selector.Next(survivesJSON(e, e.load(m).Mark, c.printed))
 			e.check(err)
 			e.insert("s", row{2, c.low}, row{3, c.mark}, row{4, c.high})
-			e.check(e.runByHand(e.compile(m, incremental.Inputs{Range: survivesJSON(e, next, c.printed)})))
+			e.check(runByHand(e, compile(e, m, incremental.Inputs{Range: survivesJSON(e, next, c.printed)})))
 			e.want("t", "id", "1", "3", "4")
 		})
 	}

@@ -20,7 +20,7 @@ import (
 type leaseClock struct{ milliseconds atomic.Int64 }
 
 func newLeaseClock(e *env) *leaseClock {
-	if !e.leased() {
+	if !usesLeases(e) {
 		e.Skip("runs take a lock, and no lease")
 	}
 	c := new(leaseClock)
@@ -45,7 +45,7 @@ func leaseIsRenewed(e *env) {
 	const lease = 300 * time.Millisecond
 	clock := newLeaseClock(e)
 	m := latest(e, "s", row{1, "a"})
-	resume := e.pause(m, clock.config(lease))
+	resume := pause(e, m, clock.config(lease))
 	for range 2 {
 		clock.pass(lease * 2 / 3)
 		renewed := []string{fmt.Sprint(clock.now().Add(lease).UnixMilli())}
@@ -55,9 +55,9 @@ func leaseIsRenewed(e *env) {
 			}
 		}
 		// The run counts a renewal only once it has the reply.
-		time.Sleep(e.moment() / 2)
+		time.Sleep(moment(e) / 2)
 	}
-	e.busy(e.newRunner(e.db, clock.config(lease)), m)
+	busy(e, e.newRunner(e.db, clock.config(lease)), m)
 
 	e.replace("s", row{1, "only a run that started over would read this"})
 	e.check(resume())
@@ -70,7 +70,7 @@ func expiredRunWritesNothingStale(e *env) {
 	m := latest(e, "s", row{1, "first"})
 	e.load(m)
 	e.replace("s", row{1, "stale"})
-	resume := e.pause(m, clock.config(longLease))
+	resume := pause(e, m, clock.config(longLease))
 
 	clock.pass(longLease)
 	e.replace("s", row{1, "new"})
@@ -78,7 +78,7 @@ func expiredRunWritesNothingStale(e *env) {
 	e.loads(m, counts{Updated: 1})
 
 	e.check(resume())
-	equal(e, "the tables", e.contents(), map[string][]string{"t": {"1 new"}, commit.LeaseTable: nil})
+	equal(e, "the tables", tableContents(e), map[string][]string{"t": {"1 new"}, commit.LeaseTable: nil})
 }
 
 // With no key and no selector, a run that started over would append its batch again.
@@ -112,11 +112,11 @@ func crashAmidWrites(e *env) (m incremental.Model, want map[string][]string, mar
 	m = d.start(e)
 	e.load(m)
 	d.advance(e)
-	restore := e.checkpoint()
-	db, runner := e.interruptible()
+	restore := checkpoint(e)
+	db, runner := interruptible(e)
 	undisturbed, err := runner.Run(e.Context(), m)
 	e.check(err)
-	want = e.contents()
+	want = tableContents(e)
 
 	restore()
 	write := slices.IndexFunc(db.Statements(), func(s interrupt.Statement) bool { return s.Step == "write" })
@@ -131,25 +131,25 @@ func crashAmidWrites(e *env) (m incremental.Model, want map[string][]string, mar
 func takeoverFinishesTheWrites(e *env) {
 	m, want, mark := crashAmidWrites(e)
 	e.replace("s")
-	e.busy(e.runner, m)
+	busy(e, e.runner, m)
 
 	// A takeover that fails must leave the intent for the next.
 	e.exec(`ALTER TABLE {t} RENAME COLUMN "n" TO "hidden"`)
-	if _, err := e.afterLease().Run(e.Context(), m); err == nil || !strings.Contains(err.Error(), commit.LeaseTable) {
+	if _, err := afterLease(e).Run(e.Context(), m); err == nil || !strings.Contains(err.Error(), commit.LeaseTable) {
 		e.Fatalf("got the error %s\nwant one that names the way out", explain(err))
 	}
 	e.exec(`ALTER TABLE {t} RENAME COLUMN "hidden" TO "n"`)
 
-	e.runner = e.afterLease()
+	e.runner = afterLease(e)
 	report := e.loads(m, counts{})
-	equal(e, "the tables after the takeover", e.contents(), want)
+	equal(e, "the tables after the takeover", tableContents(e), want)
 	equal(e, "the mark", report.Mark, mark)
 }
 
 func takeoverForgetsADroppedTarget(e *env) {
 	m, _, _ := crashAmidWrites(e)
 	e.exec("DROP TABLE {t}")
-	e.runner = e.afterLease()
+	e.runner = afterLease(e)
 	equal(e, "the mode", e.load(m).Mode, incremental.ModeInitial)
 	e.want("t", "id n", "1 11", "3 30", "5 50", "6 60")
 	equal(e, "the work tables", e.tables("_incremental_work"), nil)

@@ -131,7 +131,7 @@ func modelsThatDoNotFitTheSourceWriteNothing(e *env) {
 		refuse(e, m, merge, mistake)
 	}
 	tables := e.tables("%")
-	if e.leased() { // a run needs its lease before it can look at the source
+	if usesLeases(e) { // a run needs its lease before it can look at the source
 		tables = slices.DeleteFunc(tables, func(name string) bool { return strings.HasPrefix(name, "_incremental_lease") })
 	}
 	equal(e, "the tables", tables, []string{"s"})

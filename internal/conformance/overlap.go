@@ -13,7 +13,7 @@ import (
 )
 
 // together runs the models at once, each on a connection of its own.
-func (e *env) together(models []incremental.Model, options ...incremental.Option) []incremental.Report {
+func together(e *env, models []incremental.Model, options ...incremental.Option) []incremental.Report {
 	e.Helper()
 	reports, errs := make([]incremental.Report, len(models)), make([]error, len(models))
 	var runs sync.WaitGroup
@@ -39,7 +39,7 @@ func overlappingRunsActAsOne(e *env) {
 			m := d.start(e)
 			models := slices.Repeat([]incremental.Model{m}, rivals)
 			initial := 0
-			for _, report := range e.together(models) {
+			for _, report := range together(e, models) {
 				if report.Mode == incremental.ModeInitial {
 					initial++
 				}
@@ -47,19 +47,19 @@ func overlappingRunsActAsOne(e *env) {
 			equal(e, "the number of initial runs", initial, 1)
 			d.advance(e)
 			if e.slow() {
-				e.together(models)
+				together(e, models)
 				e.want("t", "id n", d.want...)
 				return
 			}
 
-			restore := e.checkpoint()
+			restore := checkpoint(e)
 			for _, options := range [][]incremental.Option{{incremental.FullRefresh()}, nil} {
 				restore()
 				e.load(m, options...)
-				want := e.contents()
+				want := tableContents(e)
 				restore()
-				e.together(models, options...)
-				equal(e, "the tables after overlapping runs", e.contents(), want)
+				together(e, models, options...)
+				equal(e, "the tables after overlapping runs", tableContents(e), want)
 			}
 			e.want("t", "id n", d.want...)
 		})
@@ -75,7 +75,7 @@ func latest(e *env, source string, rows ...row) incremental.Model {
 
 // pause starts a run and returns once it has staged its rows. The run goes on
 // when resume is called, which returns its error.
-func (e *env) pause(m incremental.Model, config incremental.Config) (resume func() error) {
+func pause(e *env, m incremental.Model, config incremental.Config) (resume func() error) {
 	e.Helper()
 	paused, released, done := make(chan struct{}), make(chan struct{}), make(chan error, 1)
 	wait := sync.OnceFunc(func() { close(paused); <-released })
@@ -100,7 +100,7 @@ func (e *env) pause(m incremental.Model, config incremental.Config) (resume func
 }
 
 // moment is long enough for a run to reach the lock.
-func (e *env) moment() time.Duration {
+func moment(e *env) time.Duration {
 	if e.slow() {
 		return 10 * time.Second
 	}
@@ -111,18 +111,18 @@ func (e *env) moment() time.Duration {
 func firstRunsOfTwoTargetsOverlap(e *env) {
 	a, b := latest(e, "a", row{1, "a"}), latest(e, "b", row{2, "b"})
 	b.Target = e.table("u")
-	for range e.repeats(5) {
-		e.together([]incremental.Model{a, b})
+	for range repeats(e, 5) {
+		together(e, []incremental.Model{a, b})
 		e.want("t", "", "1 a")
 		e.want("u", "", "2 b")
 		equal(e, "the rows of state", len(e.rows(stateTable)), 2)
-		e.dropLoaded()
+		dropLoaded(e)
 		e.exec("DROP TABLE {u}")
 	}
 }
 
 // repeats returns n, or 1 on a slow engine.
-func (e *env) repeats(n int) int {
+func repeats(e *env, n int) int {
 	if e.slow() {
 		return 1
 	}
@@ -131,22 +131,22 @@ func (e *env) repeats(n int) int {
 
 func pausedRunKeepsItsStage(e *env) {
 	a, b := latest(e, "a", row{1, "d1"}), latest(e, "b", row{2, "d2"})
-	resume := e.pause(a, incremental.Config{})
+	resume := pause(e, a, incremental.Config{})
 	var errA error
 	var first sync.WaitGroup
-	first.Go(func() { time.Sleep(e.moment()); errA = resume() })
+	first.Go(func() { time.Sleep(moment(e)); errA = resume() })
 	_, errB := e.runner.Run(e.Context(), b)
 	first.Wait()
 	e.check(errA)
 	e.check(errB)
 	e.want("t", "", "1 d1", "2 d2")
-	equal(e, "the tables left behind", e.sideTables(), nil)
+	equal(e, "the tables left behind", sideTables(e), nil)
 }
 
 func poolOfOneServesOverlappingRuns(e *env) {
 	a, b := latest(e, "a", row{1, "a"}), latest(e, "b", row{2, "b"})
 	e.db.SetMaxOpenConns(1)
-	e.together([]incremental.Model{a, b})
+	together(e, []incremental.Model{a, b})
 	e.want("t", "", "1 a", "2 b")
 
 	// A failure is recorded in a session of its own, which needs the connection back.
@@ -167,14 +167,14 @@ func runsNeedNothingOfTheSession(e *env) {
 	defer traffic.Wait()
 	defer stop()
 	traffic.Go(func() {
-		for ; ctx.Err() == nil; time.Sleep(e.moment() / 100) {
+		for ; ctx.Err() == nil; time.Sleep(moment(e) / 100) {
 			if _, err := other.ExecContext(e.Context(), "SELECT 1"); err != nil {
 				e.Errorf("the other traffic: %v", err)
 				return
 			}
 		}
 	})
-	for i := range e.repeats(50) {
+	for i := range repeats(e, 50) {
 		e.replace("s", row{1, i})
 		e.loads(m, counts{Updated: 1})
 		e.want("t", "", fmt.Sprint("1 ", i))

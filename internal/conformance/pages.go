@@ -134,7 +134,7 @@ func anOverlappingRunDoublesNoPage(e *env) {
 func interruptedPagesAreMadeGood(e *env) {
 	api := &pagedAPI[goRow]{pages: [][]goRow{{{1, 1, "a"}}, {{2, 1, "b"}}}}
 	m := incremental.Model{Target: e.table("t"), Source: api.source(), Strategy: strategy.Append{}}
-	e.interruptEach(m, e.dropLoaded, aroundWrites, incremental.RunID("once"))
+	interruptEach(e, m, func() { dropLoaded(e) }, aroundWrites, incremental.RunID("once"))
 }
 
 func aSpoolOfBadRowsCanBeDiscarded(e *env) {

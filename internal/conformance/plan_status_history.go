@@ -21,14 +21,14 @@ func planStatusHistoryTests() []test {
 	}
 }
 
-func (e *env) statusOf(m incremental.Model) incremental.Status {
+func statusOf(e *env, m incremental.Model) incremental.Status {
 	e.Helper()
 	status, err := e.runner.Status(e.Context(), m)
 	e.check(err)
 	return status
 }
 
-func (e *env) historyOf(m incremental.Model) []incremental.Report {
+func historyOf(e *env, m incremental.Model) []incremental.Report {
 	e.Helper()
 	runs, err := e.runner.History(e.Context(), m)
 	e.check(err)
@@ -36,7 +36,7 @@ func (e *env) historyOf(m incremental.Model) []incremental.Report {
 }
 
 // leavesAlone checks that an action changes no table, column or row of the schema.
-func (e *env) leavesAlone(action func()) {
+func leavesAlone(e *env, action func()) {
 	e.Helper()
 	snapshot := func() map[string][]string {
 		all := map[string][]string{}
@@ -53,7 +53,7 @@ func (e *env) leavesAlone(action func()) {
 func planShowsTheRunAndChangesNothing(e *env) {
 	m := sequenced(e, row{1, 7, "a"})
 	plan := func() (p incremental.Plan) {
-		e.leavesAlone(func() {
+		leavesAlone(e, func() {
 			var err error
 			p, err = e.runner.Plan(e.Context(), m)
 			e.check(err)
@@ -68,7 +68,7 @@ func planShowsTheRunAndChangesNothing(e *env) {
 	report := e.load(m)
 	equal(e, "the mode and reason", []string{string(p.Mode), p.Reason}, []string{string(report.Mode), report.Reason})
 	equal(e, "the range", p.Range, watermark.Range{From: watermark.Int(7)})
-	e.wantActions(p.Schema, "doubled added")
+	wantActions(e, p.Schema, "doubled added")
 	for _, phase := range []incremental.Phase{incremental.PhasePrepare, incremental.PhaseWrite} {
 		if !slices.ContainsFunc(p.Steps, func(s incremental.Step) bool { return s.Phase == phase && strings.Contains(s.SQL, "doubled") }) {
 			e.Fatalf("no step to %s the new column:\n%v", phase, p)
@@ -83,7 +83,7 @@ func planShowsTheRunAndChangesNothing(e *env) {
 
 func markCanBeReadSetAndReset(e *env) {
 	m := sequenced(e, row{1, 1, "a"}, row{2, 5, "b"}, row{3, 9, "c"})
-	equal(e, "the status at first", e.statusOf(m), incremental.Status{Target: m.Target})
+	equal(e, "the status at first", statusOf(e, m), incremental.Status{Target: m.Target})
 	if err := e.runner.SetMark(e.Context(), m, watermark.Time(march(1, 0))); !errors.Is(err, incremental.ErrModel) {
 		e.Fatalf("a time as the mark of an integer gave the error %v", err)
 	}
@@ -91,12 +91,12 @@ func markCanBeReadSetAndReset(e *env) {
 	e.loads(m, counts{Inserted: 1})
 
 	e.check(e.runner.SetMark(e.Context(), m, watermark.Int(5)))
-	equal(e, "the mark that was set", e.statusOf(m).Mark, watermark.Int(5))
+	equal(e, "the mark that was set", statusOf(e, m).Mark, watermark.Int(5))
 	e.loads(m, counts{Inserted: 1, Unchanged: 1})
 
 	e.check(e.runner.ResetMark(e.Context(), m))
 	equal(e, "the mode after a reset", e.loads(m, counts{Inserted: 1, Unchanged: 2}).Mode, incremental.ModeIncremental)
-	equal(e, "the mark", e.statusOf(m).Mark, watermark.Int(9))
+	equal(e, "the mark", statusOf(e, m).Mark, watermark.Int(9))
 }
 
 func statusGivesGapsAndPendingBackfills(e *env) {
@@ -104,18 +104,18 @@ func statusGivesGapsAndPendingBackfills(e *env) {
 	days.Batch = 10
 	m.Select, e.now = days, march(5, 12)
 	e.load(m, windowOf(marchDays(2, 4)))
-	equal(e, "the gaps", e.statusOf(m).Gaps, watermark.Ranges{marchDays(1, 2), marchDays(4, 5)})
+	equal(e, "the gaps", statusOf(e, m).Gaps, watermark.Ranges{marchDays(1, 2), marchDays(4, 5)})
 
 	addDouble(e, &m)
 	report := e.load(m)
-	status := e.statusOf(m)
+	status := statusOf(e, m)
 	equal(e, "the gaps after a run", status.Gaps, nil)
 	equal(e, "the last run", status.LastRun.RunID, report.RunID)
 	equal(e, "when the query changed", status.Redefined, e.now)
 	equal(e, "the pending backfills", status.Unfilled, map[string]watermark.Ranges{"doubled": {marchDays(2, 4)}})
 
 	e.load(m, windowOf(status.Unfilled["doubled"][0]))
-	equal(e, "the pending backfills afterwards", e.statusOf(m).Unfilled, nil)
+	equal(e, "the pending backfills afterwards", statusOf(e, m).Unfilled, nil)
 	e.want("t", "id doubled", "1 2", "2 4", "3 6")
 }
 
@@ -125,10 +125,10 @@ func historyKeepsFailuresToo(e *env) {
 	e.insert("s", row{nil, 2, "no key"})
 	e.fails(m, incremental.ErrData, "id=NULL")
 
-	runs := e.historyOf(m)
+	runs := historyOf(e, m)
 	equal(e, "the number of runs", len(runs), 2)
 	failed, kept := runs[0], runs[1]
-	e.wantMode(failed, incremental.ModeIncremental, "loaded before")
+	wantMode(e, failed, incremental.ModeIncremental, "loaded before")
 	equal(e, "whether the failure has its cause", strings.Contains(failed.Error, "id=NULL"), true)
 	equal(e, "the failure's range", failed.Range, watermark.Range{From: watermark.Int(1)})
 	equal(e, "the failure's counts", failed.Counts, counts{Candidates: 2, Unchanged: 1, Rejected: 1})

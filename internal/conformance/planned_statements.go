@@ -64,28 +64,28 @@ func plannedStatementsAreThoseThatRun(e *env) {
 			e.create("s", []string{"id int", "rev int", "day date", "op text"}, row{1, 1, "2026-03-01", "I"}, row{2, 2, "2026-03-01", nil})
 			m := c.model
 			m.Target, m.Source, m.Strategy, m.Refresh = e.table("t"), e.from("s"), unhinted{m.Strategy}, incremental.RefreshAllowed
-			e.runsAsPlanned(m, incremental.Inputs{Mode: incremental.ModeInitial})
+			runsAsPlanned(e, m, incremental.Inputs{Mode: incremental.ModeInitial})
 
 			e.replace("s", row{1, 3, "2026-03-02", "I"}, row{2, 4, "2026-03-01", "D"}, row{3, 5, "2026-03-02", nil})
 			var next incremental.Inputs
 			if m.Select != nil {
 				next.Range.From = watermark.Int(2)
 			}
-			e.runsAsPlanned(m, next)
-			e.runsAsPlanned(m, incremental.Inputs{Mode: incremental.ModeFullRefresh}, incremental.FullRefresh())
+			runsAsPlanned(e, m, next)
+			runsAsPlanned(e, m, incremental.Inputs{Mode: incremental.ModeFullRefresh}, incremental.FullRefresh())
 		})
 	}
 }
 
 // runsAsPlanned runs a model, and compares the statements that reach the driver with
 // those of its plan and, where Compile is told all that a run finds, of Compile.
-func (e *env) runsAsPlanned(m incremental.Model, in incremental.Inputs, options ...incremental.Option) {
+func runsAsPlanned(e *env, m incremental.Model, in incremental.Inputs, options ...incremental.Option) {
 	e.Helper()
 	options = append(options, incremental.RunID(fmt.Sprint("planned ", in.Mode)))
 	plan, err := e.runner.Plan(e.Context(), m, options...)
 	e.check(err)
 
-	db, runner := e.interruptible()
+	db, runner := interruptible(e)
 	if _, err := runner.Run(e.Context(), m, options...); err != nil {
 		e.Fatal(explain(err))
 	}

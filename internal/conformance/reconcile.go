@@ -34,7 +34,7 @@ func reconcileTests() []test {
 }
 
 // drifts reconciles a model and checks the findings, each as its kind and key.
-func (e *env) drifts(m incremental.Model, want []string, options ...incremental.Option) {
+func drifts(e *env, m incremental.Model, want []string, options ...incremental.Option) {
 	e.Helper()
 	d, err := e.runner.Reconcile(e.Context(), m, options...)
 	if err != nil {
@@ -57,21 +57,21 @@ func reconcileFindsWhatTheMarkMissed(e *env) {
 	e.load(m)
 	e.replace("s", row{1, 98, "new"}, row{2, 100, "b"}, row{4, 50, "late"})
 	e.loads(m, counts{Unchanged: 1})
-	e.leavesAlone(func() { e.drifts(m, []string{"differing id=1", "extra id=3", "missing id=4"}) })
+	leavesAlone(e, func() { drifts(e, m, []string{"differing id=1", "extra id=3", "missing id=4"}) })
 
-	e.drifts(m, []string{"differing id=1"}, incremental.Window(watermark.Int(95), watermark.Int(101)), incremental.Repair())
+	drifts(e, m, []string{"differing id=1"}, incremental.Window(watermark.Int(95), watermark.Int(101)), incremental.Repair())
 	e.want("t", "value", "new", "b", "deleted")
-	e.drifts(m, []string{"extra id=3", "missing id=4"}, incremental.Repair())
+	drifts(e, m, []string{"extra id=3", "missing id=4"}, incremental.Repair())
 	equal(e, "the repaired rows", e.rows("t"), e.rows("s"))
-	equal(e, "the mark", e.statusOf(m).Mark, watermark.Int(100))
+	equal(e, "the mark", statusOf(e, m).Mark, watermark.Int(100))
 }
 
 func reconcileFindsBadKeysInTheTarget(e *env) {
 	m := sequenced(e, row{1, 1, "a"}, row{2, 2, "b"})
 	e.create("t", []string{"id int", "seq int", "value text"}, row{1, 1, "a"}, row{1, 1, "a"}, row{2, 2, "b"}, row{nil, 3, "c"})
-	e.drifts(m, []string{"duplicate id=1", "null id=NULL"}, incremental.Repair())
+	drifts(e, m, []string{"duplicate id=1", "null id=NULL"}, incremental.Repair())
 	equal(e, "the repaired rows", e.rows("t"), e.rows("s"))
-	e.wantMode(e.load(m), incremental.ModeIncremental, "adopted")
+	wantMode(e, e.load(m), incremental.ModeIncremental, "adopted")
 }
 
 func reconcileComparesPartitions(e *env) {
@@ -80,9 +80,9 @@ func reconcileComparesPartitions(e *env) {
 	m := incremental.Model{Target: e.table("t"), Source: e.from("s"), Select: watermark.Partitions{Columns: batch}, Strategy: strategy.InsertOverwrite{Partition: batch}}
 	e.load(m)
 	e.replace("s", row{1, "a"}, row{2, "b"}, row{4, "d"})
-	e.drifts(m, []string{"differing batch=1", "extra batch=3", "missing batch=4"}, incremental.Repair())
+	drifts(e, m, []string{"differing batch=1", "extra batch=3", "missing batch=4"}, incremental.Repair())
 	equal(e, "the repaired rows", e.rows("t"), e.rows("s"))
-	e.drifts(m, nil)
+	drifts(e, m, nil)
 }
 
 func reconcileRespectsDeletes(e *env) {
@@ -90,11 +90,11 @@ func reconcileRespectsDeletes(e *env) {
 	merge.Tombstone.Flag = "gone"
 	m.Select, m.Strategy = watermark.HighWater{Column: "rev"}, merge
 	e.load(m)
-	e.drifts(m, nil)
+	drifts(e, m, nil)
 
 	e.insert("s", row{1, 4, nil, "D"}, row{2, 5, "back", nil})
-	e.drifts(m, []string{"extra id=1", "missing id=2"}, incremental.Repair())
-	e.drifts(m, nil)
+	drifts(e, m, []string{"extra id=1", "missing id=2"}, incremental.Repair())
+	drifts(e, m, nil)
 	e.want("t", "id value gone", "1 a 1", "2 back 0", "3 c 0")
 	e.check(e.runner.ResetMark(e.Context(), m))
 	e.load(m)
@@ -107,8 +107,8 @@ func reconcileComparesCurrentVersions(e *env) {
 	e.now = march(9, 0)
 	e.load(m)
 	e.insert("s", row{1, inMarch(2, 0), "late"}, row{2, inMarch(6, 0), "b"})
-	e.drifts(m, []string{"differing id=1"}, incremental.Repair())
-	e.drifts(m, nil)
+	drifts(e, m, []string{"differing id=1"}, incremental.Repair())
+	drifts(e, m, nil)
 	e.want("t", "id value _is_current", "1 a 0", "1 late 1", "2 b 1")
 }
 
@@ -116,7 +116,7 @@ func reconcileComparesIntervals(e *env) {
 	m, _ := dailyIntervals(e, row{0, "2026-02-01 00:00:00"}, row{1, inMarch(1, 9)}, row{2, inMarch(2, 9)})
 	e.now = march(3, 12)
 	e.load(m)
-	e.drifts(m, nil)
+	drifts(e, m, nil)
 
 	e.insert("s", row{3, inMarch(1, 10)}, row{4, inMarch(2, 9)})
 	d, err := e.runner.Reconcile(e.Context(), m, windowOf(marchDays(2, 3)), incremental.Repair())
@@ -135,7 +135,7 @@ func repairStaysInItsScope(e *env) {
 		e.Fatalf("a repair from an empty source gave the error %v", err)
 	}
 	e.insert("s", row{1, 2})
-	e.drifts(m, []string{"extra id=1", "missing id=2"}, incremental.Repair())
+	drifts(e, m, []string{"extra id=1", "missing id=2"}, incremental.Repair())
 	e.want("t", "", "1 2", "2 1", "2 2")
 }
 
@@ -169,9 +169,9 @@ func reconcileRepairsRetailOrders(e *env) {
 		want = append(want, fmt.Sprint(kind, " order_id=", r[0]))
 	}
 	equal(e, "the orders missed or stale", len(want), 36+2)
-	e.drifts(m, want)
-	e.drifts(m, want, incremental.Repair())
-	e.drifts(m, nil)
+	drifts(e, m, want)
+	drifts(e, m, want, incremental.Repair())
+	drifts(e, m, nil)
 
 	rebuilt := m
 	rebuilt.Target = e.table("rebuilt")
@@ -217,7 +217,7 @@ func retailArrivals(e *env, orders retail.Table, lookback time.Duration) (batche
 }
 
 // repairFails checks that a repair gives a kind of error, and changes no row.
-func (e *env) repairFails(m incremental.Model, kind error, options ...incremental.Option) {
+func repairFails(e *env, m incremental.Model, kind error, options ...incremental.Option) {
 	e.Helper()
 	before := e.rows(m.Target.Name)
 	if _, err := e.runner.Reconcile(e.Context(), m, append(options, incremental.Repair())...); !errors.Is(err, kind) {
@@ -234,9 +234,9 @@ func repairRemembersADelete(e *env) {
 			m.Select, m.Strategy = watermark.HighWater{Column: "rev"}, merge
 			e.load(m)
 			e.insert("s", row{1, 5, nil, "D"})
-			e.drifts(m, []string{"extra id=1"}, incremental.Repair())
+			drifts(e, m, []string{"extra id=1"}, incremental.Repair())
 			e.loads(m, counts{Stale: 1}, incremental.Window(watermark.Int(0), watermark.Int(3)))
-			e.drifts(m, nil)
+			drifts(e, m, nil)
 		})
 	}
 }
@@ -254,10 +254,10 @@ func repairPassesTheChecks(e *env) {
 		kind  error
 	}{{incremental.MaxRemoved(0.5), incremental.ErrCheck}, {incremental.NotNull("value"), incremental.ErrCheck}, {incremental.RowCount(2, 0).OnTarget(), onTarget}} {
 		m.Checks = []incremental.Check{c.check}
-		e.repairFails(m, c.kind)
+		repairFails(e, m, c.kind)
 	}
 	e.replace("t")
-	e.repairFails(m, incremental.ErrModel, incremental.Window(watermark.Int(1), watermark.Int(2)))
+	repairFails(e, m, incremental.ErrModel, incremental.Window(watermark.Int(1), watermark.Int(2)))
 }
 
 func repairAppliesUpdateExpressions(e *env) {
@@ -265,7 +265,7 @@ func repairAppliesUpdateExpressions(e *env) {
 	m := tableModel(e, strategy.Merge{Key: []string{"id"}, Revision: revision.Greatest("seq"), Set: map[string]string{"n": e.sql(`t."n" + s."n"`)}})
 	e.load(m)
 	e.replace("s", row{1, 2, 5})
-	e.drifts(m, []string{"differing id=1"}, incremental.Repair())
+	drifts(e, m, []string{"differing id=1"}, incremental.Repair())
 	e.want("t", "", "1 2 15")
 }
 
@@ -273,7 +273,7 @@ func reconcileKnowsWhatEndsAHistory(e *env) {
 	e.create("s", []string{"id int", "snapshot int"}, row{1, 1}, row{2, 1}, row{1, 2})
 	s := strategy.SCD2{Key: []string{"id"}, Time: "snapshot", CloseMissing: true}
 	e.load(tableModel(e, s))
-	e.drifts(tableModel(e, s), nil)
+	drifts(e, tableModel(e, s), nil)
 
 	s.CloseMissing = false
 	e.replace("s", row{3, 3})
@@ -289,6 +289,6 @@ func anotherScopesRowHidesNoDelete(e *env) {
 	m.Scope, m.Quarantine = map[string]watermark.Value{"shop": watermark.Int(1)}, e.table("bad")
 	e.load(m)
 	e.replace("s", row{2, 1}, row{1, 2})
-	e.drifts(m, []string{"extra id=1"})
+	drifts(e, m, []string{"extra id=1"})
 	e.loads(m, counts{Unchanged: 1, Rejected: 1, Removed: 1})
 }

@@ -101,7 +101,7 @@ func overwriteWidensAWatermarkToWholeGrains(e *env) {
 	e.insert("s", row{"2025-01-02 18:00:00", 4})
 	e.loads(m, counts{Inserted: 3, Removed: 2})
 	e.want("t", "id", "1", "2", "3", "4")
-	e.fails(m, incremental.ErrModel, "splits a day", incremental.Window(e.instant("2025-01-02T12:00:00Z"), e.instant("2025-01-03T00:00:00Z")))
+	e.fails(m, incremental.ErrModel, "splits a day", incremental.Window(instant(e, "2025-01-02T12:00:00Z"), instant(e, "2025-01-03T00:00:00Z")))
 }
 
 // There are more groups than a statement names, so they are found by a join.
@@ -148,7 +148,7 @@ func timeIntervalWindowsAreHalfOpen(e *env) {
 	// A time with no zone is in the same day whatever the session's zone is.
 	e.db.SetMaxOpenConns(1)
 	if e.q.Traits.Commit == dialect.InTransaction && !e.q.Traits.Dynamic {
-		e.setSessionZone()
+		setSessionZone(e)
 	}
 	e.loads(m, counts{Inserted: 2}, januaryDays(2, 3))
 	e.loads(m, counts{Inserted: 2, Removed: 2}, januaryDays(1, 2))
@@ -157,7 +157,7 @@ func timeIntervalWindowsAreHalfOpen(e *env) {
 
 // setSessionZone puts a pool of one connection five hours behind UTC, in
 // whichever spelling the engine takes.
-func (e *env) setSessionZone() {
+func setSessionZone(e *env) {
 	e.Helper()
 	var err error
 	for _, statement := range []string{"SET TIME ZONE 'America/Bogota'", "SET time_zone = '-05:00'", "ALTER SESSION SET TIMEZONE = 'America/Bogota'"} {

@@ -205,7 +205,7 @@ func retailCustomerHistoryInAnyOrder(e *env) {
 				e.want(m.Target.Name, "", first...)
 			}
 			e.want("t0", "_is_current", slices.Concat(slices.Repeat([]string{"1"}, 30), slices.Repeat([]string{"0"}, history.versions-30))...)
-			equal(e, "the flaws", e.validity(incremental.Validity{Table: e.table("t0"), Key: s.Key, Current: "_is_current"}), incremental.ValidityReport{})
+			equal(e, "the flaws", checkValidity(e, incremental.Validity{Table: e.table("t0"), Key: s.Key, Current: "_is_current"}), incremental.ValidityReport{})
 		})
 	}
 }
@@ -213,7 +213,7 @@ func retailCustomerHistoryInAnyOrder(e *env) {
 func retailSourceWindowsOverlapAndGap(e *env) {
 	customers := retailFile(e, retail.Customers)
 	e.create("s", customers.Definitions(), asRows(customers.Rows...)...)
-	report := e.validity(incremental.Validity{Table: e.table("s"), Key: []string{"customer_id"}, From: "valid_from", Until: "valid_until", Limit: 1000})
+	report := checkValidity(e, incremental.Validity{Table: e.table("s"), Key: []string{"customer_id"}, From: "valid_from", Until: "valid_until", Limit: 1000})
 	got, want := map[string]int{}, map[string]int{}
 	for _, flaw := range report.Flaws {
 		got[fmt.Sprint(flaw.Kind, " ", flaw.Key)]++

@@ -22,13 +22,13 @@ func runIDTests() []test {
 }
 
 func aRepeatedRunIDLoadsNothing(e *env) {
-	e.eachStrategyCase(func(e *env, d strategyCase) {
+	eachStrategyCase(e, func(e *env, d strategyCase) {
 		m, id := d.start(e), incremental.RunID(`job '1' \`)
 		first := e.load(m, id)
 		repeat := func() {
-			before := e.contents()
+			before := tableContents(e)
 			report := e.loads(m, first.Counts, id)
-			equal(e, "the tables after a repeat", e.contents(), before)
+			equal(e, "the tables after a repeat", tableContents(e), before)
 			equal(e, "whether it is a repeat", report.Repeated, true)
 			equal(e, "the mark of a repeat", report.Mark, first.Mark)
 		}
@@ -48,7 +48,7 @@ func appending(e *env) incremental.Model {
 func aRunIDMakesALostReplyHarmless(e *env) {
 	m := appending(e)
 	e.load(m)
-	db, runner := e.interruptible()
+	db, runner := interruptible(e)
 	_, err := runner.Run(e.Context(), m, incremental.RunID("undisturbed"))
 	e.check(err)
 	last := 0
@@ -62,13 +62,13 @@ func aRunIDMakesALostReplyHarmless(e *env) {
 	if !errors.Is(err, incremental.ErrUnknownCommit) || !incremental.Retryable(err) {
 		e.Fatalf("got the error %s, want an unknown commit", explain(err))
 	}
-	e.runner = e.afterLease()
+	e.runner = afterLease(e)
 	equal(e, "whether the retry is a repeat", e.load(m, incremental.RunID("lost")).Repeated, true)
 	e.want("t", "id", "1", "1", "1")
 }
 
 func overlappingCallsWithOneRunIDLoadOnce(e *env) {
-	reports := e.together(slices.Repeat([]incremental.Model{appending(e)}, 2), incremental.RunID("once"))
+	reports := together(e, slices.Repeat([]incremental.Model{appending(e)}, 2), incremental.RunID("once"))
 	equal(e, "whether just one is a repeat", reports[0].Repeated != reports[1].Repeated, true)
 	e.want("t", "id", "1")
 }
@@ -92,14 +92,14 @@ func aRunIDOutlastsACrashBeforeItsHistory(e *env) {
 	needsIntents(e)
 	m := appending(e)
 	e.load(m)
-	db, runner := e.interruptible()
+	db, runner := interruptible(e)
 	_, err := runner.Run(e.Context(), m)
 	e.check(err)
 	db.Arm(interrupt.Fault{At: 1 + slices.IndexFunc(db.Statements(), func(s interrupt.Statement) bool { return s.Step == "history" }), Crash: true})
 	_, err = runner.Run(e.Context(), m, incremental.RunID("lost"))
 	equal(e, "whether the commit is unknown", errors.Is(err, incremental.ErrUnknownCommit), true)
 
-	e.runner = e.afterLease()
+	e.runner = afterLease(e)
 	e.load(m)
 	equal(e, "whether the retry is a repeat", e.loads(m, counts{Inserted: 1}, incremental.RunID("lost")).Repeated, true)
 	e.want("t", "id", "1", "1", "1", "1")

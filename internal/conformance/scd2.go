@@ -105,7 +105,7 @@ func scd2NeverEndsBeforeItStarts(e *env) {
 // Any difference in the text that the engine keeps is a change, spacing included.
 func scd2ComparesJSONAsText(e *env) {
 	kind := "json"
-	if e.leased() { // warehouses and table formats have no such type, or take no text for it
+	if usesLeases(e) { // warehouses and table formats have no such type, or take no text for it
 		kind = "text"
 	}
 	e.create("s", []string{"id int", "doc " + kind})
@@ -217,7 +217,7 @@ func scd2ContinuesABruinTable(e *env) {
 	e.loads(tableModel(e, s), counts{Inserted: 1, Unchanged: 1, Closed: 2})
 	e.want("t", "id value _valid_from _valid_until _is_current", row{1, "a", at(1), at(2), 0}.line(), row{1, "b", at(2), at(5), 0}.line(), row{1, "c", at(5), end, 1}.line(),
 		row{2, "x", at(1), end, 1}.line(), row{3, "m", at(1), at(5), 0}.line())
-	equal(e, "the flaws", e.validity(incremental.Validity{Table: e.table("t"), Key: s.Key, OpenEnd: s.OpenEnd, Current: "_is_current"}), incremental.ValidityReport{})
+	equal(e, "the flaws", checkValidity(e, incremental.Validity{Table: e.table("t"), Key: s.Key, OpenEnd: s.OpenEnd, Current: "_is_current"}), incremental.ValidityReport{})
 }
 
 func scd2KeepsVersionsOfAColumnThatIsGone(e *env) {

@@ -16,7 +16,7 @@ func validityTests() []test {
 	}
 }
 
-func (e *env) validity(v incremental.Validity) incremental.ValidityReport {
+func checkValidity(e *env, v incremental.Validity) incremental.ValidityReport {
 	e.Helper()
 	report, err := e.runner.CheckValidity(e.Context(), v)
 	if err != nil {
@@ -46,12 +46,12 @@ func validityListsEachKindOfFlaw(e *env) {
 		{Kind: incremental.FlawSeveralCurrent, Key: "id=5"},
 		{Kind: incremental.FlawSeveralCurrent, Key: "id=6"},
 	}}
-	equal(e, "the report", e.validity(v), want)
+	equal(e, "the report", checkValidity(e, v), want)
 
 	v.Limit, v.Current = 1, ""
 	all := want.Flaws
 	want.SeveralCurrent, want.Flaws = 1, []incremental.Flaw{all[0], all[2], all[3], all[6]}
-	equal(e, "the report with a limit and no flag", e.validity(v), want)
+	equal(e, "the report with a limit and no flag", checkValidity(e, v), want)
 	equal(e, "the library's tables", e.tables("_inc"), nil)
 }
 
@@ -61,8 +61,8 @@ func validityComparesInstants(e *env) {
 		row{"a", nil, "2025-01-01 10:00:00", "2025-01-01T11:00:00Z"},
 		row{"a", nil, "2025-01-01T11:00:00.000001Z", nil},
 		row{"a", 1, "2025-01-01T09:00:00Z", nil})
-	from, until := e.instant("2025-01-01T11:00:00Z"), e.instant("2025-01-01T11:00:00.000001Z")
-	equal(e, "the report", e.validity(incremental.Validity{Table: e.table("w"), Key: []string{"shop", "bin"}}), incremental.ValidityReport{
+	from, until := instant(e, "2025-01-01T11:00:00Z"), instant(e, "2025-01-01T11:00:00.000001Z")
+	equal(e, "the report", checkValidity(e, incremental.Validity{Table: e.table("w"), Key: []string{"shop", "bin"}}), incremental.ValidityReport{
 		Gaps: 1, Flaws: []incremental.Flaw{{Kind: incremental.FlawGap, Key: "shop=a, bin=NULL", From: from, Until: until}},
 	})
 }

@@ -27,14 +27,14 @@ func schemaChangeTests() []test {
 
 // createFirst makes "t" by the first list of definitions that the engine takes,
 // and reports whether it took any.
-func (e *env) createFirst(spellings ...string) bool {
+func createFirst(e *env, spellings ...string) bool {
 	return slices.ContainsFunc(spellings, func(definitions string) bool {
 		_, err := e.db.ExecContext(e.Context(), e.sql("CREATE TABLE {t} ("+definitions+")"))
 		return err == nil
 	})
 }
 
-func (e *env) typeOf(table, column string) dialect.Type {
+func typeOf(e *env, table, column string) dialect.Type {
 	c, _ := e.columns(table).Find(column)
 	return e.q.Type(c)
 }
@@ -66,7 +66,7 @@ func eachSchemaPolicyDoesWhatItSays(e *env) {
 			m.OnSchemaChange = c.policy
 			report := e.load(m)
 			equal(e, "the mode", report.Mode, c.mode)
-			e.wantActions(report.Schema, c.actions...)
+			wantActions(e, report.Schema, c.actions...)
 			equal(e, "the columns", e.columns("t").Names(), c.columns)
 			e.want("t", "", c.rows...)
 			if !e.slow() {
@@ -81,7 +81,7 @@ func typesWidenAndNeverNarrow(e *env) {
 	e.create("s", []string{"id INTEGER", "tag VARCHAR(2)", "amt DECIMAL(5,4)"}, row{2, "xy", "1.2345"})
 	m := mergeByID(e)
 	m.OnSchemaChange = incremental.SyncAllColumns
-	tag := e.typeOf("t", "tag")
+	tag := typeOf(e, "t", "tag")
 	if e.q.Traits.WidensInClass {
 		e.fails(m, incremental.ErrSchema, `"amt"`)
 		e.recreate("s", []string{"id BIGINT", "tag VARCHAR(12)", "amt DECIMAL(9,2)"}, row{5_000_000_000, "abcdefghijkl", "1234567.89"})
@@ -91,19 +91,19 @@ func typesWidenAndNeverNarrow(e *env) {
 	}
 	e.load(m)
 	e.want("t", "id tag amt", "1 abcdefgh 1234.56", "2 xy 1.2345")
-	equal(e, "the type of tag", e.typeOf("t", "tag"), tag)
+	equal(e, "the type of tag", typeOf(e, "t", "tag"), tag)
 
 	e.recreate("s", []string{"id BIGINT", "tag VARCHAR(12)", "amt DECIMAL(5,4)"}, row{5_000_000_000, "abcdefghijkl", "0.0001"})
 	e.load(m)
 	e.want("t", "id tag amt", "1 abcdefgh 1234.56", "2 xy 1.2345", "5000000000 abcdefghijkl 0.0001")
-	e.wantActions(e.loads(m, counts{Unchanged: 1}).Schema)
+	wantActions(e, e.loads(m, counts{Unchanged: 1}).Schema)
 }
 
 func wideningKeepsAColumnsDeclaration(e *env) {
 	const portable = `qty INTEGER NOT NULL, tag VARCHAR(8) DEFAULT 'it''s', note VARCHAR(8) DEFAULT 'NULL'`
-	rich := e.createFirst(`id INTEGER NOT NULL AUTO_INCREMENT PRIMARY KEY COMMENT 'the shop''s \\ id', ` + portable +
+	rich := createFirst(e, `id INTEGER NOT NULL AUTO_INCREMENT PRIMARY KEY COMMENT 'the shop''s \\ id', `+portable+
 		", seen DATETIME DEFAULT CURRENT_TIMESTAMP ON UPDATE CURRENT_TIMESTAMP")
-	if !rich && !e.createFirst("id INTEGER, "+portable+", seen TIMESTAMP DEFAULT CURRENT_TIMESTAMP") {
+	if !rich && !createFirst(e, "id INTEGER, "+portable+", seen TIMESTAMP DEFAULT CURRENT_TIMESTAMP") {
 		e.Skip("the engine has no column defaults")
 	}
 	e.create("s", []string{"id int", "qty int", "tag VARCHAR(20)", "note text", "seen time"}, row{5_000_000_000, 5_000_000_000, "longer than eight", "a", inMarch(1, 0)})
@@ -130,7 +130,7 @@ func wideningKeepsAColumnsDeclaration(e *env) {
 }
 
 func wideningKeepsAColumnsCheck(e *env) {
-	if !e.createFirst("id BIGINT, qty INTEGER CHECK (qty > 0)") {
+	if !createFirst(e, "id BIGINT, qty INTEGER CHECK (qty > 0)") {
 		e.Skip("the engine has no CHECK constraints")
 	}
 	e.create("s", []string{"id int", "qty int"}, row{1, 1})
@@ -165,7 +165,7 @@ func unrelatedTypeNeedsARefresh(e *env) {
 		e.fails(m, incremental.ErrUnsupported, "drop the target")
 		return
 	}
-	e.wantActions(e.load(m).Schema, "id retyped", "code retyped")
+	wantActions(e, e.load(m).Schema, "id retyped", "code retyped")
 	e.want("t", "id code", "k 007")
 	equal(e, "the warnings", e.loads(m, counts{Unchanged: 1}).Warnings, nil)
 }
@@ -176,7 +176,7 @@ func retypingNeverDropsDependants(e *env) {
 	e.load(m)
 	addDependants(e, "code")
 	e.exec("CREATE VIEW {w} AS SELECT * FROM {v}")
-	indexes := e.indexNames("t")
+	indexes := indexNames(e, "t")
 	e.recreate("s", []string{"id int", "code text"}, row{1, "007"})
 
 	// An engine either carries the view over or refuses, and never drops it.
@@ -187,12 +187,12 @@ func retypingNeverDropsDependants(e *env) {
 		}
 	}
 	equal(e, "the view", e.texts(e.sql("SELECT * FROM {w}")), [][]string{{"1", want}})
-	equal(e, "the indexes", e.indexNames("t"), indexes)
+	equal(e, "the indexes", indexNames(e, "t"), indexes)
 }
 
 func lostColumnKeepsItsValuesAndDefault(e *env) {
 	fallback := "none"
-	if !e.createFirst("id BIGINT, v VARCHAR(9), note VARCHAR(9) DEFAULT 'none'") {
+	if !createFirst(e, "id BIGINT, v VARCHAR(9), note VARCHAR(9) DEFAULT 'none'") {
 		fallback = "NULL"
 		e.create("t", []string{"id int", "v text", "note text"})
 	}
@@ -221,14 +221,14 @@ func awkwardColumnNamesAreAdded(e *env) {
 		want = []string{"id", "select", "unit cost"}
 	}
 	equal(e, "the columns", e.columns("t").Names(), want)
-	e.wantActions(e.loads(m, counts{Unchanged: 1}).Schema)
+	wantActions(e, e.loads(m, counts{Unchanged: 1}).Schema)
 }
 
 func generatedColumnsAreLeftAlone(e *env) {
 	const rest = ", id VARCHAR(9), qty BIGINT, twice BIGINT GENERATED ALWAYS AS (qty * 2)"
-	identity := e.createFirst(
+	identity := createFirst(e,
 		"sk INTEGER PRIMARY KEY AUTOINCREMENT"+rest, "sk BIGINT AUTO_INCREMENT PRIMARY KEY"+rest, "sk BIGINT GENERATED ALWAYS AS IDENTITY"+rest+" STORED")
-	if !identity && !e.createFirst("sk DOUBLE DEFAULT random()"+rest) {
+	if !identity && !createFirst(e, "sk DOUBLE DEFAULT random()"+rest) {
 		e.Skip("the engine has no generated columns")
 	}
 	e.exec("INSERT INTO {t} (id, qty) VALUES ('a', 2)")
@@ -236,7 +236,7 @@ func generatedColumnsAreLeftAlone(e *env) {
 	e.create("s", []string{"id VARCHAR(9)", "qty int"}, row{"a", 5}, row{"b", 1})
 	m := mergeByID(e)
 	m.OnSchemaChange = incremental.SyncAllColumns
-	e.wantActions(e.loads(m, counts{Inserted: 1, Updated: 1}).Schema)
+	wantActions(e, e.loads(m, counts{Inserted: 1, Updated: 1}).Schema)
 	e.want("t", "id qty twice", "a 5 10", "b 1 2")
 	keys := e.rows("t", "id", "sk")
 	if keys[0] != "a "+first || keys[1] == "b "+first || keys[1] == "b NULL" {

@@ -27,7 +27,7 @@ func forTenant(m incremental.Model, tenant string) incremental.Model {
 }
 
 // ofTenant returns a tenant's rows of a table, with some columns or with all.
-func (e *env) ofTenant(tenant, table string, names ...string) (rows []string) {
+func ofTenant(e *env, tenant, table string, names ...string) (rows []string) {
 	if len(names) == 0 {
 		names = slices.DeleteFunc(e.columns(table).Names(), func(name string) bool { return strings.EqualFold(name, "tenant") })
 	}
@@ -40,7 +40,7 @@ func (e *env) ofTenant(tenant, table string, names ...string) (rows []string) {
 }
 
 func noStrategyTouchesAnotherScope(e *env) {
-	e.eachStrategyCase(func(e *env, d strategyCase) {
+	eachStrategyCase(e, func(e *env, d strategyCase) {
 		m := d.start(e)
 		e.create("tenants", []string{"tenant text"}, row{"a"}, row{"b"})
 		both := e.sql(`SELECT s.*, o."tenant" FROM {s} AS s CROSS JOIN {tenants} AS o`)
@@ -49,8 +49,8 @@ func noStrategyTouchesAnotherScope(e *env) {
 			return forTenant(m, tenant)
 		}
 		rowsOfB := func() (all [][]string) {
-			for _, table := range append(e.sideTables(), "t") {
-				all = append(all, e.ofTenant("b", table))
+			for _, table := range append(sideTables(e), "t") {
+				all = append(all, ofTenant(e, "b", table))
 			}
 			return all
 		}
@@ -61,7 +61,7 @@ func noStrategyTouchesAnotherScope(e *env) {
 
 		d.advance(e)
 		second := e.load(of("a"))
-		equal(e, "the rows of the scope", e.ofTenant("a", "t", "id", "n"), want)
+		equal(e, "the rows of the scope", ofTenant(e, "a", "t", "id", "n"), want)
 		equal(e, "the other scope's rows after a run", rowsOfB(), before)
 		e.load(of("a"), incremental.FullRefresh())
 		equal(e, "the other scope's rows after a refresh", rowsOfB(), before)
@@ -71,7 +71,7 @@ func noStrategyTouchesAnotherScope(e *env) {
 		e.fails(leaky, incremental.ErrData, "outside Model.Scope")
 
 		e.loads(of("b"), second.Counts)
-		equal(e, "the other scope's rows after its own run", e.ofTenant("b", "t", "id", "n"), want)
+		equal(e, "the other scope's rows after its own run", ofTenant(e, "b", "t", "id", "n"), want)
 	})
 }
 

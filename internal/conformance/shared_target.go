@@ -23,7 +23,7 @@ func modelsStartOverWhenAnotherClearsTheirTarget(e *env) {
 	}
 	loadBoth()
 	e.fails(a, incremental.ErrProtected, "another model", incremental.FullRefresh())
-	e.repairFails(a, incremental.ErrProtected)
+	repairFails(e, a, incremental.ErrProtected)
 	a.Refresh = incremental.RefreshAllowed
 	loadBoth(incremental.FullRefresh())
 	e.exec("DROP TABLE {t}")
@@ -48,9 +48,9 @@ func columnStaysWhileAnotherModelLoadsIt(e *env) {
 	e.load(b)
 
 	e.recreate("s", []string{"id int", "seq int"}, row{1, 1})
-	e.wantActions(e.load(a).Schema, "value kept")
+	wantActions(e, e.load(a).Schema, "value kept")
 	e.want("t", "", "1 1 a", "11 1 k")
 	e.recreate("more", []string{"id int", "seq int"}, row{11, 1})
-	e.wantActions(e.load(b).Schema, "value dropped")
+	wantActions(e, e.load(b).Schema, "value dropped")
 	e.want("t", "", "1 1", "11 1")
 }

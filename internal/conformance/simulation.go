@@ -106,10 +106,10 @@ func (s scenario) agreesWithTheSimulation(e *env) {
 	case full():
 		loads *= 20
 	}
-	loads = e.setting(loadsVariable, loads)
+	loads = setting(e, loadsVariable, loads)
 	p := newReplayer(e, s)
 	defer func() { e.Logf("%+v", p.tally) }()
-	for seed := e.setting(seedVariable, 1); loads > 0; seed, loads = seed+1, loads-loadsInAStory {
+	for seed := setting(e, seedVariable, 1); loads > 0; seed, loads = seed+1, loads-loadsInAStory {
 		story := simulation.Story(uint64(seed), s.rules, min(loads, loadsInAStory))
 		failure := p.play(story)
 		if failure == nil {
@@ -135,7 +135,7 @@ func (s scenario) agreesWithTheSimulation(e *env) {
 }
 
 // setting returns the number in an environment variable, if it is set.
-func (e *env) setting(variable string, otherwise int) int {
+func setting(e *env, variable string, otherwise int) int {
 	text := os.Getenv(variable)
 	if text == "" {
 		return otherwise

@@ -42,7 +42,7 @@ type replayer struct {
 }
 
 func newReplayer(e *env, s scenario) *replayer {
-	faulty, _ := e.interruptible()
+	faulty, _ := interruptible(e)
 	return &replayer{env: e, scenario: s, faulty: faulty}
 }
 

@@ -144,7 +144,7 @@ func commitSlowly(ctx context.Context, db *sql.DB, statement string, delay time.
 }
 
 func commitSafeRefusesAnOldSnapshot(e *env) {
-	if refusesCommitSafe(e) || e.leased() {
+	if refusesCommitSafe(e) || usesLeases(e) {
 		return
 	}
 	e.create("s", []string{"seq int"}, row{1})

@@ -10,7 +10,7 @@ import (
 )
 
 // inGo returns the rows of a table whose values have no spaces, as text.
-func (e *env) inGo(table string) (rows [][]any) {
+func inGo(e *env, table string) (rows [][]any) {
 	for _, text := range e.rows(table) {
 		var r []any
 		for value := range strings.FieldsSeq(text) {
@@ -24,11 +24,11 @@ func (e *env) inGo(table string) (rows [][]any) {
 }
 
 func everyStrategyWorksWithEverySource(e *env) {
-	e.eachStrategyCase(func(e *env, d strategyCase) {
+	eachStrategyCase(e, func(e *env, d strategyCase) {
 		m := d.start(e)
 		columns, remote := e.columns("s"), e.connect()
 		loadAll := func() {
-			rows := e.inGo("s")
+			rows := inGo(e, "s")
 			for name, source := range map[string]incremental.Source{
 				"slice":  incremental.Slice(rows, columns...),
 				"remote": incremental.Remote(remote, e.dialect, e.from("s")),

@@ -47,7 +47,7 @@ func strategyCases() []strategyCase {
 
 // eachStrategyCase runs a subtest for each strategy. Unless every test was asked for,
 // a slow engine has only the first.
-func (e *env) eachStrategyCase(test func(*env, strategyCase)) {
+func eachStrategyCase(e *env, test func(*env, strategyCase)) {
 	all := strategyCases()
 	if e.slow() && !full() {
 		all = all[:1]

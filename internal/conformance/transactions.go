@@ -30,28 +30,28 @@ func transactionTests() []test {
 // a transaction, checks that it is refused before the transaction is used.
 func inCallersTransaction(test func(*env)) func(*env) {
 	return func(e *env) {
-		if t := e.q.Traits; t.Commit == dialect.InTransaction && t.DDL != dialect.DDLAlwaysCommits && !e.leased() {
+		if t := e.q.Traits; t.Commit == dialect.InTransaction && t.DDL != dialect.DDLAlwaysCommits && !usesLeases(e) {
 			test(e)
 			return
 		}
-		e.failsIn(new(sql.Tx), mergeFrom(e, incremental.Slice([]goRow{})), incremental.ErrUnsupported, "cannot be atomic")
+		failsIn(e, new(sql.Tx), mergeFrom(e, incremental.Slice([]goRow{})), incremental.ErrUnsupported, "cannot be atomic")
 	}
 }
 
-func (e *env) begin() *sql.Tx {
+func beginTx(e *env) *sql.Tx {
 	tx, err := e.db.BeginTx(e.Context(), nil)
 	e.check(err)
 	e.Cleanup(func() { _ = tx.Rollback() })
 	return tx
 }
 
-func (e *env) execIn(tx *sql.Tx, text string) {
+func execIn(e *env, tx *sql.Tx, text string) {
 	e.Helper()
 	_, err := tx.ExecContext(e.Context(), e.sql(text))
 	e.check(err)
 }
 
-func (e *env) loadIn(tx *sql.Tx, m incremental.Model, options ...incremental.Option) incremental.Report {
+func loadIn(e *env, tx *sql.Tx, m incremental.Model, options ...incremental.Option) incremental.Report {
 	e.Helper()
 	report, err := e.runner.RunTx(e.Context(), tx, m, options...)
 	if err != nil {
@@ -60,7 +60,7 @@ func (e *env) loadIn(tx *sql.Tx, m incremental.Model, options ...incremental.Opt
 	return report
 }
 
-func (e *env) failsIn(tx *sql.Tx, m incremental.Model, kind error, mention string) {
+func failsIn(e *env, tx *sql.Tx, m incremental.Model, kind error, mention string) {
 	e.Helper()
 	if _, err := e.runner.RunTx(e.Context(), tx, m); !errors.Is(err, kind) || !strings.Contains(err.Error(), mention) {
 		e.Fatalf("got the error %s\nwant %v, mentioning %q", explain(err), kind, mention)
@@ -68,32 +68,32 @@ func (e *env) failsIn(tx *sql.Tx, m incremental.Model, kind error, mention strin
 }
 
 func runTxEndsWithTheCallersTransaction(e *env) {
-	e.eachStrategyCase(func(e *env, d strategyCase) {
+	eachStrategyCase(e, func(e *env, d strategyCase) {
 		m := d.start(e)
 		e.load(m)
 		d.advance(e)
 		e.db.SetMaxOpenConns(1) // so that RunTx can use nothing but the transaction
-		before, progress := e.contents(), e.rows(stateTable)
+		before, progress := tableContents(e), e.rows(stateTable)
 		unchanged := func() {
-			equal(e, "the tables after a rollback", e.contents(), before)
+			equal(e, "the tables after a rollback", tableContents(e), before)
 			equal(e, "the state after a rollback", e.rows(stateTable), progress)
 		}
 
-		tx := e.begin()
+		tx := beginTx(e)
 		if spec, _ := m.Strategy.Spec(); spec.Rebuilds && e.q.Traits.DDL != dialect.DDLRollsBack {
-			e.failsIn(tx, m, incremental.ErrUnsupported, "would commit the caller's transaction")
+			failsIn(e, tx, m, incremental.ErrUnsupported, "would commit the caller's transaction")
 			e.check(tx.Rollback())
 			unchanged()
 			return
 		}
-		e.loadIn(tx, m)
-		e.loadIn(tx, m, incremental.FullRefresh())
+		loadIn(e, tx, m)
+		loadIn(e, tx, m, incremental.FullRefresh())
 		e.check(tx.Rollback())
 		unchanged()
 
-		tx = e.begin()
-		e.loadIn(tx, m)
-		e.loadIn(tx, m)
+		tx = beginTx(e)
+		loadIn(e, tx, m)
+		loadIn(e, tx, m)
 		e.check(tx.Commit())
 		e.want("t", "id n", d.want...)
 	})
@@ -114,11 +114,11 @@ func runTxTwiceCommitsWithTheOffset(e *env) {
 	for _, end := range []func(*sql.Tx) error{(*sql.Tx).Rollback, (*sql.Tx).Commit} {
 		e.want("t", "id", "0")
 		e.want("offsets", "", "0")
-		tx := e.begin()
-		e.execIn(tx, `UPDATE {offsets} SET "position" = 1`)
-		e.loadIn(tx, batch(goRow{1, 1, "a"}))
-		e.loadIn(tx, batch(goRow{2, 2, "b"}))
-		e.execIn(tx, `UPDATE {offsets} SET "position" = "position" + 1`)
+		tx := beginTx(e)
+		execIn(e, tx, `UPDATE {offsets} SET "position" = 1`)
+		loadIn(e, tx, batch(goRow{1, 1, "a"}))
+		loadIn(e, tx, batch(goRow{2, 2, "b"}))
+		execIn(e, tx, `UPDATE {offsets} SET "position" = "position" + 1`)
 		e.check(end(tx))
 	}
 	e.want("t", "id", "0", "1", "2")
@@ -128,13 +128,13 @@ func runTxTwiceCommitsWithTheOffset(e *env) {
 func runTxCreatesATargetOnlyIfThatIsAtomic(e *env) {
 	e.create("offsets", []string{"position int"}, row{0})
 	m := mergeFrom(e, incremental.Slice([]goRow{{1, 1, "a"}}))
-	tx := e.begin()
-	e.execIn(tx, `UPDATE {offsets} SET "position" = 1`)
+	tx := beginTx(e)
+	execIn(e, tx, `UPDATE {offsets} SET "position" = 1`)
 	if e.q.Traits.DDL == dialect.DDLRollsBack {
-		e.loadIn(tx, m)
-		equal(e, "the counts of a second call", e.loadIn(tx, m).Counts, counts{Candidates: 1, Unchanged: 1})
+		loadIn(e, tx, m)
+		equal(e, "the counts of a second call", loadIn(e, tx, m).Counts, counts{Candidates: 1, Unchanged: 1})
 	} else {
-		e.failsIn(tx, m, incremental.ErrUnsupported, "load once with Run")
+		failsIn(e, tx, m, incremental.ErrUnsupported, "load once with Run")
 	}
 	e.check(tx.Rollback())
 	equal(e, "the tables", e.tables(""), []string{"offsets"})
@@ -150,14 +150,14 @@ func aFailedRunTxLeavesTheTransactionUsable(e *env) {
 	paged.Source = (&pagedAPI[goRow]{}).source()
 	checked.Checks = []incremental.Check{incremental.Unique("id").OnTarget()}
 
-	tx := e.begin()
-	e.execIn(tx, `UPDATE {offsets} SET "position" = 1`)
-	e.failsIn(tx, broken, errOutage, "")
-	e.failsIn(tx, paged, incremental.ErrUnsupported, "Pages commits each page")
+	tx := beginTx(e)
+	execIn(e, tx, `UPDATE {offsets} SET "position" = 1`)
+	failsIn(e, tx, broken, errOutage, "")
+	failsIn(e, tx, paged, incremental.ErrUnsupported, "Pages commits each page")
 	if e.q.Traits.Savepoints { // this one fails after it has written
-		e.failsIn(tx, checked, incremental.ErrCheck, "")
+		failsIn(e, tx, checked, incremental.ErrCheck, "")
 	}
-	e.loadIn(tx, batch(goRow{2, 2, "b"}))
+	loadIn(e, tx, batch(goRow{2, 2, "b"}))
 	e.check(tx.Commit())
 	e.want("t", "id", "0", "2")
 	e.want("offsets", "", "1")
@@ -172,8 +172,8 @@ func unindexed(e *env) incremental.Model {
 
 func aRunWaitsForAnOpenRunTx(e *env) {
 	m := unindexed(e)
-	tx := e.begin()
-	e.loadIn(tx, m)
+	tx := beginTx(e)
+	loadIn(e, tx, m)
 	committed := make(chan error, 1)
 	time.AfterFunc(200*time.Millisecond, func() { committed <- tx.Commit() })
 	e.loads(m, counts{Unchanged: 1})
@@ -183,7 +183,7 @@ func aRunWaitsForAnOpenRunTx(e *env) {
 
 func runTxOnAStaleSnapshotDoublesNothing(e *env) {
 	m := unindexed(e)
-	tx := e.begin()
+	tx := beginTx(e)
 	var n int
 	e.check(tx.QueryRowContext(e.Context(), e.sql("SELECT COUNT(*) FROM {t}")).Scan(&n))
 
@@ -210,9 +210,9 @@ func runTxOnAStaleSnapshotDoublesNothing(e *env) {
 func aRolledBackRunIDIsFreeAgain(e *env) {
 	m, id := consumer(e)(goRow{1, 1, "a"}), incremental.RunID("offset 1")
 	for _, end := range []func(*sql.Tx) error{(*sql.Tx).Rollback, (*sql.Tx).Commit} {
-		tx := e.begin()
-		equal(e, "whether a first call is a repeat", e.loadIn(tx, m, id).Repeated, false)
-		equal(e, "whether a second call is a repeat", e.loadIn(tx, m, id).Repeated, true)
+		tx := beginTx(e)
+		equal(e, "whether a first call is a repeat", loadIn(e, tx, m, id).Repeated, false)
+		equal(e, "whether a second call is a repeat", loadIn(e, tx, m, id).Repeated, true)
 		e.check(end(tx))
 	}
 	e.want("t", "id", "0", "1")

@@ -69,8 +69,8 @@ func typeCases() []typeCase {
 	}
 }
 
-// values returns a table's rows as the driver gives them, sorted by "id".
-func (e *env) values(table, list string) (all [][]string) {
+// valuesOf returns a table's rows as the driver gives them, sorted by "id".
+func valuesOf(e *env, table, list string) (all [][]string) {
 	e.Helper()
 	rows, err := e.db.QueryContext(e.Context(), "SELECT "+list+e.sql(" FROM {"+table+`} ORDER BY "id"`))
 	e.check(err)
@@ -102,7 +102,7 @@ func (s typeCase) find(e *env) (typeCase, bool) {
 	for _, s := range []typeCase{s, cast} {
 		if e.accepts(e.sql("INSERT INTO {probe} VALUES ") + "(1, " + s.a + "), (2, " + s.b + ")") {
 			// The alias keeps a driver from reusing a statement prepared for another type.
-			stored := e.values("probe", e.q.Quote("v")+" AS v"+digest.Of(s.kind))
+			stored := valuesOf(e, "probe", e.q.Quote("v")+" AS v"+digest.Of(s.kind))
 			return s, stored[0][0] != stored[1][0]
 		}
 	}
@@ -143,7 +143,7 @@ func ordinaryTypesSurvive(e *env) {
 	n, list, id := int64(len(found)), strings.Join(names, ", "), []string{"id"}
 	survive := func(table string) {
 		e.Helper()
-		equal(e, "the values of "+table, e.values(table, list), e.values("s", list))
+		equal(e, "the values of "+table, valuesOf(e, table, list), valuesOf(e, "s", list))
 	}
 
 	merge := incremental.Model{Target: e.table("t"), Source: e.from("s"), Strategy: strategy.Merge{Key: id}}
@@ -175,7 +175,7 @@ func ordinaryTypesSurvive(e *env) {
 	fill(false)
 	e.loads(multiset, counts{Inserted: n, Unchanged: 1})
 	e.load(history)
-	equal(e, "the number of versions", int64(len(e.values("v", list))), 2*n+1)
+	equal(e, "the number of versions", int64(len(valuesOf(e, "v", list))), 2*n+1)
 }
 
 // caseless returns a type of text that ignores letter case, or "" if there is none.

@@ -30,7 +30,7 @@ func uploadsKeepWithinTheLimits(e *env) {
 	d := e.dialect.Definition()
 	d.Traits.MaxParams, d.Traits.MaxStatement = 7, 10_000
 	e.dialect = d
-	db, runner := e.interruptible()
+	db, runner := interruptible(e)
 	e.runner = runner
 
 	long := strings.Repeat("x", 6000)
@@ -65,7 +65,7 @@ func bytesThatTheHostReusesAreKept(e *env) {
 			}
 		}
 	})))
-	equal(e, "the bytes", e.blobs("t", "data"), []string{"a", "b"})
+	equal(e, "the bytes", blobsOf(e, "t", "data"), []string{"a", "b"})
 }
 
 func aThousandColumnsUpload(e *env) {
@@ -109,7 +109,7 @@ func megabyteValuesUpload(e *env) {
 		rows[i] = document{i, texts[i], []byte(blobs[i])}
 	}
 	e.loads(incremental.Model{Target: e.table("t"), Source: incremental.Slice(rows), Strategy: strategy.Append{}}, counts{Inserted: 5})
-	equal(e, "whether the values are whole", slices.Equal(e.blobs("t", "text"), texts) && slices.Equal(e.blobs("t", "blob"), blobs), true)
+	equal(e, "whether the values are whole", slices.Equal(blobsOf(e, "t", "text"), texts) && slices.Equal(blobsOf(e, "t", "blob"), blobs), true)
 }
 
 func bulkHookFillsTheWorkTable(e *env) {
