@@ -133,6 +133,7 @@ const (
 	WarnRehearsed  WarningKind = outcome.WarnRehearsed  // target checks ran on a copy
 	WarnUnusual    WarningKind = outcome.WarnUnusual    // see Unusual
 	WarnQuarantine WarningKind = outcome.WarnQuarantine // rows were set aside
+	WarnShared     WarningKind = outcome.WarnShared     // rows that another model wrote were, or may have been, removed
 	WarnCleanup    WarningKind = outcome.WarnCleanup    // the load committed, and tidying up failed
 )
 

@@ -44,8 +44,9 @@ type Input struct {
 
 // Batch is the candidates of one commit.
 type Batch struct {
-	Load  strategy.Load
-	Steps []strategy.Step // stage the rows
+	Load    strategy.Load
+	Steps   []strategy.Step // evaluate the source
+	Respell []strategy.Step // then give times in keys the spelling that the target has
 
 	// Inline says that there are no Steps: the strategy's first step evaluates the source.
 	Inline bool
@@ -85,17 +86,17 @@ func Stage(in Input) Batch {
 	}
 
 	table := b.table()
-	respell := respell(q, d, table)
-	if in.OnePass && slices.EqualFunc(in.Source, d.Load.Columns, sameType) && !b.policyIs(watermark.SkipNulls) && len(respell) == 0 {
+	b.Respell = respell(q, d, table)
+	if in.OnePass && slices.EqualFunc(in.Source, d.Load.Columns, sameType) && !b.policyIs(watermark.SkipNulls) && len(b.Respell) == 0 {
 		b.Inline, b.Load.Batch, b.args = true, rows.Relation(q.SQL), in.Args
 		return b
 	}
 	b.Load.Batch = q.Table(table)
-	b.Steps = append([]strategy.Step{
+	b.Steps = []strategy.Step{
 		{Name: "stage", SQL: q.CreateWork(table, into), Creates: table},
 		// An INSERT converts values as the target would, where a CAST might cut them.
 		{Name: "stage", SQL: sqlb.Insert(q.SQL, table, into, rows.SQL(q.SQL)), Args: in.Args},
-	}, respell...)
+	}
 	return b
 }
 

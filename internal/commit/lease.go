@@ -14,6 +14,7 @@ import (
 	"github.com/incremental/incremental/internal/conn"
 	"github.com/incremental/incremental/internal/fault"
 	"github.com/incremental/incremental/internal/hostsql"
+	"github.com/incremental/incremental/internal/panics"
 )
 
 // LeaseTable is the name of the table of leases, in the target's schema.
@@ -35,6 +36,7 @@ type lease struct {
 	expires atomic.Int64 // in Unix milliseconds
 	writing sync.Mutex   // the run's own updates would conflict
 	stop    func()
+	renewal panics.Relay // a panic in the host's clock or logger
 }
 
 // holder is a row of the table of leases.
@@ -157,6 +159,7 @@ func (l *lease) keepAlive(ctx context.Context) {
 	var renewing sync.WaitGroup
 	l.stop = func() { cancel(); renewing.Wait() }
 	renewing.Go(func() {
+		defer l.renewal.Catch()
 		ticker := time.NewTicker(max(l.length/3, time.Millisecond))
 		defer ticker.Stop()
 		for l.check() == nil {
@@ -177,6 +180,7 @@ func (l *lease) keepAlive(ctx context.Context) {
 // expired, so that the next run takes it over at once.
 func (l *lease) release(ctx context.Context, clean bool) error {
 	l.stop()
+	defer l.renewal.Resume()
 	if clean && l.remove(ctx, l.owner) == nil {
 		return nil
 	}

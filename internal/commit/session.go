@@ -7,7 +7,6 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/incremental/incremental/dialect"
@@ -29,6 +28,7 @@ type Config struct {
 	SQL    hostsql.SQL
 	Target dialect.Table
 
+	Lends    bool // the host's own code will be given the connection
 	Lock     bool // whether to exclude other runs on Target
 	Lease    time.Duration
 	Clock    func() time.Time
@@ -44,8 +44,10 @@ type Session struct {
 	config Config
 	q      hostsql.SQL
 	pinned *sql.Conn // nil where the engine keeps no session
-	tx     *sql.Tx   // the session's own open transaction
+	tx     driver.Tx // the session's own open transaction
 	lease  *lease
+
+	borrowed *sql.Conn // a second connection of the pool, or nil
 
 	locked   bool // a lock may be held
 	saved    bool // the savepoint in the caller's transaction is open
@@ -54,39 +56,45 @@ type Session struct {
 	keepWork bool // a recorded intent still needs the work tables
 }
 
-// Open starts a session. It waits for the lock until ctx ends, or fails with
-// fault.ErrBusy on an engine that does not wait. Close it even if Open fails.
-func Open(ctx context.Context, c Config) (*Session, error) {
-	s := &Session{Conn: conn.New(c.DB, c.SQL, c.Observer), Target: c.Target, Token: conn.NewToken(), config: c, q: c.SQL}
+// New returns a session that holds nothing yet. Defer Close before calling Open, which
+// may fail or panic when it holds something.
+func New(c Config) *Session {
+	return &Session{Conn: conn.New(c.DB, c.SQL, c.Observer), Target: c.Target, Token: conn.NewToken(), config: c, q: c.SQL}
+}
+
+// Open starts the session. It waits for the lock until ctx ends, or fails with
+// fault.ErrBusy on an engine that does not wait.
+func (s *Session) Open(ctx context.Context) error {
+	c := s.config
 	traits, leased := c.SQL.Traits, len(c.SQL.Lock(c.Target)) == 0
 	if c.Tx != nil {
-		return s, s.join(ctx, leased)
+		return s.join(ctx, leased)
 	}
 	if leased {
 		// A lease must be seen by others at once, so it is taken outside any transaction.
 		if err := s.findSchema(ctx); err != nil {
-			return s, err
+			return err
 		}
 		if c.Lock {
 			if err := s.takeLease(ctx); err != nil {
-				return s, err
+				return err
 			}
 		}
 	}
 	if traits.Commit == dialect.InTransaction || traits.Temporary {
 		pinned, err := c.DB.Conn(ctx)
 		if err != nil {
-			return s, conn.FromDriver(ctx, s.q, err)
+			return conn.FromDriver(ctx, s.q, err)
 		}
 		s.pinned = pinned
 		s.Conn.Use(pinned)
 	}
 	if traits.Commit == dialect.InTransaction && traits.DDL != dialect.DDLAlwaysCommits {
 		if err := s.begin(ctx); err != nil {
-			return s, err
+			return err
 		}
 	}
-	return s, s.lock(ctx)
+	return s.lock(ctx)
 }
 
 // join starts the session in the caller's transaction.
@@ -109,15 +117,25 @@ func (s *Session) findSchema(ctx context.Context) error {
 	if s.Target.Schema != "" {
 		return nil
 	}
-	names, err := conn.Select[sql.NullString](ctx, s.Conn, "schema", s.q.Schema(s.Target))
-	if err != nil {
-		return err
+	schema, err := s.schemaOf(ctx, s.Target)
+	if err == nil && schema == "" {
+		err = fault.New(fault.ErrModel, "Target.Schema: the connection has no current schema; name one")
 	}
-	if len(names) == 0 || names[0].String == "" {
-		return fault.New(fault.ErrModel, "Target.Schema: the connection has no current schema; name one")
+	s.Target.Schema = schema
+	return err
+}
+
+// DefaultSchema returns the schema in which a table that names none would be created.
+func (s *Session) DefaultSchema(ctx context.Context) (string, error) {
+	return s.schemaOf(ctx, dialect.Table{Catalog: s.Target.Catalog, Name: "_incremental_no_such_table"})
+}
+
+func (s *Session) schemaOf(ctx context.Context, t dialect.Table) (string, error) {
+	names, err := conn.Select[sql.NullString](ctx, s.Conn, "schema", s.q.Schema(t))
+	if len(names) == 0 {
+		return "", err
 	}
-	s.Target.Schema = names[0].String
-	return nil
+	return names[0].String, err
 }
 
 func (s *Session) lock(ctx context.Context) error {
@@ -160,54 +178,3 @@ func Work(q hostsql.SQL, target dialect.Table, token string) dialect.Table {
 	}
 	return q.Work(target, name)
 }
-
-// Close undoes whatever was not committed and releases what the session holds,
-// even if ctx has ended. A connection that cannot be cleaned is discarded.
-func (s *Session) Close(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
-	defer cancel()
-
-	traits := s.q.Traits
-	undone, err := s.rollBack(ctx)
-	if s.pinned != nil && (s.tainted || err != nil) && !traits.Temporary && traits.DDL != dialect.DDLRollsBack {
-		// The transaction may still be open, and dropping a work table would commit it.
-		discard(s.pinned)
-		s.pinned = nil
-		s.Conn.Use(s.config.DB)
-	}
-	if !s.keepWork && (!undone || traits.DDL != dialect.DDLRollsBack) {
-		err = errors.Join(err, s.Conn.DropWork(ctx))
-	}
-	if unlock := s.q.Unlock(s.Target); s.locked && unlock != "" {
-		err = errors.Join(err, s.Conn.Exec(ctx, "clean up", unlock))
-	}
-	if s.pinned != nil {
-		if err != nil || s.tainted {
-			discard(s.pinned)
-		}
-		_ = s.pinned.Close() // fails only if it is closed already
-	}
-	if s.lease != nil {
-		err = errors.Join(err, s.lease.release(ctx, err == nil && !s.keepWork))
-	}
-	return err
-}
-
-// rollBack undoes the open transaction or savepoint, and reports whether there was one.
-func (s *Session) rollBack(ctx context.Context) (bool, error) {
-	switch {
-	case s.tx != nil:
-		s.Conn.Use(s.pinned)
-		// SQLite rolls an interrupted transaction back by itself.
-		if err := s.tx.Rollback(); err != nil && !strings.Contains(err.Error(), "no transaction is active") {
-			return true, err
-		}
-		return true, nil
-	case s.saved:
-		return true, s.Conn.Run(ctx, strategy.Steps("clean up", "ROLLBACK TO "+savepoint, "RELEASE "+savepoint)...)
-	}
-	return false, nil
-}
-
-// discard closes a connection, so that the pool does not use it again.
-func discard(c *sql.Conn) { _ = c.Raw(func(any) error { return driver.ErrBadConn }) }

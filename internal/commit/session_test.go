@@ -48,10 +48,10 @@ func load(t *testing.T, d dialect.Dialect, expect func(script)) error {
 	expect(script{mock})
 
 	ctx := t.Context()
-	s, err := commit.Open(ctx, commit.Config{
+	s := commit.New(commit.Config{
 		DB: db, SQL: hostsql.For(d), Target: dialect.Table{Schema: "mart", Name: "loans"}, Lock: true, Lease: time.Hour, Clock: time.Now,
 	})
-	if err == nil {
+	if err = s.Open(ctx); err == nil {
 		err = s.Conn.Run(ctx, strategy.Step{SQL: "stage", Creates: s.Work()})
 	}
 	if err == nil {

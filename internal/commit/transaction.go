@@ -69,13 +69,22 @@ func (s *Session) Finish(ctx context.Context) error {
 func (s *Session) begin(ctx context.Context) error {
 	// The transaction outlives ctx so that Close, and not database/sql, ends it.
 	lasting := context.WithoutCancel(ctx)
+	level := s.q.Traits.Isolation
 	err := s.Conn.Do(ctx, "begin", "BEGIN", func(context.Context) (err error) {
-		s.tx, err = s.pinned.BeginTx(lasting, &sql.TxOptions{Isolation: s.q.Traits.Isolation})
+		if s.config.Lends {
+			if s.tx, err = beginInDriver(lasting, s.pinned, level); s.tx != nil || err != nil {
+				return err
+			}
+		}
+		tx, err := s.pinned.BeginTx(lasting, &sql.TxOptions{Isolation: level})
+		if err == nil {
+			s.tx = tx
+			s.Conn.Use(tx)
+		}
 		return err
 	})
 	switch {
 	case err == nil:
-		s.Conn.Use(s.tx)
 	case conn.Contended(err):
 		return busy(err)
 	default:
@@ -85,9 +94,12 @@ func (s *Session) begin(ctx context.Context) error {
 }
 
 func (s *Session) endTransaction(ctx context.Context) error {
-	err := s.Conn.Do(ctx, "commit", "COMMIT", func(context.Context) error { return s.tx.Commit() })
-	s.tx = nil
-	s.Conn.Use(s.pinned)
+	err := s.Conn.Do(ctx, "commit", "COMMIT", func(context.Context) error {
+		tx := s.tx
+		s.tx = nil
+		s.Conn.Use(s.pinned)
+		return tx.Commit()
+	})
 	s.tainted = s.tainted || err != nil && !refused(err)
 	return err
 }

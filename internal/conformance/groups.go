@@ -54,7 +54,7 @@ func operationTests() []test {
 func embeddingTests() []test {
 	return slices.Concat(
 		[]test{{"EveryStrategyWorksWithEverySource", everyStrategyWorksWithEverySource}},
-		goRowTests(), uploadTests(), pageTests(), remoteTests(), scopeTests(), transactionTests(), runIDTests(), customSelectorTests(),
+		goRowTests(), uploadTests(), pageTests(), remoteTests(), scopeTests(), transactionTests(), runIDTests(), customSelectorTests(), callbackTests(),
 	)
 }
 

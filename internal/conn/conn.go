@@ -24,7 +24,7 @@ type Querier interface {
 // Statement is what an observer is told of a statement.
 type Statement struct {
 	Step       string
-	Background bool // it may run on another goroutine than the run's
+	Background bool // it keeps a lease or tidies up, perhaps on another goroutine than the run's
 }
 
 // Observer is called before each statement. It returns the statement's context,
@@ -56,6 +56,9 @@ func (c *Conn) Use(on Querier) { c.on = on }
 func (c *Conn) Background(db *sql.DB) *Conn {
 	return &Conn{SQL: c.SQL, on: db, observer: c.observer, background: true}
 }
+
+// ToBackground marks the statements that follow as background ones.
+func (c *Conn) ToBackground() { c.background = true }
 
 // NewToken returns a random word that is safe in a table's name.
 func NewToken() string { return strings.ToLower(rand.Text()[:16]) }

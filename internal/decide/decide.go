@@ -66,8 +66,8 @@ type Facts struct {
 	State    state.State
 
 	// Other models of the target are looked for only if a Choice asks.
-	Shared bool            // one has loaded the same scope
-	Needed dialect.Columns // the columns that they load
+	Others []state.Other   // those whose scopes overlap the model's
+	Needed dialect.Columns // the columns that any of them loads
 }
 
 // Exists reports whether the target exists.

@@ -91,7 +91,7 @@ func Progress(f Facts, d Decision, refresh bool) watermark.Progress {
 
 // NextState returns the state after a load with the given counts, but for its
 // progress and backfills. HasRows is false where the counts leave it in doubt.
-func NextState(f Facts, d Decision, c outcome.Counts) state.State {
+func NextState(m Model, f Facts, d Decision, c outcome.Counts) state.State {
 	old := f.State
 	next := state.State{
 		Version: old.Version,
@@ -101,6 +101,12 @@ func NextState(f Facts, d Decision, c outcome.Counts) state.State {
 			Protected: d.Spec.Protected, Maintained: d.Storage.Columns.Names(),
 			Runs: old.Runs, Recent: old.Recent,
 		},
+	}
+	switch {
+	case m.RefreshAllowed:
+		next.Refresh = refreshAllowed
+	case m.RefreshNever:
+		next.Refresh = refreshNever
 	}
 	for _, column := range f.Source {
 		if _, ok := d.Columns.Stored[column.Name]; ok {

@@ -22,8 +22,8 @@ type Choice struct {
 // Fresh reports whether nothing that is stored counts.
 func (c Choice) Fresh() bool { return c.Mode != Incremental }
 
-// AsksShared reports whether the choice depends on Facts.Shared, or has to respect it.
-func (c Choice) AsksShared() bool { return c.Fresh() || c.Adopt }
+// AsksOthers reports whether the choice depends on Facts.Others, or has to respect it.
+func (c Choice) AsksOthers() bool { return c.Fresh() || c.Adopt }
 
 // AsksNeeded reports whether the choice depends on Facts.Needed.
 func (c Choice) AsksNeeded() bool { return !c.Fresh() && len(c.Columns.Drop) > 0 }
@@ -58,7 +58,7 @@ func chooseMode(r Request, f Facts) Choice {
 		return Choice{Mode: Incremental, Reason: "the target has been loaded before"}
 	case !f.State.Progress.Mark.IsZero() || f.State.Selector != "":
 		return Choice{Mode: Incremental, Reason: "the target is adopted from where its mark was set"}
-	case f.Shared: // another model's rows say nothing of this one's progress
+	case len(f.Others) > 0: // another model's rows say nothing of this one's progress
 		return Choice{Mode: Incremental, Reason: "the target is shared, and this model has not loaded it before"}
 	default:
 		return Choice{Mode: Incremental, Reason: "the target has rows and no state, so it is adopted", Adopt: true}
@@ -78,7 +78,7 @@ func checkRefresh(m Model, r Request, f Facts, c Choice) error {
 		why = m.Spec.Name + " keeps history that the source may not have"
 	case f.State.Protected:
 		why = "the target holds a history"
-	case f.Shared:
+	case len(f.Others) > 0:
 		why = "another model has rows in the target"
 	case m.Transient:
 		why = "a source in Go may not give every row again"

@@ -10,6 +10,7 @@ import (
 	"github.com/incremental/incremental/internal/fault"
 	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/internal/schema"
+	"github.com/incremental/incremental/internal/state"
 	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
 )
@@ -51,7 +52,7 @@ func noState(s *situation)    { s.State.Columns, s.State.HasRows = nil, false }
 func leftEmpty(s *situation)  { s.Occupied, s.State.HasRows = false, false }
 func markSet(s *situation)    { s.State.Progress.Mark = watermark.Int(7) }
 func markReset(s *situation)  { s.State.Selector = "HighWater on id" }
-func shared(s *situation)     { s.Shared = true }
+func shared(s *situation)     { s.Others = []state.Other{{Name: "other"}} }
 func refresh(s *situation)    { s.Refresh = true }
 func window(s *situation)     { s.Window = true }
 func continues(s *situation)  { s.Continues = true }
@@ -113,8 +114,8 @@ func TestModeFollowsFromTheFacts(t *testing.T) {
 
 			// A run looks for other models only if the choice that it makes without them asks.
 			alone := s.Facts
-			alone.Shared = false
-			if first := decide.Choose(s.Model, s.Request, alone); first.Reason != got.Reason && !first.AsksShared() {
+			alone.Others = nil
+			if first := decide.Choose(s.Model, s.Request, alone); first.Reason != got.Reason && !first.AsksOthers() {
 				t.Errorf("the choice depends on other models, and does not ask for them")
 			}
 		})

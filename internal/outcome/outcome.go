@@ -129,6 +129,7 @@ const (
 	WarnRehearsed  = "rehearsed"
 	WarnUnusual    = "unusual"
 	WarnQuarantine = "quarantine"
+	WarnShared     = "shared"
 	WarnCleanup    = "cleanup"
 )
 

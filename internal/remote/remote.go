@@ -5,7 +5,6 @@ package remote
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"fmt"
 	"strings"
 
@@ -33,8 +32,8 @@ func failed(err error) error {
 }
 
 // Describe returns a reader for a query's columns, as the driver reports them.
-func Describe(ctx context.Context, db *sql.DB, q hostsql.SQL, query string, args []any) (Reader, error) {
-	r := Reader{SQL: q, conn: conn.New(db, q, nil)}
+func Describe(ctx context.Context, on conn.Querier, q hostsql.SQL, query string, args []any) (Reader, error) {
+	r := Reader{SQL: q, conn: conn.New(on, q, nil)}
 	// The comment keeps a driver from reusing a statement prepared for other columns.
 	types, err := r.conn.ColumnTypes(ctx, "source", "SELECT * FROM "+dialect.Subquery(query)+" AS s WHERE 1 = 0 -- "+conn.NewToken(), args...)
 	for _, t := range types {

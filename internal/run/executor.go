@@ -55,7 +55,7 @@ type entry struct {
 	// rows, if set, is a query on the written target that settles state.HasRows.
 	rows string
 
-	forgetOthers bool // the other models' rows are gone
+	forget []state.Other // models whose rows are gone
 
 	// history, if set, returns the steps that add an outcome to the history.
 	history func(*state.Store, outcome.Outcome) []strategy.Step
@@ -109,9 +109,7 @@ func (x live) commit(ctx context.Context, c changes) error {
 	if e.rows != "" {
 		change.After = []strategy.Step{x.Store.NoteRows(e.rows)}
 	}
-	if e.forgetOthers {
-		change.Writes = append(slices.Clip(change.Writes), x.Store.ForgetOthers())
-	}
+	change.Writes = slices.Concat(change.Writes, x.Store.Forget(e.forget))
 	committed := func() outcome.Outcome {
 		o := *x.out
 		o.Commits, o.Mark = o.Commits+1, e.state.Progress.Mark

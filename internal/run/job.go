@@ -95,16 +95,16 @@ type Observer interface {
 
 // inSession does some work in a session of its own.
 func (j Job) inSession(ctx context.Context, lock bool, work func(context.Context, *commit.Session) error) (err error) {
-	s, err := commit.Open(ctx, commit.Config{
+	s := commit.New(commit.Config{
 		DB: j.DB, Tx: j.Tx, SQL: j.Model.SQL, Target: j.Model.Target,
-		Lock: lock, Lease: j.Lease, Clock: j.Clock, Observer: j.Observer.Statement,
+		Lends: j.Bulk != nil, Lock: lock, Lease: j.Lease, Clock: j.Clock, Observer: j.Observer.Statement,
 	})
 	defer func() {
 		if closeErr := s.Close(ctx); closeErr != nil && err == nil {
 			j.Observer.CleanupFailed(ctx, closeErr)
 		}
 	}()
-	if err != nil {
+	if err := s.Open(ctx); err != nil {
 		return err
 	}
 	return s.ClassifyError(work(ctx, s))

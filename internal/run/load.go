@@ -6,14 +6,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/batch"
 	"github.com/incremental/incremental/internal/check"
 	"github.com/incremental/incremental/internal/conn"
 	"github.com/incremental/incremental/internal/decide"
 	"github.com/incremental/incremental/internal/fault"
 	"github.com/incremental/incremental/internal/outcome"
-	"github.com/incremental/incremental/internal/probe"
-	"github.com/incremental/incremental/internal/selection"
 	"github.com/incremental/incremental/internal/state"
 	"github.com/incremental/incremental/internal/target"
 	"github.com/incremental/incremental/revision"
@@ -27,30 +26,32 @@ const pruneEvery = 10
 // load is the task of a run: the model's strategy judges the batch and writes it.
 type load struct {
 	options Options
-	prober  probe.Prober
 	began   time.Time // by the real clock
 
 	keep   int // runs in the history
 	encode func(outcome.Outcome) []byte
 }
 
-func (j Job) newLoad(prober probe.Prober, began time.Time) load {
-	return load{options: j.Options, prober: prober, began: began, keep: j.History, encode: j.Encode}
+func (j Job) newLoad(began time.Time) load {
+	return load{options: j.Options, began: began, keep: j.History, encode: j.Encode}
 }
 
-func (load) prepare(ctx context.Context, p pipeline, in start) (target.Sides, error) {
+func (load) prepare(ctx context.Context, p pipeline, in start) (ready preparation, err error) {
 	if err := p.exec.assert(ctx, check.Guards(in.guards...)...); err != nil {
-		return target.Sides{}, err
+		return ready, err
 	}
 	if err := p.exec.createState(ctx); err != nil {
-		return target.Sides{}, err
+		return ready, err
 	}
 	tables := p.tables(in)
-	sides, err := tables.Sides(ctx, p.exec.describe)
-	if err != nil {
-		return sides, err
+	if ready.sides, err = tables.Sides(ctx, p.exec.describe); err != nil {
+		return ready, err
 	}
-	return sides, p.exec.define(ctx, slices.Concat(tables.Extend(), sides.Ready)...)
+	extend := tables.Extend()
+	if p.model.SQL.Traits.DDL == dialect.DDLRollsBack { // its locks stop readers until the commit
+		extend, ready.afterSource = nil, extend
+	}
+	return ready, p.exec.define(ctx, slices.Concat(extend, ready.sides.Ready)...)
 }
 
 func (load) stage(in start, b batch.Input) batch.Input {
@@ -66,7 +67,7 @@ func (load) stage(in start, b batch.Input) batch.Input {
 }
 
 func (l load) judge(ctx context.Context, p pipeline, in start, sides target.Sides, b batch.Batch) (*changes, error) {
-	v, seen, err := l.classify(ctx, p, in.selection, b)
+	v, seen, err := l.classify(ctx, p, in, b)
 	if err != nil {
 		return nil, err
 	}
@@ -88,6 +89,10 @@ func (l load) judge(ctx context.Context, p pipeline, in start, sides target.Side
 	if err != nil {
 		return nil, err
 	}
+	sharing, err := share(ctx, p, in, counts)
+	if err != nil {
+		return nil, err
+	}
 	subject := check.Subject{
 		Commit: check.Commit{Swaps: w.Swap != "", CanUndo: tables.CanUndo(w)}, Batch: v.Accepted(), Swap: w.Swap,
 		Lost: func(context.Context, *conn.Conn) (int64, error) { return check.Shrinkage(in.decision, counts), nil },
@@ -105,16 +110,18 @@ func (l load) judge(ctx context.Context, p pipeline, in start, sides target.Side
 	subject.Copy, c.rehearsal = rehearsal.Target, rehearsal.Steps
 	c.checks, c.WriteSet = p.model.Checks.Schedule(in.decision, subject), tables.Arrange(w, sides, rehearsal)
 	c.entry = func(ctx context.Context, db *conn.Conn) (entry, error) {
-		return l.entry(ctx, db, in, counts, seen, p.out)
+		next := decide.NextState(p.model.Model, in.facts, in.decision, counts)
+		next.Progress = in.selection.Advance(seen)
+		return l.entry(ctx, db, in, entry{state: next, forget: sharing.Forget}, p.out)
 	}
 	return &c, nil
 }
 
 // classify gives each row its verdict, and finds what the selector must know of them.
-func (l load) classify(ctx context.Context, p pipeline, s selection.Selection, b batch.Batch) (v batch.Verdicts, seen watermark.Outcome, err error) {
+func (l load) classify(ctx context.Context, p pipeline, in start, b batch.Batch) (v batch.Verdicts, seen watermark.Outcome, err error) {
 	var size batch.Size
 	if !b.Inline {
-		if size, seen, err = l.measure(ctx, p, s, b, b.Load.Batch); err != nil {
+		if size, seen, err = measureBatch(ctx, p, in, b, b.Load.Batch); err != nil {
 			return v, seen, err
 		}
 		if err := p.exec.run(ctx, Stage, b.SkipNulls(size)...); err != nil {
@@ -131,7 +138,7 @@ func (l load) classify(ctx context.Context, p pipeline, s selection.Selection, b
 		return v, seen, err
 	}
 	if b.Inline && b.HasCursor() { // with no cursor, the tally finds all that a measure would
-		if size, seen, err = l.measure(ctx, p, s, b, v.Summary.Verdicts); err != nil {
+		if size, seen, err = measureBatch(ctx, p, in, b, v.Summary.Verdicts); err != nil {
 			return v, seen, err
 		}
 	}
@@ -147,19 +154,19 @@ func (l load) classify(ctx context.Context, p pipeline, s selection.Selection, b
 	return v, seen, nil
 }
 
-// measure reads the size and the cursor of a batch whose rows are in a relation.
-func (l load) measure(ctx context.Context, p pipeline, s selection.Selection, b batch.Batch, relation string) (size batch.Size, seen watermark.Outcome, err error) {
+// measureBatch reads the size and the cursor of a batch whose rows are in a relation.
+func measureBatch(ctx context.Context, p pipeline, in start, b batch.Batch, relation string) (size batch.Size, seen watermark.Outcome, err error) {
 	selector := p.model.Select
 	err = p.exec.read(ctx, func(ctx context.Context, c *conn.Conn) (err error) {
-		if seen.Writers, err = selector.Writers(ctx, l.prober); err != nil {
+		if seen.Writers, err = selector.Writers(ctx, in.prober); err != nil {
 			return err
 		}
-		if size, err = b.Measure(ctx, c, relation, l.prober.Horizon()); err != nil {
+		if size, err = b.Measure(ctx, c, relation, in.prober.Horizon()); err != nil {
 			return err
 		}
 		p.out.AddWarnings(size.Warnings...)
 		seen.Max = size.Max
-		return s.CheckCursor(size.Max)
+		return in.selection.CheckCursor(size.Max)
 	})
 	if err != nil {
 		return size, seen, err
@@ -194,16 +201,28 @@ func (load) write(ctx context.Context, p pipeline, d decide.Decision, v batch.Ve
 	return w, counts, p.exec.assert(ctx, check.NotEmptied(d, v, w, counts))
 }
 
-// entry returns the state that follows the load, and how the run is recorded.
-func (l load) entry(ctx context.Context, c *conn.Conn, in start, counts outcome.Counts, seen watermark.Outcome, out *outcome.Outcome) (e entry, err error) {
-	d, next := in.decision, decide.NextState(in.facts, in.decision, counts)
-	next.Progress = in.selection.Advance(seen)
-	if next.Unfilled, err = in.selection.Unfilled(ctx, c, in.facts, d); err != nil {
+// share returns what the load does to other models of the target.
+func share(ctx context.Context, p pipeline, in start, counts outcome.Counts) (s decide.Sharing, err error) {
+	if !in.decision.MayRemoveOthers(counts) { // nor does a plan, which has no counts
+		return decide.ShareFresh(in.facts, in.decision), nil
+	}
+	others, err := in.store.Others(ctx)
+	if err != nil {
+		return s, err
+	}
+	s, err = decide.ShareRemoval(p.model.Model, in.selection.Rows, others)
+	p.out.AddWarnings(s.Warnings...)
+	return s, err
+}
+
+// entry completes what the load stores: its backfills, and how the run is recorded.
+func (l load) entry(ctx context.Context, c *conn.Conn, in start, e entry, out *outcome.Outcome) (_ entry, err error) {
+	d := in.decision
+	if e.state.Unfilled, err = in.selection.Unfilled(ctx, c, in.facts, d); err != nil {
 		return e, err
 	}
-	out.Unfilled = slices.Sorted(maps.Keys(next.Unfilled))
-	e = entry{state: next, forgetOthers: d.Fresh() && in.facts.Shared}
-	if !next.HasRows && d.Occupied {
+	out.Unfilled = slices.Sorted(maps.Keys(e.state.Unfilled))
+	if !e.state.HasRows && d.Occupied {
 		e.rows = d.InScope(d.Load.Target.Table, "1").SQL(d.Load.SQL)
 	}
 	if !in.selection.Last() {
@@ -214,10 +233,10 @@ func (l load) entry(ctx context.Context, c *conn.Conn, in start, counts outcome.
 	// A run that was asked to read more than usual says nothing of the usual.
 	if out.Mode == decide.Incremental && l.options.Window == nil {
 		latest := state.Figures{Duration: time.Since(l.began), Candidates: out.Counts.Candidates}
-		if message := state.Unusual(next.Recent, latest); message != "" {
+		if message := state.Unusual(e.state.Recent, latest); message != "" {
 			out.AddWarnings(outcome.Warning{Kind: outcome.WarnUnusual, Message: message})
 		}
-		e.state.Recent = state.WithRun(next.Recent, latest)
+		e.state.Recent = state.WithRun(e.state.Recent, latest)
 	}
 	prune := e.state.Runs%pruneEvery == 0
 	e.history = func(store *state.Store, o outcome.Outcome) []strategy.Step {

@@ -27,13 +27,19 @@ type pipeline struct {
 // task is what a commit is for: a load, or a repair.
 type task interface {
 	// prepare readies the tables before the source is read.
-	prepare(ctx context.Context, p pipeline, in start) (target.Sides, error)
+	prepare(ctx context.Context, p pipeline, in start) (preparation, error)
 
 	// stage says how the source's rows may be staged.
 	stage(in start, plain batch.Input) batch.Input
 
 	// judge finds what the staged rows call for. It returns nil if that is nothing.
 	judge(ctx context.Context, p pipeline, in start, sides target.Sides, b batch.Batch) (*changes, error)
+}
+
+// preparation is what a task has left to do once it has readied the tables.
+type preparation struct {
+	afterSource []strategy.Step // DDL that must not hold its locks while the source runs
+	sides       target.Sides
 }
 
 // changes is what a task has found that it must commit.
@@ -50,7 +56,7 @@ type changes struct {
 // run is the one list of steps. It returns the selections that are left for later
 // commits, or else a fetch that must be made before this one can start again.
 func (p pipeline) run(ctx context.Context, in start, t task) (rest selection.Queue, fetch source.Fetch, err error) {
-	sides, err := t.prepare(ctx, p, in)
+	ready, err := t.prepare(ctx, p, in)
 	if err != nil {
 		return rest, nil, err
 	}
@@ -68,15 +74,23 @@ func (p pipeline) run(ctx context.Context, in start, t task) (rest selection.Que
 		}
 	}()
 
-	b := batch.Stage(t.stage(in, batch.Input{
+	input := t.stage(in, batch.Input{
 		SQL: p.model.SQL, Decision: in.decision, Source: in.facts.Source, Query: rows.Query, Args: rows.Args,
 		Selection: in.selection.Rows, Filter: in.selection.Filter,
-	}))
-	if err := p.exec.run(ctx, Stage, slices.Concat(b.Steps, in.survey.Freeze)...); err != nil {
+	})
+	input.OnePass = input.OnePass && len(ready.afterSource) == 0
+	b := batch.Stage(input)
+	if err := p.exec.run(ctx, Stage, b.Steps...); err != nil {
+		return rest, nil, err
+	}
+	if err := p.exec.define(ctx, ready.afterSource...); err != nil {
+		return rest, nil, err
+	}
+	if err := p.exec.run(ctx, Stage, slices.Concat(b.Respell, in.survey.Freeze)...); err != nil {
 		return rest, nil, err
 	}
 
-	c, err := t.judge(ctx, p, in, sides, b)
+	c, err := t.judge(ctx, p, in, ready.sides, b)
 	if err != nil || c == nil {
 		return rest, nil, err
 	}

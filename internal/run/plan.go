@@ -99,7 +99,7 @@ func (j Job) assume(g Given, out *outcome.Outcome) (in start, err error) {
 // list takes a load through the pipeline, and returns its steps.
 func (j Job) list(ctx context.Context, in start, describe target.Describe, out outcome.Outcome) (Plan, error) {
 	x := &lister{q: j.Model.SQL, catalog: describe}
-	rest, _, err := pipeline{model: j.Model, exec: x, out: &out}.run(ctx, in, j.newLoad(in.prober, time.Time{}))
+	rest, _, err := pipeline{model: j.Model, exec: x, out: &out}.run(ctx, in, j.newLoad(time.Time{}))
 	if err != nil {
 		return Plan{}, err
 	}

@@ -17,7 +17,6 @@ import (
 	"github.com/incremental/incremental/internal/outcome"
 	"github.com/incremental/incremental/internal/source"
 	"github.com/incremental/incremental/internal/sqlb"
-	"github.com/incremental/incremental/internal/state"
 	"github.com/incremental/incremental/internal/target"
 	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
@@ -38,14 +37,15 @@ func (j Job) Reconcile(ctx context.Context, mend bool) (result Comparison, err e
 	if mend {
 		session = j.Hold
 	}
+	last := new(source.LastRead)
 	err = session(ctx, func(ctx context.Context, h source.Held) error {
 		var out outcome.Outcome
 		result = Comparison{}
-		in, within, err := j.startRepair(ctx, h, mend, &out)
+		in, within, err := j.startRepair(ctx, h, mend, last, &out)
 		if err != nil {
 			return err
 		}
-		t := repair{mend: mend, options: j.Options, within: within, store: h.Store, result: &result}
+		t := repair{mend: mend, options: j.Options, within: within, result: &result}
 		_, _, err = pipeline{model: j.Model, exec: live{h, &out}, out: &out}.run(ctx, in, t)
 		result.Repaired = out.Commits > 0
 		return err
@@ -54,8 +54,8 @@ func (j Job) Reconcile(ctx context.Context, mend bool) (result Comparison, err e
 }
 
 // startRepair settles a reconciliation. The filter keeps the rows that it reports on.
-func (j Job) startRepair(ctx context.Context, h source.Held, mend bool, out *outcome.Outcome) (in start, within dialect.Filter, err error) {
-	if in, err = j.begin(ctx, h, source.ToCompare, false, out); err != nil {
+func (j Job) startRepair(ctx context.Context, h source.Held, mend bool, last *source.LastRead, out *outcome.Outcome) (in start, within dialect.Filter, err error) {
+	if in, err = j.begin(ctx, h, source.Reading{Purpose: source.ToCompare, Last: last}, out); err != nil {
 		return in, nil, err
 	}
 	m, d := j.Model, in.decision
@@ -74,6 +74,9 @@ func (j Job) startRepair(ctx context.Context, h source.Held, mend bool, out *out
 		rows = watermark.Selection{}
 	}
 	if mend {
+		if err := j.checkAdoption(ctx, h.Session, in.facts); err != nil {
+			return in, nil, err
+		}
 		in.survey.Freeze = target.Freeze(m.SQL, d.Load.Target.Table)
 	}
 	in.selection, err = m.Select.Exactly(rows, in.facts.Source)
@@ -86,13 +89,12 @@ type repair struct {
 	mend    bool // write them
 	options Options
 	within  dialect.Filter
-	store   *state.Store
 	result  *Comparison
 }
 
 // No table is touched until drift has been found.
-func (repair) prepare(context.Context, pipeline, start) (target.Sides, error) {
-	return target.Sides{}, nil
+func (repair) prepare(context.Context, pipeline, start) (preparation, error) {
+	return preparation{}, nil
 }
 
 func (repair) stage(_ start, b batch.Input) batch.Input {
@@ -121,26 +123,26 @@ func (r repair) judge(ctx context.Context, p pipeline, in start, _ target.Sides,
 	if r.result.Reload = c.Current.Reload; r.result.Reload {
 		return nil, nil
 	}
-	if err := p.exec.read(ctx, func(ctx context.Context, db *conn.Conn) error { return r.refuse(ctx, db, p.model, d, c) }); err != nil {
+	if err := p.exec.read(ctx, func(ctx context.Context, db *conn.Conn) error { return r.refuse(ctx, db, p.model, in, c) }); err != nil {
 		return nil, err
 	}
 	return r.write(ctx, p, in, c, table)
 }
 
 // refuse fails if a repair could lose rows.
-func (r repair) refuse(ctx context.Context, db *conn.Conn, m Model, d decide.Decision, c drift.Comparison) error {
-	shared, err := r.store.Shared(ctx)
+func (r repair) refuse(ctx context.Context, db *conn.Conn, m Model, in start, c drift.Comparison) error {
+	others, err := in.store.Others(ctx)
 	if err != nil {
 		return err
 	}
 	switch hasRows, err := c.HasValidRows(ctx, db); {
 	case err != nil:
 		return err
-	case shared && !m.RefreshAllowed:
+	case len(others) > 0 && !m.RefreshAllowed:
 		return fault.New(fault.ErrProtected, "another model has rows in the target, which a repair would delete; set Refresh to RefreshAllowed if you mean it")
 	case !hasRows && r.options.Window == nil && !m.AllowEmpty:
 		return check.EmptySource("so a repair would clear the target")
-	case d.Fresh() && r.options.Window != nil:
+	case in.decision.Fresh() && r.options.Window != nil:
 		return fault.New(fault.ErrModel, "Window: the target is empty, and would then look loaded; run the model first")
 	}
 	return nil

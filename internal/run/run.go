@@ -20,12 +20,14 @@ type position struct {
 
 	fetch   source.Fetch // must be made before the next commit can be
 	fetched bool         // one was made for the next commit
+
+	lastRead *source.LastRead // outlasts a commit that fails
 }
 
 // Run makes the job's commits. After a failure, the outcome has what the run had
 // found by then.
 func (j Job) Run(ctx context.Context) (outcome.Outcome, error) {
-	var at position
+	at := position{lastRead: new(source.LastRead)}
 	for {
 		next := at
 		err := j.Hold(ctx, func(ctx context.Context, h source.Held) (err error) {
@@ -52,7 +54,7 @@ func (j Job) Run(ctx context.Context) (outcome.Outcome, error) {
 
 // commit makes one attempt at the commit that follows a position.
 func (j Job) commit(ctx context.Context, h source.Held, at position) (position, error) {
-	next := position{outcome: at.outcome.Clone(), began: at.began}
+	next := position{outcome: at.outcome.Clone(), began: at.began, lastRead: at.lastRead}
 	out := &next.outcome
 	if out.Commits == 0 {
 		next.began = time.Now()
@@ -66,7 +68,7 @@ func (j Job) commit(ctx context.Context, h source.Held, at position) (position, 
 		return next, err
 	}
 	p := pipeline{model: j.Model, exec: live{h, out}, out: out}
-	if next.queue, next.fetch, err = p.run(ctx, in, j.newLoad(in.prober, next.began)); err != nil || next.fetch != nil {
+	if next.queue, next.fetch, err = p.run(ctx, in, j.newLoad(next.began)); err != nil || next.fetch != nil {
 		return next, err
 	}
 	j.Observer.Committed(ctx, out.Commits)

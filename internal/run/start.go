@@ -6,6 +6,7 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/catalog"
+	"github.com/incremental/incremental/internal/commit"
 	"github.com/incremental/incremental/internal/decide"
 	"github.com/incremental/incremental/internal/fault"
 	"github.com/incremental/incremental/internal/outcome"
@@ -13,6 +14,7 @@ import (
 	"github.com/incremental/incremental/internal/selection"
 	"github.com/incremental/incremental/internal/source"
 	"github.com/incremental/incremental/internal/sqlb"
+	"github.com/incremental/incremental/internal/state"
 	"github.com/incremental/incremental/internal/target"
 	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
@@ -29,19 +31,22 @@ type start struct {
 
 	guards  []strategy.Guard // on the target as it was found
 	appends []target.Append  // that the selector's probes call for
-	prober  probe.Prober     // zero in Compile
+
+	// For what is read later. They are zero in Compile.
+	prober probe.Prober
+	store  *state.Store
 }
 
 // inspect reads the facts, and opens the source.
-func (j Job) inspect(ctx context.Context, h source.Held, purpose source.Purpose, fetched bool) (decide.Facts, source.Reader, error) {
+func (j Job) inspect(ctx context.Context, h source.Held, reading source.Reading) (decide.Facts, source.Reader, error) {
 	m, c := j.Model, h.Session.Conn
 	found, err := catalog.Table(ctx, c, "inspect", h.Session.Target)
 	if err != nil {
 		return decide.Facts{}, nil, err
 	}
 	reader, err := m.Source.Open(ctx, source.Env{
-		Held: h, Purpose: purpose, Named: m.Target, Target: found,
-		Arity: len(m.Select.Spec().Columns), Refresh: j.Options.Refresh, Fetched: fetched,
+		Held: h, Reading: reading, Named: m.Target, Target: found,
+		Arity: len(m.Select.Spec().Columns), Refresh: j.Options.Refresh,
 	})
 	if err != nil {
 		return decide.Facts{}, nil, err
@@ -66,27 +71,28 @@ func (j Job) request(work dialect.Table, commits int) decide.Request {
 }
 
 // begin inspects the tables and decides. The start has no selection yet.
-func (j Job) begin(ctx context.Context, h source.Held, purpose source.Purpose, fetched bool, out *outcome.Outcome) (in start, err error) {
+func (j Job) begin(ctx context.Context, h source.Held, reading source.Reading, out *outcome.Outcome) (in start, err error) {
 	m, r := j.Model, j.request(h.Session.Work(), out.Commits)
-	if in.facts, in.source, err = j.inspect(ctx, h, purpose, fetched); err != nil {
+	if in.facts, in.source, err = j.inspect(ctx, h, reading); err != nil {
 		return in, err
 	}
 	choice := decide.Choose(m.Model, r, in.facts)
 	switch {
-	case choice.AsksShared():
-		in.facts.Shared, err = h.Store.Shared(ctx)
+	case choice.AsksOthers():
+		in.facts.Others, err = h.Store.Others(ctx)
 	case choice.AsksNeeded():
 		in.facts.Needed, err = h.Store.OthersColumns(ctx)
 	}
 	if err != nil {
 		return in, err
 	}
-	if in.facts.Shared || len(in.facts.Needed) > 0 {
+	if len(in.facts.Others)+len(in.facts.Needed) > 0 {
 		choice = decide.Choose(m.Model, r, in.facts)
 	}
 	if in.decision, err = m.decide(r, in.facts, choice, out); err != nil {
 		return in, err
 	}
+	in.store = h.Store
 	tolerance := m.Select.Spec().Tolerance
 	in.prober = probe.Prober{
 		Conn: h.Session.Conn, Selector: m.Select.Spec().Name, Source: in.source, AsOf: source.Moment{Now: r.Now},
@@ -111,6 +117,18 @@ func (m Model) decide(r decide.Request, f decide.Facts, choice decide.Choice, ou
 	return d, m.Checks.Fit(d)
 }
 
+// checkAdoption refuses a target that the model's name for it may have found by accident.
+func (j Job) checkAdoption(ctx context.Context, s *commit.Session, f decide.Facts) error {
+	if j.Model.Target.Schema != "" || !f.Unclaimed() {
+		return nil
+	}
+	schema, err := s.DefaultSchema(ctx)
+	if err != nil {
+		return err
+	}
+	return decide.CheckAdoption(f.Target.Table, schema)
+}
+
 // selectorRun returns what the selector is told of a commit.
 func (j Job) selectorRun(f decide.Facts, d decide.Decision) watermark.Run {
 	return watermark.Run{
@@ -122,9 +140,14 @@ func (j Job) selectorRun(f decide.Facts, d decide.Decision) watermark.Run {
 // startLoad settles the load that follows a position, unless the source has rows
 // to fetch first.
 func (j Job) startLoad(ctx context.Context, h source.Held, purpose source.Purpose, at position, out *outcome.Outcome) (start, source.Fetch, error) {
-	in, err := j.begin(ctx, h, purpose, at.fetched, out)
+	in, err := j.begin(ctx, h, source.Reading{Purpose: purpose, Fetched: at.fetched, Commits: out.Commits, Last: at.lastRead}, out)
 	if err != nil {
 		return in, nil, err
+	}
+	if in.decision.Removes() {
+		if err := j.checkAdoption(ctx, h.Session, in.facts); err != nil {
+			return in, nil, err
+		}
 	}
 	selector, run, queue := j.Model.Select, j.selectorRun(in.facts, in.decision), at.queue
 	if at.fetched { // a range that followed the clock would never be the one that was fetched

@@ -39,7 +39,7 @@ func (j Job) SetMark(ctx context.Context, mark watermark.Value) error {
 		return err
 	}
 	return j.Hold(ctx, func(ctx context.Context, h source.Held) error {
-		f, _, err := j.inspect(ctx, h, source.ToPlan, false)
+		f, _, err := j.inspect(ctx, h, source.Reading{Purpose: source.ToPlan})
 		if err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/state"
 	"github.com/incremental/incremental/internal/upload"
 	"github.com/incremental/incremental/watermark"
 )
@@ -48,14 +49,18 @@ func Each[T any](rows []T) iter.Seq2[T, error] {
 	}
 }
 
-// A function has no text to compare, so all have one definition.
-func (s funcSource) Spec() (Spec, error) { return Spec{Definition: "Go", Transient: true}, s.err }
+func (s funcSource) Spec() (Spec, error) {
+	return Spec{Definition: state.GoSource, Transient: true}, s.err
+}
 
 func (s funcSource) Open(_ context.Context, env Env) (Reader, error) { return s.open(env) }
 
 func (s funcSource) open(env Env) (*uploader, error) {
 	columns, err := s.fields.Columns(env.Session.Conn.SQL, env.Target.Columns)
-	rows := func(ctx context.Context, r Request) (upload.Rows, error) { return s.read(ctx, span(r.Selection)), nil }
+	rows := func(ctx context.Context, r Request) (upload.Rows, error) {
+		within := span(r.Selection)
+		return env.Last.watch(s.read(ctx, within), within, env.Commits), nil
+	}
 	return &uploader{held: env.Held, purpose: env.Purpose, columns: columns, rows: rows}, err
 }
 

@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"database/sql"
+	"fmt"
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
@@ -41,7 +42,11 @@ func (s Remote) Open(ctx context.Context, env Env) (Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	far, err := remote.Describe(ctx, s.DB, there, all, query.args)
+	on, err := env.Session.Borrow(ctx, s.DB)
+	if err != nil {
+		return nil, fmt.Errorf("the remote database: %w", err)
+	}
+	far, err := remote.Describe(ctx, on, there, all, query.args)
 	if err != nil {
 		return nil, err
 	}

@@ -45,14 +45,22 @@ const (
 // Env is what a source may know of the commit that reads it.
 type Env struct {
 	Held
-	Purpose Purpose
+	Reading
 
 	Named  dialect.Table  // the target, as the model names it
 	Target dialect.Target // the target, as it was found
 	Arity  int            // how many columns the selector has
 
 	Refresh bool // the run asks for a full refresh
+}
+
+// Reading says why a source is opened, and what the same call has done with it so far.
+type Reading struct {
+	Purpose Purpose
+	Commits int  // made so far
 	Fetched bool // a Fetch was made for this commit
+
+	Last *LastRead // the source's to update; nil if the call reads only once
 }
 
 // Held is a session, and the model's state as that session read it.

@@ -56,6 +56,9 @@ type Document struct {
 
 	Protected bool `json:"protected,omitempty"` // the rows are a history
 
+	// Refresh is the model's refresh policy, unless that is the default.
+	Refresh string `json:"refresh,omitempty"`
+
 	// Maintained names the target's columns that the strategy fills by itself.
 	Maintained []string `json:"maintained,omitempty"`
 

@@ -10,6 +10,7 @@ import (
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/commit"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/panics"
 )
 
 // Copier is a driver's own way to fill a table.
@@ -21,6 +22,8 @@ func Copy(ctx context.Context, s *commit.Session, t dialect.Table, columns diale
 	var sent int64
 	var started, drained bool
 	var failed error
+	var relay panics.Relay
+	defer relay.Resume()
 	err := s.Conn.Do(ctx, Step, "", func(ctx context.Context) error {
 		return copier(ctx, s.Pinned(), s.Conn.SQL.Fold(t), columns.Names(), func(yield func([]any, error) bool) {
 			if started {
@@ -28,7 +31,8 @@ func Copy(ctx context.Context, s *commit.Session, t dialect.Table, columns diale
 				return
 			}
 			started = true
-			for row, err := range bound(s.Conn.SQL, columns, true, rows) {
+			// The copier may read on a goroutine of its own, where a panic would end the program.
+			for row, err := range panics.Catching(&relay, bound(s.Conn.SQL, columns, true, rows)) {
 				if sent, failed = sent+1, err; !yield(row, err) {
 					return
 				}

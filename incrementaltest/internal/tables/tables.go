@@ -51,9 +51,9 @@ func Insert[T any](ctx context.Context, db *sql.DB, q hostsql.SQL, table dialect
 
 // InSession describes a table, does some work and commits it.
 func InSession(ctx context.Context, db *sql.DB, q hostsql.SQL, table dialect.Table, work func(*commit.Session, dialect.Target) error) (err error) {
-	s, err := commit.Open(ctx, commit.Config{DB: db, SQL: q, Target: table})
+	s := commit.New(commit.Config{DB: db, SQL: q, Target: table})
 	defer func() { err = errors.Join(err, s.Close(ctx)) }()
-	if err != nil {
+	if err := s.Open(ctx); err != nil {
 		return err
 	}
 	found, err := catalog.Table(ctx, s.Conn, "inspect", s.Target)

@@ -1,0 +1,78 @@
+package commit
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"strings"
+
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/strategy"
+)
+
+// Close undoes whatever was not committed and releases what the session holds, even
+// if ctx has ended. A connection that cannot be cleaned is discarded, as is one whose
+// cleaning is cut short by a panic in the observer.
+func (s *Session) Close(ctx context.Context) (err error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
+	defer cancel()
+	if s.borrowed != nil {
+		_ = s.borrowed.Close() // fails only if it is closed already
+	}
+
+	clean := false
+	defer func() {
+		if s.pinned != nil {
+			if !clean || s.tainted {
+				discard(s.pinned)
+			}
+			_ = s.pinned.Close() // likewise
+		}
+		if s.lease != nil {
+			err = errors.Join(err, s.lease.release(ctx, clean && !s.keepWork))
+		}
+	}()
+	s.Conn.ToBackground()
+	err = s.cleanUp(ctx)
+	clean = err == nil
+	return err
+}
+
+// cleanUp rolls back, drops the work tables and releases the lock.
+func (s *Session) cleanUp(ctx context.Context) error {
+	traits := s.q.Traits
+	undone, err := s.rollBack(ctx)
+	if s.pinned != nil && (s.tainted || err != nil) && !traits.Temporary && traits.DDL != dialect.DDLRollsBack {
+		// The transaction may still be open, and dropping a work table would commit it.
+		discard(s.pinned)
+		s.pinned = nil
+		s.Conn.Use(s.config.DB)
+	}
+	if !s.keepWork && (!undone || traits.DDL != dialect.DDLRollsBack) {
+		err = errors.Join(err, s.Conn.DropWork(ctx))
+	}
+	if unlock := s.q.Unlock(s.Target); s.locked && unlock != "" {
+		err = errors.Join(err, s.Conn.Exec(ctx, "clean up", unlock))
+	}
+	return err
+}
+
+// rollBack undoes the open transaction or savepoint, and reports whether there was one.
+func (s *Session) rollBack(ctx context.Context) (bool, error) {
+	switch {
+	case s.tx != nil:
+		s.Conn.Use(s.pinned)
+		// SQLite rolls an interrupted transaction back by itself.
+		if err := s.tx.Rollback(); err != nil && !strings.Contains(err.Error(), "no transaction is active") {
+			return true, err
+		}
+		return true, nil
+	case s.saved:
+		return true, s.Conn.Run(ctx, strategy.Steps("clean up", "ROLLBACK TO "+savepoint, "RELEASE "+savepoint)...)
+	}
+	return false, nil
+}
+
+// discard closes a connection, so that the pool does not use it again.
+func discard(c *sql.Conn) { _ = c.Raw(func(any) error { return driver.ErrBadConn }) }
