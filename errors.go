@@ -55,7 +55,7 @@ func (e *DataError) Is(target error) bool { return target == ErrData }
 // also finds the exported form of an internal error.
 func exported(err error) error {
 	if e, ok := errors.AsType[*conn.Error](err); ok {
-		err = fault.New((*StepError)(e), "%w", err)
+		err = fault.New(&StepError{Step: e.Step, SQL: e.SQL, Err: e.Err}, "%w", err)
 	}
 	if e, ok := errors.AsType[*outcome.InvalidRows](err); ok {
 		err = fault.New(&DataError{Rows: e.Rows, Samples: samples(e.Samples)}, "%w", err)

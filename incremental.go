@@ -111,9 +111,12 @@ func (r *Runner) run(ctx context.Context, tx *sql.Tx, m Model, options []Option)
 	c.job.Tx = tx
 	done, err := c.job.Run(ctx)
 	report := c.report(done)
-	if done.Earlier != "" {
-		report, err = decodeReport(done.Earlier)
-		report.Repeated = err == nil
+	if done.Recalled != "" {
+		var earlier Report
+		if earlier, err = decodeReport(done.Recalled); err == nil {
+			earlier.Repeated = true
+			report = earlier
+		}
 	}
 	return c.finish(ctx, report, err)
 }

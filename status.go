@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/incremental/incremental/internal/state"
 	"github.com/incremental/incremental/watermark"
 )
 
@@ -63,18 +62,19 @@ func (r *Runner) Status(ctx context.Context, m Model) (Status, error) {
 	if err != nil {
 		return Status{}, c.fail(err)
 	}
-	stored, runs, err := c.stored(ctx, 1)
+	stored, reports, err := c.job.Stored(ctx, 1)
 	if err != nil {
-		return Status{}, err
+		return Status{}, c.fail(err)
 	}
 	s := Status{Target: m.Target, Loaded: stored.Loaded(), Mark: stored.Progress.Mark, Unfilled: stored.Unfilled, Redefined: stored.Redefined}
 	if gaps := c.job.Model.Select.Spec().Gaps; gaps != nil {
 		s.Gaps = gaps(stored.Progress, c.job.Started)
 	}
+	runs, err := decodeReports(reports)
 	if len(runs) > 0 {
 		s.LastRun = &runs[0]
 	}
-	return s, nil
+	return s, c.fail(err)
 }
 
 // History returns a model's latest runs, newest first: as many as
@@ -85,19 +85,20 @@ func (r *Runner) History(ctx context.Context, m Model) ([]Report, error) {
 	if err != nil {
 		return nil, c.fail(err)
 	}
-	_, runs, err := c.stored(ctx, c.job.History)
-	return runs, err
+	_, reports, err := c.job.Stored(ctx, c.job.History)
+	if err != nil {
+		return nil, c.fail(err)
+	}
+	runs, err := decodeReports(reports)
+	return runs, c.fail(err)
 }
 
-// stored returns the model's state, and up to so many of its latest runs.
-func (c call) stored(ctx context.Context, limit int) (state.State, []Report, error) {
-	stored, texts, err := c.job.Stored(ctx, limit)
-	runs := make([]Report, len(texts))
-	for i := 0; i < len(texts) && err == nil; i++ {
-		runs[i], err = decodeReport(texts[i])
+func decodeReports(texts []string) (reports []Report, err error) {
+	reports = make([]Report, len(texts))
+	for i, text := range texts {
+		if reports[i], err = decodeReport(text); err != nil {
+			return nil, err
+		}
 	}
-	if err != nil {
-		return state.State{}, nil, c.fail(err)
-	}
-	return stored, runs, nil
+	return reports, nil
 }

@@ -33,7 +33,7 @@ func (a Append) resolve(l Load) (keyed, error) {
 
 // Storage implements [Strategy].
 func (a Append) Storage(l Load) (Storage, error) {
-	if err := checkStorage(a, l); err != nil {
+	if err := checkStorage(a); err != nil {
 		return Storage{}, err
 	}
 	if len(a.Key) == 0 {

@@ -13,9 +13,7 @@ func (CreateReplace) Spec() (Spec, error) {
 }
 
 // Storage implements [Strategy].
-func (c CreateReplace) Storage(l Load) (Storage, error) {
-	return Storage{}, checkStorage(c, l)
-}
+func (CreateReplace) Storage(Load) (Storage, error) { return Storage{}, nil }
 
 // Classify implements [Strategy].
 func (c CreateReplace) Classify(l Load) (Classification, error) {

@@ -47,7 +47,7 @@ func (d DeleteInsert) grouped(l Load) (grouped, error) {
 
 // Storage implements [Strategy].
 func (d DeleteInsert) Storage(l Load) (Storage, error) {
-	if err := checkStorage(d, l); err != nil {
+	if err := checkStorage(d); err != nil {
 		return Storage{}, err
 	}
 	if len(d.Key) == 0 {

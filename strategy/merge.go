@@ -136,7 +136,7 @@ func (m Merge) resolve(l Load) (keyed, error) {
 
 // Storage implements [Strategy].
 func (m Merge) Storage(l Load) (Storage, error) {
-	if err := checkStorage(m, l); err != nil {
+	if err := checkStorage(m); err != nil {
 		return Storage{}, err
 	}
 	k, err := m.resolve(l)

@@ -52,7 +52,7 @@ func (o InsertOverwrite) resolve(l Load) (grouped, error) {
 
 // Storage implements [Strategy].
 func (o InsertOverwrite) Storage(l Load) (Storage, error) {
-	if err := checkStorage(o, l); err != nil {
+	if err := checkStorage(o); err != nil {
 		return Storage{}, err
 	}
 	g, err := o.resolve(l)

@@ -84,7 +84,7 @@ func (s SCD2) Spec() (Spec, error) {
 
 // Storage implements [Strategy].
 func (s SCD2) Storage(l Load) (Storage, error) {
-	if err := checkStorage(s, l); err != nil {
+	if err := checkStorage(s); err != nil {
 		return Storage{}, err
 	}
 	h, err := s.resolve(l)

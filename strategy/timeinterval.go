@@ -1,7 +1,6 @@
 package strategy
 
 import (
-	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
 )
 
@@ -20,38 +19,24 @@ func (t TimeInterval) Spec() (Spec, error) {
 	return Spec{Name: "TimeInterval", Unit: EachRange, Group: []string{t.Column}, Column: t.Column, Fills: true}, problems.Err()
 }
 
-func (t TimeInterval) resolve(l Load) (dialect.Columns, error) {
-	var problems fault.List
-	columns := pickStored(&problems, l, "TimeInterval.Column", t.Column)
-	return columns, problems.Err()
-}
-
 // Storage implements [Strategy].
 func (t TimeInterval) Storage(l Load) (Storage, error) {
-	if err := checkStorage(t, l); err != nil {
-		return Storage{}, err
-	}
-	index, err := t.resolve(l)
-	return Storage{Index: index}, err
+	problems := problemsOf(t)
+	index := pickStored(&problems, l, "TimeInterval.Column", t.Column)
+	return Storage{Index: index}, problems.Err()
 }
 
-// Classify implements [Strategy].
-func (t TimeInterval) Classify(l Load) (Classification, error) {
-	if err := checkClassify(t, l); err != nil {
-		return Classification{}, err
-	}
-	if _, err := t.resolve(l); err != nil {
+// Classify implements [Strategy]. It goes by the load's selection, and not by Column.
+func (TimeInterval) Classify(l Load) (Classification, error) {
+	if err := batchProblems(nil, l).Err(); err != nil {
 		return Classification{}, err
 	}
 	return classifySelected(l)
 }
 
-// Write implements [Strategy].
-func (t TimeInterval) Write(l Load, s Summary) (Writes, error) {
-	if err := checkWrite(t, l); err != nil {
-		return Writes{}, err
-	}
-	if _, err := t.resolve(l); err != nil {
+// Write implements [Strategy]. It goes by the load's selection, and not by Column.
+func (TimeInterval) Write(l Load, s Summary) (Writes, error) {
+	if err := targetProblems(nil, l).Err(); err != nil {
 		return Writes{}, err
 	}
 	return replaceSelected(l, s)

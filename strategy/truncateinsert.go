@@ -11,9 +11,7 @@ func (TruncateInsert) Spec() (Spec, error) {
 }
 
 // Storage implements [Strategy].
-func (t TruncateInsert) Storage(l Load) (Storage, error) {
-	return Storage{}, checkStorage(t, l)
-}
+func (TruncateInsert) Storage(Load) (Storage, error) { return Storage{}, nil }
 
 // Classify implements [Strategy].
 func (t TruncateInsert) Classify(l Load) (Classification, error) {

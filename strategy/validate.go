@@ -8,28 +8,29 @@ import (
 // A host other than the runner may call a strategy's methods in any order and
 // with any values, so each method starts by checking what it needs.
 
-// checkStorage checks a strategy and a load for [Strategy.Storage].
-func checkStorage(s Strategy, l Load) error { return problemsOf(s, l).Err() }
+// checkStorage checks a strategy for [Strategy.Storage].
+func checkStorage(s Strategy) error { return problemsOf(s).Err() }
 
 // checkClassify checks a strategy and a load for [Strategy.Classify].
-func checkClassify(s Strategy, l Load) error {
-	problems := problemsOf(s, l)
-	problems.If(l.Batch == "", "Load.Batch", "give the table or the subquery that has the candidates")
-	return problems.Err()
-}
+func checkClassify(s Strategy, l Load) error { return batchProblems(problemsOf(s), l).Err() }
 
 // checkWrite checks a strategy and a load for [Strategy.Write].
-func checkWrite(s Strategy, l Load) error {
-	problems := problemsOf(s, l)
-	problems.If(l.Target.Table.Name == "", "Load.Target", "name the table")
-	return problems.Err()
-}
+func checkWrite(s Strategy, l Load) error { return targetProblems(problemsOf(s), l).Err() }
 
-func problemsOf(s Strategy, l Load) fault.List {
-	var problems fault.List
+func problemsOf(s Strategy) (problems fault.List) {
 	_, err := s.Spec()
 	problems.Add("", err)
+	return problems
+}
+
+func batchProblems(problems fault.List, l Load) fault.List {
+	problems.If(l.Batch == "", "Load.Batch", "give the table or the subquery that has the candidates")
 	problems.If(len(l.Columns) == 0, "Load.Columns", "list the batch's columns")
+	return problems
+}
+
+func targetProblems(problems fault.List, l Load) fault.List {
+	problems.If(l.Target.Table.Name == "", "Load.Target", "name the table")
 	problems.If(len(l.Stored) == 0, "Load.Stored", "list the columns that the target stores")
 	return problems
 }

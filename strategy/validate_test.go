@@ -122,7 +122,6 @@ func TestUnknownColumnIsAnErrorOfEveryMethod(t *testing.T) {
 			"SCD2.Time":                 strategy.SCD2{Key: id, Time: "unknown", CloseMissing: true},
 			"SCD2.Compare":              strategy.SCD2{Key: id, Compare: unknown},
 			"SCD2.Tombstone.Column":     strategy.SCD2{Key: id, Tombstone: revision.Tombstone{Column: "unknown"}},
-			"TimeInterval.Column":       strategy.TimeInterval{Column: "unknown"},
 		} {
 			wantModelErrors(t, s, c, field+`: "unknown"`)
 		}
@@ -146,7 +145,6 @@ func TestInvalidStrategyIsAnErrorOfEveryMethod(t *testing.T) {
 			strategy.Merge{Key: id, Set: map[string]string{"op": "s.op"}},
 			strategy.SCD2{},
 			strategy.SCD2{Key: id, ByTime: true},
-			strategy.TimeInterval{},
 		} {
 			_, err := s.Spec()
 			if err == nil {
@@ -157,14 +155,43 @@ func TestInvalidStrategyIsAnErrorOfEveryMethod(t *testing.T) {
 	})
 }
 
-func TestLoadWithNoColumnsIsAnErrorOfEveryMethod(t *testing.T) {
+// A strategy of the user's may embed a TimeInterval for the methods that ignore Column.
+func TestTimeIntervalNeedsItsColumnOnlyForStorage(t *testing.T) {
+	for _, s := range []strategy.TimeInterval{{}, {Column: "unknown"}} {
+		for method, err := range errorsOf(t, s, validCall(dialect.SQLite())) {
+			if errors.Is(err, incremental.ErrModel) != (method == "Storage") {
+				t.Errorf("%#v: %s gives %v", s, method, err)
+			}
+		}
+	}
+}
+
+func TestLoadWithNoColumnsIsAnErrorOfTheMethodThatReadsThem(t *testing.T) {
 	eachDialect(t, func(t *testing.T, c call) {
-		c.Stored = nil
+		noBatch, noneStored := c, c
+		noBatch.Columns, noneStored.Stored = nil, nil
 		for _, s := range valid {
-			wantModelErrors(t, s, call{}, "Load.Columns")
-			wantModelErrors(t, s, c, "Load.Stored")
+			errorsOf(t, s, call{})
+			for field, err := range map[string]error{"Load.Columns": errorsOf(t, s, noBatch)["Classify"], "Load.Stored": errorsOf(t, s, noneStored)["Write"]} {
+				if !errors.Is(err, incremental.ErrModel) || !strings.Contains(err.Error(), field) {
+					t.Errorf("%#v gives %v, want an ErrModel about %s", s, err, field)
+				}
+			}
 		}
 	})
+}
+
+func TestMethodsNeedNoMoreOfALoadThanTheyRead(t *testing.T) {
+	c := validCall(dialect.SQLite())
+	toClassify, toWrite := strategy.Load{SQL: c.SQL, Batch: c.Batch, Columns: c.Columns}, strategy.Load{SQL: c.SQL, Target: c.Target, Stored: c.Stored}
+	for _, s := range []strategy.Strategy{strategy.Append{}, strategy.TruncateInsert{}, strategy.CreateReplace{}} {
+		_, storage := s.Storage(strategy.Load{})
+		_, classify := s.Classify(toClassify)
+		_, write := s.Write(toWrite, c.summary)
+		if err := errors.Join(storage, classify, write); err != nil {
+			t.Errorf("%#v: %v", s, err)
+		}
+	}
 }
 
 // Each fault is an error of a method that depends on it, and makes no method of any

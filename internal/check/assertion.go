@@ -93,7 +93,7 @@ func NotEmptied(d decide.Decision, v batch.Verdicts, w strategy.Writes, counts o
 	if d.Exists && clears && w.Removed+w.Closed != "" {
 		q := d.Load.SQL
 		valid := sqlb.Select{Items: []string{sqlb.CountIf(sqlb.Not(strategy.Is(revision.Rejected))) + " AS n"}, From: v.Summary.Verdicts + " AS s"}
-		a.Offenders = sqlb.Select{Items: []string{"n"}, From: valid.Relation(q) + " AS s", Where: []string{"n = 0", "EXISTS " + d.Current("1").Relation(q)}}.SQL(q)
+		a.Offenders = sqlb.Select{Items: []string{"n"}, From: valid.Relation(q) + " AS s", Where: []string{"n = 0", "EXISTS " + d.CurrentRows("1").Relation(q)}}.SQL(q)
 	}
 	return a
 }

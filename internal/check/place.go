@@ -150,7 +150,7 @@ func (c Check) onShare(d decide.Decision, count func(context.Context, *conn.Conn
 		if err != nil || lost == 0 {
 			return nil, err
 		}
-		had, err := db.Count(ctx, "check", d.Current("COUNT(*)").SQL(d.Load.SQL))
+		had, err := db.Count(ctx, "check", d.CurrentRows("COUNT(*)").SQL(d.Load.SQL))
 		if err != nil || float64(lost) <= c.maxShare*float64(had) {
 			return nil, err
 		}

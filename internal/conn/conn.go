@@ -79,7 +79,7 @@ func (c *Conn) Do(ctx context.Context, step, statement string, call func(context
 	}
 	err := call(context.WithValue(ctx, stepKey{}, step))
 	if err != nil {
-		err = &Error{Step: step, SQL: statement, Err: FromDriver(ctx, c.SQL, err)}
+		err = &Error{Step: step, SQL: statement, Err: withContext(ctx, err), contended: c.SQL.Contended(err)}
 	}
 	ended(err)
 	return err

@@ -13,10 +13,15 @@ import (
 type Error struct {
 	Step, SQL string
 	Err       error
+
+	contended bool
 }
 
 func (e *Error) Error() string { return e.Step + ": " + e.Err.Error() }
 func (e *Error) Unwrap() error { return e.Err }
+
+// Is lets [Contended] find e.
+func (e *Error) Is(target error) bool { return e.contended && target == errContended }
 
 var errContended = errors.New("lost to a concurrent statement")
 
@@ -24,14 +29,19 @@ var errContended = errors.New("lost to a concurrent statement")
 // one, and had no effect. No other error can say so, whatever its text.
 func Contended(err error) bool { return errors.Is(err, errContended) }
 
-// FromDriver classifies an error that came straight from a driver. If ctx has
-// ended, the result wraps its error too, because drivers word that in their own ways.
+// FromDriver classifies an error that came straight from a driver, and is no statement's.
 func FromDriver(ctx context.Context, q hostsql.SQL, err error) error {
 	if q.Contended(err) {
-		err = fault.New(errContended, "%w", err)
+		return fault.New(errContended, "%w", err)
 	}
-	if ended := ctx.Err(); err != nil && ended != nil && !errors.Is(err, ended) {
-		err = fmt.Errorf("%w: %w", ended, err)
+	return withContext(ctx, err)
+}
+
+// withContext makes a driver's error wrap that of a context which has ended, because
+// drivers word that in their own ways.
+func withContext(ctx context.Context, err error) error {
+	if ended := ctx.Err(); ended != nil && !errors.Is(err, ended) {
+		return fmt.Errorf("%w: %w", ended, err)
 	}
 	return err
 }

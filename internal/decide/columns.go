@@ -55,7 +55,7 @@ func replacesTable(m Model, f Facts, c Choice) bool {
 // planColumns settles what becomes of the target's columns in a mode.
 func planColumns(m Model, f Facts, c Choice) schema.Plan {
 	omitted, _ := f.Source.Pick(m.Omit...)
-	in := schema.Input{Source: f.Source.Without(omitted), Loaded: f.State.Columns, Target: f.Target.Columns, Needed: f.Needed}
+	in := schema.Input{Source: f.Source.Without(omitted), Loaded: f.State.Columns, Target: f.Target.Columns, Needed: f.OthersColumns}
 	for _, name := range m.Spec.Optional {
 		if column, ok := f.Source.Find(name); ok {
 			in.Optional = append(in.Optional, column)

@@ -66,8 +66,8 @@ type Facts struct {
 	State    state.State
 
 	// Other models of the target are looked for only if a Choice asks.
-	Others []state.Other   // those whose scopes overlap the model's
-	Needed dialect.Columns // the columns that any of them loads
+	Others        []state.Other   // those whose scopes overlap the model's
+	OthersColumns dialect.Columns // the columns that any of them loads
 }
 
 // Exists reports whether the target exists.
@@ -122,8 +122,8 @@ func (d Decision) InScope(t dialect.Table, items ...string) sqlb.Select {
 	return sqlb.Select{Items: items, From: d.Load.SQL.Table(t) + " AS t", Where: []string{d.Load.Scope.On("t")}}
 }
 
-// Current is like InScope, for the target's rows that stand for source rows.
-func (d Decision) Current(items ...string) sqlb.Select {
+// CurrentRows is like InScope, for the target's rows that stand for source rows.
+func (d Decision) CurrentRows(items ...string) sqlb.Select {
 	rows := d.InScope(d.Load.Target.Table, items...)
 	rows.Where = append(rows.Where, d.Storage.Current.Rows.On("t"))
 	return rows

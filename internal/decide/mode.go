@@ -25,8 +25,8 @@ func (c Choice) Fresh() bool { return c.Mode != Incremental }
 // AsksOthers reports whether the choice depends on Facts.Others, or has to respect it.
 func (c Choice) AsksOthers() bool { return c.Fresh() || c.Adopt }
 
-// AsksNeeded reports whether the choice depends on Facts.Needed.
-func (c Choice) AsksNeeded() bool { return !c.Fresh() && len(c.Columns.Drop) > 0 }
+// AsksOthersColumns reports whether the choice depends on Facts.OthersColumns.
+func (c Choice) AsksOthersColumns() bool { return !c.Fresh() && len(c.Columns.Drop) > 0 }
 
 // Choose returns the mode of a commit, and plans the target's columns.
 func Choose(m Model, r Request, f Facts) Choice {

@@ -124,10 +124,10 @@ func TestModeFollowsFromTheFacts(t *testing.T) {
 
 func TestColumnThatAnotherModelLoadsIsKept(t *testing.T) {
 	s := situationWith(t, lostColumn, func(s *situation) { s.OnChange = schema.Rules{Add: true, Drop: true} })
-	if first := decide.Choose(s.Model, s.Request, s.Facts); !first.AsksNeeded() || !first.Columns.Drop.Has("value") {
-		t.Fatalf("the choice drops %v, and asks what others need: %t", first.Columns.Drop, first.AsksNeeded())
+	if first := decide.Choose(s.Model, s.Request, s.Facts); !first.AsksOthersColumns() || !first.Columns.Drop.Has("value") {
+		t.Fatalf("the choice drops %v, and asks what others need: %t", first.Columns.Drop, first.AsksOthersColumns())
 	}
-	s.Needed = dialect.Columns{value}
+	s.OthersColumns = dialect.Columns{value}
 	if drop := decide.Choose(s.Model, s.Request, s.Facts).Columns.Drop; len(drop) > 0 {
 		t.Errorf("the choice drops %v", drop)
 	}

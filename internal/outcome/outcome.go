@@ -33,8 +33,8 @@ type Outcome struct {
 	Warnings []Warning
 	Commits  int
 
-	// Earlier, if set, is the stored report of a run that had this one's id.
-	Earlier string
+	// Recalled, if set, is the stored report, in JSON, of a run that had this one's id.
+	Recalled string
 }
 
 // Clone returns a copy that can be added to on its own.

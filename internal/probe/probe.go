@@ -61,7 +61,7 @@ func Empty(probes []watermark.Probe) [][]watermark.Partition {
 // relation is what a probe looks at.
 type relation struct {
 	from    string
-	args    []any
+	rows    source.Rows // if it is the source
 	columns dialect.Columns
 	where   string
 	field   string // names it in messages
@@ -71,13 +71,13 @@ type relation struct {
 func (p Prober) Answer(ctx context.Context, probes []watermark.Probe) (Answers, error) {
 	var answers Answers
 	for _, probe := range probes {
-		r, fetch, err := p.relation(ctx, probe)
-		if err != nil || fetch != nil {
-			return Answers{Fetch: fetch}, err
+		r, err := p.relation(ctx, probe)
+		if err != nil || r.rows.Fetch != nil {
+			return Answers{Fetch: r.rows.Fetch}, err
 		}
 		found, appends, err := p.answer(ctx, probe, r)
 		if err != nil {
-			return Answers{}, err
+			return Answers{}, r.rows.Explain(err)
 		}
 		answers.Partitions = append(answers.Partitions, found.Groups)
 		answers.Warnings = append(answers.Warnings, found.Warnings()...)
@@ -86,17 +86,17 @@ func (p Prober) Answer(ctx context.Context, probes []watermark.Probe) (Answers, 
 	return answers, nil
 }
 
-func (p Prober) relation(ctx context.Context, probe watermark.Probe) (relation, source.Fetch, error) {
+func (p Prober) relation(ctx context.Context, probe watermark.Probe) (relation, error) {
 	switch {
 	case probe.Target:
-		return relation{from: p.Conn.SQL.Table(p.Target.Table), columns: p.Target.Columns, where: p.Scope.On("s"), field: p.Selector + ": in the target"}, nil, nil
+		return relation{from: p.Conn.SQL.Table(p.Target.Table), columns: p.Target.Columns, where: p.Scope.On("s"), field: p.Selector + ": in the target"}, nil
 	case probe.Query != "":
 		query := sqltext.Trim(probe.Query)
 		columns, err := catalog.Query(ctx, p.Conn, p.Work, "arrivals", query)
-		return relation{from: dialect.Subquery(query), columns: columns, field: p.Selector + ".Changes"}, nil, err
+		return relation{from: dialect.Subquery(query), columns: columns, field: p.Selector + ".Changes"}, err
 	default:
 		rows, err := p.readSource(ctx)
-		return relation{from: dialect.Subquery(rows.Query), args: rows.Args, columns: p.Source.Columns(), field: p.Selector}, rows.Fetch, err
+		return relation{from: dialect.Subquery(rows.Query), rows: rows, columns: p.Source.Columns(), field: p.Selector}, err
 	}
 }
 
@@ -110,7 +110,7 @@ func (p Prober) answer(ctx context.Context, probe watermark.Probe, r relation) (
 		return found, nil, err
 	}
 	switch {
-	case probe.Target && len(probe.Group) == 0 && !p.Conn.SQL.UntypedColumns(): // where every value must be checked
+	case probe.Target && len(probe.Group) == 0 && !p.Conn.SQL.UntypedColumns(): // in an untyped column, each value must be checked
 		summary.OnlyMax = true
 	case len(key) > 0:
 		tracked, err := p.track(ctx, summary, key, probe.Range.IsZero())
@@ -143,7 +143,7 @@ func (p Prober) summary(probe watermark.Probe, r relation) (s measure.Summary, k
 		problems.Add(r.field, err)
 		return picked
 	}
-	s = measure.Summary{Step: "select", From: r.from, Args: r.args, Where: r.where, Types: pick(probe.Group...), Max: pick(probe.Max), Limit: probe.Limit}
+	s = measure.Summary{Step: "select", From: r.from, Args: r.rows.Args, Where: r.where, Types: pick(probe.Group...), Max: pick(probe.Max), Limit: probe.Limit}
 	s.Group, key = q.Refs("s", s.Types), pick(probe.Key...)
 	for _, c := range s.Max {
 		_, ordered := q.Kind(c)

@@ -5,6 +5,7 @@ package remote
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -24,9 +25,13 @@ type Reader struct {
 	conn    *conn.Conn
 }
 
-func failed(err error) error {
+// failed names the database in an error. A statement on it is no step of the run.
+func (r Reader) failed(ctx context.Context, err error) error {
 	if err == nil {
 		return nil
+	}
+	if statement, ok := errors.AsType[*conn.Error](err); ok {
+		err = conn.FromDriver(ctx, r.SQL, statement.Err)
 	}
 	return fmt.Errorf("the remote database: %w", err)
 }
@@ -48,7 +53,7 @@ func Describe(ctx context.Context, on conn.Querier, q hostsql.SQL, query string,
 		}
 		r.Columns = append(r.Columns, c)
 	}
-	return r, failed(err)
+	return r, r.failed(ctx, err)
 }
 
 // portable returns the type in which a column's values travel.
@@ -94,7 +99,7 @@ func (r Reader) Read(ctx context.Context, query string, args []any, s watermark.
 			return wanted
 		})
 		if err = cmp.Or(invalid, err); err != nil && wanted {
-			yield(nil, failed(err))
+			yield(nil, r.failed(ctx, err))
 		}
 	}, err
 }

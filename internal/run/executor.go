@@ -63,7 +63,7 @@ type entry struct {
 
 // live runs the steps in a session.
 type live struct {
-	source.Held
+	source.Access
 	out *outcome.Outcome
 }
 

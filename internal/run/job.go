@@ -111,7 +111,7 @@ func (j Job) inSession(ctx context.Context, lock bool, work func(context.Context
 }
 
 // withState does some work in a session that has read the model's state.
-func (j Job) withState(ctx context.Context, lock bool, work func(context.Context, source.Held) error) error {
+func (j Job) withState(ctx context.Context, lock bool, work func(context.Context, source.Access) error) error {
 	return j.inSession(ctx, lock, func(ctx context.Context, s *commit.Session) error {
 		store, err := state.Open(ctx, s, j.Model.Name, j.Model.ScopeKey)
 		if err != nil {
@@ -121,18 +121,18 @@ func (j Job) withState(ctx context.Context, lock bool, work func(context.Context
 		if err != nil {
 			return err
 		}
-		return work(ctx, source.Held{Session: s, Store: store, State: stored, Bulk: j.Bulk})
+		return work(ctx, source.Access{Session: s, Store: store, State: stored, Bulk: j.Bulk})
 	})
 }
 
-// look does some work with no lock.
-func (j Job) look(ctx context.Context, work func(context.Context, source.Held) error) error {
+// unlocked does some work with no lock.
+func (j Job) unlocked(ctx context.Context, work func(context.Context, source.Access) error) error {
 	return j.withState(ctx, false, work)
 }
 
-// Hold does some work while it holds the target. It waits its turn for as long as
+// Locked does some work while it holds the target. It waits its turn for as long as
 // ctx allows, and starts over, a few times, if it loses to another writer.
-func (j Job) Hold(ctx context.Context, work func(context.Context, source.Held) error) error {
+func (j Job) Locked(ctx context.Context, work func(context.Context, source.Access) error) error {
 	for attempt, conflicts := 0, 0; ; attempt++ {
 		err := j.withState(ctx, true, work)
 		if conn.Contended(err) && !fault.Retryable(err) {

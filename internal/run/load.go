@@ -76,9 +76,12 @@ func (l load) judge(ctx context.Context, p pipeline, in start, sides target.Side
 	if quarantine := p.model.Quarantine; quarantine.Name == "" {
 		err = p.exec.assert(ctx, check.AllValid(v))
 	} else if v.Summary.Any(strategy.Is(revision.Rejected)) {
-		c.appends = []target.Append{tables.Quarantine(quarantine, v.Summary.Rows(revision.Rejected), l.options.RunID)}
+		rejected := tables.Quarantine(quarantine, v.Summary.Rows(revision.Rejected), l.options.RunID)
+		rejected.Unsure = v.Counts.Rejected == 0 // as in a plan
+		c.appends = []target.Append{rejected}
 	}
 	if err != nil {
+		p.out.Counts.Add(v.Counts)
 		return nil, err
 	}
 	if v.Counts.Rejected > 0 {
@@ -148,7 +151,6 @@ func (l load) classify(ctx context.Context, p pipeline, in start, b batch.Batch)
 	if v, err = read(ctx, p.exec, v, func(ctx context.Context, c *conn.Conn) (batch.Verdicts, error) { return v.Read(ctx, c, size, room) }); err != nil {
 		return v, seen, err
 	}
-	out.Counts.Add(v.Counts)
 	out.Partitions += v.Partitions
 	out.Stale, out.Rejected, out.Rows = append(out.Stale, v.Stale...), append(out.Rejected, v.Rejected...), append(out.Rows, v.Rows...)
 	return v, seen, nil
@@ -194,9 +196,11 @@ func (load) write(ctx context.Context, p pipeline, d decide.Decision, v batch.Ve
 		}
 		return err
 	})
-	p.out.Counts.Add(outcome.Counts{Removed: counts.Removed, Closed: counts.Closed})
-	if err != nil || p.model.AllowEmpty {
+	if err != nil {
 		return w, counts, err
+	}
+	if p.out.Counts.Add(counts); p.model.AllowEmpty {
+		return w, counts, nil
 	}
 	return w, counts, p.exec.assert(ctx, check.NotEmptied(d, v, w, counts))
 }

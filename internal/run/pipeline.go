@@ -2,14 +2,12 @@ package run
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/incremental/incremental/internal/batch"
 	"github.com/incremental/incremental/internal/check"
 	"github.com/incremental/incremental/internal/commit"
 	"github.com/incremental/incremental/internal/conn"
-	"github.com/incremental/incremental/internal/fault"
 	"github.com/incremental/incremental/internal/outcome"
 	"github.com/incremental/incremental/internal/selection"
 	"github.com/incremental/incremental/internal/source"
@@ -68,11 +66,7 @@ func (p pipeline) run(ctx context.Context, in start, t task) (rest selection.Que
 	if rows.Began != nil {
 		in.selection = in.selection.AsOf(*rows.Began)
 	}
-	defer func() {
-		if rows.Advice != "" && fault.Is(err, fault.ErrData, fault.ErrCheck) {
-			err = fmt.Errorf("%w. %s", err, rows.Advice)
-		}
-	}()
+	defer func() { err = rows.Explain(err) }()
 
 	input := t.stage(in, batch.Input{
 		SQL: p.model.SQL, Decision: in.decision, Source: in.facts.Source, Query: rows.Query, Args: rows.Args,

@@ -33,11 +33,11 @@ type Step struct {
 
 // Plan lists what Run would do. It takes no lock, and changes nothing.
 func (j Job) Plan(ctx context.Context) (plan Plan, err error) {
-	err = j.look(ctx, func(ctx context.Context, h source.Held) error {
+	err = j.unlocked(ctx, func(ctx context.Context, h source.Access) error {
 		var out outcome.Outcome
 		in, _, err := j.startLoad(ctx, h, source.ToPlan, position{}, &out)
 		if err == nil {
-			plan, err = j.list(ctx, in, live{Held: h}.describe, out)
+			plan, err = j.list(ctx, in, live{Access: h}.describe, out)
 		}
 		return err
 	})
@@ -54,7 +54,8 @@ type Given struct {
 
 // Compile is like Plan, with no database. The model must have a Query.
 func (j Job) Compile(ctx context.Context, g Given) (plan Plan, err error) {
-	if j.Model.Checks, err = j.Model.Checks.ForCompile(j.Model.SQL.Traits.Commit); err != nil {
+	checks, err := j.Model.Checks.ForCompile(j.Model.SQL.Traits.Commit)
+	if err != nil {
 		return plan, err
 	}
 	var out outcome.Outcome
@@ -62,7 +63,7 @@ func (j Job) Compile(ctx context.Context, g Given) (plan Plan, err error) {
 	if err != nil {
 		return plan, err
 	}
-	out.Reason = "as compiled"
+	j.Model.Checks, out.Reason = checks, "as compiled"
 	noTable := func(context.Context, dialect.Table) (dialect.Columns, error) { return nil, nil }
 	return j.list(ctx, in, noTable, out)
 }

@@ -32,20 +32,20 @@ type Comparison struct {
 }
 
 // Reconcile compares the target with the source and, if asked to, repairs it.
-func (j Job) Reconcile(ctx context.Context, mend bool) (result Comparison, err error) {
-	session := j.look
-	if mend {
-		session = j.Hold
+func (j Job) Reconcile(ctx context.Context, repairs bool) (result Comparison, err error) {
+	session := j.unlocked
+	if repairs {
+		session = j.Locked
 	}
 	last := new(source.LastRead)
-	err = session(ctx, func(ctx context.Context, h source.Held) error {
+	err = session(ctx, func(ctx context.Context, h source.Access) error {
 		var out outcome.Outcome
 		result = Comparison{}
-		in, within, err := j.startRepair(ctx, h, mend, last, &out)
+		in, within, err := j.startRepair(ctx, h, repairs, last, &out)
 		if err != nil {
 			return err
 		}
-		t := repair{mend: mend, options: j.Options, within: within, result: &result}
+		t := repair{repairs: repairs, options: j.Options, within: within, result: &result}
 		_, _, err = pipeline{model: j.Model, exec: live{h, &out}, out: &out}.run(ctx, in, t)
 		result.Repaired = out.Commits > 0
 		return err
@@ -54,7 +54,7 @@ func (j Job) Reconcile(ctx context.Context, mend bool) (result Comparison, err e
 }
 
 // startRepair settles a reconciliation. The filter keeps the rows that it reports on.
-func (j Job) startRepair(ctx context.Context, h source.Held, mend bool, last *source.LastRead, out *outcome.Outcome) (in start, within dialect.Filter, err error) {
+func (j Job) startRepair(ctx context.Context, h source.Access, repairs bool, last *source.LastRead, out *outcome.Outcome) (in start, within dialect.Filter, err error) {
 	if in, err = j.begin(ctx, h, source.Reading{Purpose: source.ToCompare, Last: last}, out); err != nil {
 		return in, nil, err
 	}
@@ -73,7 +73,7 @@ func (j Job) startRepair(ctx context.Context, h source.Held, mend bool, last *so
 	if keyed { // a key may have moved into the window, or out of it
 		rows = watermark.Selection{}
 	}
-	if mend {
+	if repairs {
 		if err := j.checkAdoption(ctx, h.Session, in.facts); err != nil {
 			return in, nil, err
 		}
@@ -86,7 +86,7 @@ func (j Job) startRepair(ctx context.Context, h source.Held, mend bool, last *so
 // repair is the task of a reconciliation: the batch is compared with the target,
 // and the differences are the writes.
 type repair struct {
-	mend    bool // write them
+	repairs bool // if not, the differences are only reported
 	options Options
 	within  dialect.Filter
 	result  *Comparison
@@ -117,7 +117,7 @@ func (r repair) judge(ctx context.Context, p pipeline, in start, _ target.Sides,
 		r.result.Findings, err = c.Read(ctx, db, table, d.Spec.NullSafe, cmp.Or(r.options.Rows, keysListed))
 		return err
 	})
-	if err != nil || !r.mend || r.result.Level() {
+	if err != nil || !r.repairs || r.result.Level() {
 		return nil, err
 	}
 	if r.result.Reload = c.Current.Reload; r.result.Reload {

@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/incremental/incremental/internal/commit"
@@ -29,13 +30,14 @@ type position struct {
 func (j Job) Run(ctx context.Context) (outcome.Outcome, error) {
 	at := position{lastRead: new(source.LastRead)}
 	for {
-		next := at
-		err := j.Hold(ctx, func(ctx context.Context, h source.Held) (err error) {
-			next, err = j.commit(ctx, h, at)
-			return err
+		var next position
+		var lastErr error
+		err := j.Locked(ctx, func(ctx context.Context, h source.Access) error {
+			next, lastErr = j.commit(ctx, h, at)
+			return lastErr
 		})
 		switch {
-		case fault.Retryable(err):
+		case fault.Retryable(err), err != nil && !errors.Is(err, lastErr): // what an attempt found is void
 			return at.outcome, err
 		case err != nil:
 			return next.outcome, err
@@ -53,13 +55,13 @@ func (j Job) Run(ctx context.Context) (outcome.Outcome, error) {
 }
 
 // commit makes one attempt at the commit that follows a position.
-func (j Job) commit(ctx context.Context, h source.Held, at position) (position, error) {
+func (j Job) commit(ctx context.Context, h source.Access, at position) (position, error) {
 	next := position{outcome: at.outcome.Clone(), began: at.began, lastRead: at.lastRead}
 	out := &next.outcome
 	if out.Commits == 0 {
 		next.began = time.Now()
 		var err error
-		if out.Earlier, err = j.recall(ctx, h.Store); err != nil || out.Earlier != "" {
+		if out.Recalled, err = j.recall(ctx, h.Store); err != nil || out.Recalled != "" {
 			return next, err
 		}
 	}

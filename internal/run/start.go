@@ -38,14 +38,14 @@ type start struct {
 }
 
 // inspect reads the facts, and opens the source.
-func (j Job) inspect(ctx context.Context, h source.Held, reading source.Reading) (decide.Facts, source.Reader, error) {
+func (j Job) inspect(ctx context.Context, h source.Access, reading source.Reading) (decide.Facts, source.Reader, error) {
 	m, c := j.Model, h.Session.Conn
 	found, err := catalog.Table(ctx, c, "inspect", h.Session.Target)
 	if err != nil {
 		return decide.Facts{}, nil, err
 	}
 	reader, err := m.Source.Open(ctx, source.Env{
-		Held: h, Reading: reading, Named: m.Target, Target: found,
+		Access: h, Reading: reading, Named: m.Target, Target: found,
 		Arity: len(m.Select.Spec().Columns), Refresh: j.Options.Refresh,
 	})
 	if err != nil {
@@ -71,7 +71,7 @@ func (j Job) request(work dialect.Table, commits int) decide.Request {
 }
 
 // begin inspects the tables and decides. The start has no selection yet.
-func (j Job) begin(ctx context.Context, h source.Held, reading source.Reading, out *outcome.Outcome) (in start, err error) {
+func (j Job) begin(ctx context.Context, h source.Access, reading source.Reading, out *outcome.Outcome) (in start, err error) {
 	m, r := j.Model, j.request(h.Session.Work(), out.Commits)
 	if in.facts, in.source, err = j.inspect(ctx, h, reading); err != nil {
 		return in, err
@@ -80,13 +80,13 @@ func (j Job) begin(ctx context.Context, h source.Held, reading source.Reading, o
 	switch {
 	case choice.AsksOthers():
 		in.facts.Others, err = h.Store.Others(ctx)
-	case choice.AsksNeeded():
-		in.facts.Needed, err = h.Store.OthersColumns(ctx)
+	case choice.AsksOthersColumns():
+		in.facts.OthersColumns, err = h.Store.OthersColumns(ctx)
 	}
 	if err != nil {
 		return in, err
 	}
-	if len(in.facts.Others)+len(in.facts.Needed) > 0 {
+	if len(in.facts.Others)+len(in.facts.OthersColumns) > 0 {
 		choice = decide.Choose(m.Model, r, in.facts)
 	}
 	if in.decision, err = m.decide(r, in.facts, choice, out); err != nil {
@@ -139,7 +139,7 @@ func (j Job) selectorRun(f decide.Facts, d decide.Decision) watermark.Run {
 
 // startLoad settles the load that follows a position, unless the source has rows
 // to fetch first.
-func (j Job) startLoad(ctx context.Context, h source.Held, purpose source.Purpose, at position, out *outcome.Outcome) (start, source.Fetch, error) {
+func (j Job) startLoad(ctx context.Context, h source.Access, purpose source.Purpose, at position, out *outcome.Outcome) (start, source.Fetch, error) {
 	in, err := j.begin(ctx, h, source.Reading{Purpose: purpose, Fetched: at.fetched, Commits: out.Commits, Last: at.lastRead}, out)
 	if err != nil {
 		return in, nil, err

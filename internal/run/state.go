@@ -21,7 +21,7 @@ import (
 
 // Stored returns the model's state, and the reports of its latest runs.
 func (j Job) Stored(ctx context.Context, runs int) (s state.State, reports []string, err error) {
-	err = j.look(ctx, func(ctx context.Context, h source.Held) (err error) {
+	err = j.unlocked(ctx, func(ctx context.Context, h source.Access) (err error) {
 		s = h.State
 		reports, err = h.Store.Reports(ctx, runs)
 		return err
@@ -38,7 +38,7 @@ func (j Job) SetMark(ctx context.Context, mark watermark.Value) error {
 	if err := problems.Err(); err != nil {
 		return err
 	}
-	return j.Hold(ctx, func(ctx context.Context, h source.Held) error {
+	return j.Locked(ctx, func(ctx context.Context, h source.Access) error {
 		f, _, err := j.inspect(ctx, h, source.Reading{Purpose: source.ToPlan})
 		if err != nil {
 			return err
@@ -64,11 +64,11 @@ func fits(q hostsql.SQL, mark watermark.Value, cursor dialect.Column) error {
 
 // ResetMark forgets the model's progress.
 func (j Job) ResetMark(ctx context.Context) error {
-	return j.Hold(ctx, func(ctx context.Context, h source.Held) error { return j.restart(ctx, h, watermark.Progress{}) })
+	return j.Locked(ctx, func(ctx context.Context, h source.Access) error { return j.restart(ctx, h, watermark.Progress{}) })
 }
 
 // restart stores new progress, as made by the model's present selector.
-func (j Job) restart(ctx context.Context, h source.Held, progress watermark.Progress) error {
+func (j Job) restart(ctx context.Context, h source.Access, progress watermark.Progress) error {
 	if slices.ContainsFunc(j.Model.Select.Probes(watermark.Run{}), func(p watermark.Probe) bool { return p.Target }) {
 		return fault.New(fault.ErrModel, "Select: takes its mark from the target, so a stored one has no effect; use a Window")
 	}
@@ -83,7 +83,7 @@ func (j Job) PruneTombstones(ctx context.Context, below watermark.Value) (pruned
 	if below.IsZero() || len(m.Spec.Order) == 0 {
 		return 0, fault.New(fault.ErrModel, "PruneTombstones: needs a model with a Revision, and a revision to prune below")
 	}
-	err = j.Hold(ctx, func(ctx context.Context, h source.Held) error {
+	err = j.Locked(ctx, func(ctx context.Context, h source.Access) error {
 		c := h.Session.Conn
 		side, err := catalog.Table(ctx, c, "inspect", state.Side(m.SQL, h.Session.Target, "", strategy.Tombstones))
 		if err != nil {

@@ -62,7 +62,7 @@ func (s Selection) windowsRead() watermark.Ranges {
 
 // storedWindows returns the windows that would cover the target's rows.
 func (s Selector) storedWindows(ctx context.Context, c *conn.Conn, source dialect.Columns, load strategy.Load) (watermark.Ranges, error) {
-	if s.onArrivals { // of which the target says nothing
+	if s.onArrivals { // the target does not say when its rows arrived
 		return watermark.Ranges{{}}, nil
 	}
 	if column, stored := load.Stored.Find(s.column()); stored {

@@ -70,14 +70,14 @@ type Queue struct {
 func (q Queue) Len() int { return len(q.selections) }
 
 // Ask returns the selections of a whole run. There is at least one, unless the
-// answers have a Fetch. If peek is true, a look at the source costs only a query.
-func (s Selector) Ask(ctx context.Context, run watermark.Run, p probe.Prober, peek bool) (Queue, probe.Answers, error) {
+// answers have a Fetch. If inDatabase is true, a look at the source costs only a query.
+func (s Selector) Ask(ctx context.Context, run watermark.Run, p probe.Prober, inDatabase bool) (Queue, probe.Answers, error) {
 	if s.selector == nil {
 		only, err := s.withoutSelector(run)
 		return Queue{selections: []watermark.Selection{only}, asked: run}, probe.Answers{}, err
 	}
 	var err error
-	if run.Kind, err = s.kind(ctx, p, peek); err != nil {
+	if run.Kind, err = s.kind(ctx, p, inDatabase); err != nil {
 		return Queue{}, probe.Answers{}, err
 	}
 	if run.Writers, err = s.Writers(ctx, p); err != nil {
@@ -120,10 +120,10 @@ func (s Selector) declaredKind(source dialect.Columns) watermark.Kind {
 
 // kind is like declaredKind, but looks at a value where dates would fall in other
 // intervals than times.
-func (s Selector) kind(ctx context.Context, p probe.Prober, peek bool) (watermark.Kind, error) {
+func (s Selector) kind(ctx context.Context, p probe.Prober, inDatabase bool) (watermark.Kind, error) {
 	kind := s.declaredKind(p.Source.Columns())
 	alike := s.spec.Grain != watermark.Hour && s.spec.Location.String() == s.q.Location.String()
-	if kind != "" || len(s.spec.Columns) == 0 || s.spec.Grain == 0 || alike || !peek {
+	if kind != "" || len(s.spec.Columns) == 0 || s.spec.Grain == 0 || alike || !inDatabase {
 		return kind, nil
 	}
 	c, _ := p.Source.Columns().Find(s.spec.Columns[0])

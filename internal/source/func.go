@@ -61,7 +61,7 @@ func (s funcSource) open(env Env) (*uploader, error) {
 		within := span(r.Selection)
 		return env.Last.watch(s.read(ctx, within), within, env.Commits), nil
 	}
-	return &uploader{held: env.Held, purpose: env.Purpose, columns: columns, rows: rows}, err
+	return &uploader{access: env.Access, purpose: env.Purpose, columns: columns, rows: rows}, err
 }
 
 // span returns one range that holds all of a selection.

@@ -73,12 +73,16 @@ type spoolReader struct {
 
 func (s spoolReader) Read(ctx context.Context, r Request) (Rows, error) {
 	switch {
+	case s.whole != nil && s.whole.Began != nil: // a probe has read the spool, and the selector's mark came after
+		rows := *s.whole
+		rows.Began = &Moment{Now: rows.Began.Now, Mark: r.AsOf.Mark}
+		return rows, nil
 	case s.whole != nil || selectsNothing(r.Selection):
 		return s.uploader.Read(ctx, r)
-	case s.held.Session.Joined():
+	case s.access.Session.Joined():
 		return Rows{}, fault.New(fault.ErrUnsupported, "Source: Pages commits each page, which it cannot do in the caller's transaction; use Run, or Rows")
 	}
-	q, stored := s.held.Session.Conn.SQL, s.held.State
+	q, stored := s.access.Session.Conn.SQL, s.access.State
 	paging := state.Paging{Range: span(r.Selection), Columns: shapeDigest(q, s.columns), Refresh: s.refresh, Started: r.AsOf.Now, Mark: r.AsOf.Mark}
 	// On a full refresh, fetch a completed spool again: its rows may be why the last load failed.
 	if have := stored.Paging; have != nil && have.SameRead(paging) && (!have.Done || !s.refresh || s.fetched) {
@@ -88,7 +92,7 @@ func (s spoolReader) Read(ctx context.Context, r Request) (Rows, error) {
 		fill := &spooler{page: s.page, columns: s.columns, paging: paging, version: stored.Version}
 		return Rows{Fetch: fill.fetch}, nil
 	}
-	spool := s.held.Store.Spool()
+	spool := s.access.Store.Spool()
 	rows := Rows{
 		Query:  s.selectFrom(spool),
 		Writes: strategy.Steps("spool", q.Delete(spool, nil)),

@@ -63,5 +63,5 @@ func (s Remote) Open(ctx context.Context, env Env) (Reader, error) {
 		rows, err := far.Read(ctx, selected.Query, selected.Args, r.Selection, here, columns)
 		return rows, fault.InModel(err)
 	}
-	return &uploader{held: env.Held, purpose: env.Purpose, columns: columns, rows: rows}, err
+	return &uploader{access: env.Access, purpose: env.Purpose, columns: columns, rows: rows}, err
 }

@@ -4,10 +4,12 @@ package source
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/commit"
+	"github.com/incremental/incremental/internal/fault"
 	"github.com/incremental/incremental/internal/state"
 	"github.com/incremental/incremental/internal/upload"
 	"github.com/incremental/incremental/strategy"
@@ -44,7 +46,7 @@ const (
 
 // Env is what a source may know of the commit that reads it.
 type Env struct {
-	Held
+	Access
 	Reading
 
 	Named  dialect.Table  // the target, as the model names it
@@ -63,8 +65,8 @@ type Reading struct {
 	Last *LastRead // the source's to update; nil if the call reads only once
 }
 
-// Held is a session, and the model's state as that session read it.
-type Held struct {
+// Access is a session, and the model's state as that session read it.
+type Access struct {
 	Session *commit.Session
 	Store   *state.Store
 	State   state.State
@@ -107,13 +109,21 @@ type Rows struct {
 	Advice string          // for a load that fails because of the rows
 }
 
+// Explain adds the advice to an error that the rows have caused.
+func (r Rows) Explain(err error) error {
+	if r.Advice == "" || !fault.Is(err, fault.ErrData, fault.ErrCheck) {
+		return err
+	}
+	return fmt.Errorf("%w. %s", err, r.Advice)
+}
+
 // Fetch gets rows ready while the run holds neither a lock nor a connection.
 type Fetch func(context.Context, Host) error
 
 // Host is what a run offers to a Fetch.
 type Host interface {
-	// Hold does some work while it holds the target. It may call work again.
-	Hold(ctx context.Context, work func(context.Context, Held) error) error
+	// Locked does some work while it holds the target. It may call work again.
+	Locked(ctx context.Context, work func(context.Context, Access) error) error
 
 	// Fetching reports that a fetch is about to be made.
 	Fetching(context.Context)

@@ -52,7 +52,7 @@ func (s *spooler) fetch(ctx context.Context, host Host) error {
 // If the state has moved on, another run has stored this page or has no use for it.
 func (s *spooler) store(ctx context.Context, host Host, rows upload.Rows, next string) (stored state.State, err error) {
 	for again := true; again && err == nil; {
-		err = host.Hold(ctx, func(ctx context.Context, h Held) (err error) {
+		err = host.Locked(ctx, func(ctx context.Context, h Access) (err error) {
 			switch stored, again = h.State, false; {
 			case stored.Version != s.version:
 			case s.paging.Pages == 0 && stored.Paging != nil && h.Session.Conn.SQL.Traits.DDL != dialect.DDLRollsBack:
@@ -70,7 +70,7 @@ func (s *spooler) store(ctx context.Context, host Host, rows upload.Rows, next s
 	return stored, err
 }
 
-func (s *spooler) add(ctx context.Context, h Held, rows upload.Rows, next string) (state.State, error) {
+func (s *spooler) add(ctx context.Context, h Access, rows upload.Rows, next string) (state.State, error) {
 	q, spool, paging := h.Session.Conn.SQL, h.Store.Spool(), s.paging
 	number := q.Column(pageColumn, dialect.Type{Class: dialect.Integer})
 	if paging.Pages == 0 {
@@ -101,7 +101,7 @@ func (s *spooler) add(ctx context.Context, h Held, rows upload.Rows, next string
 }
 
 // newSpool makes an empty spool in place of any that an earlier read has left.
-func (h Held) newSpool(ctx context.Context, columns dialect.Columns) error {
+func (h Access) newSpool(ctx context.Context, columns dialect.Columns) error {
 	if err := h.Store.Create(ctx); err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ import (
 
 // uploader is the Reader of a source whose rows are put in work tables.
 type uploader struct {
-	held    Held
+	access  Access
 	purpose Purpose
 	columns dialect.Columns
 
@@ -34,7 +34,7 @@ func (u *uploader) Read(ctx context.Context, r Request) (Rows, error) {
 		return *u.whole, nil
 	}
 	u.uploads++
-	table := u.held.uploadTable(u.uploads)
+	table := u.access.uploadTable(u.uploads)
 	read := Rows{Query: u.selectFrom(table)}
 	if u.purpose == ToPlan && !r.Probe {
 		return read, nil
@@ -42,7 +42,7 @@ func (u *uploader) Read(ctx context.Context, r Request) (Rows, error) {
 	if selectsNothing(r.Selection) {
 		rows = Each[[]any](nil)
 	}
-	if err := u.held.upload(ctx, table, u.columns, rows); err != nil {
+	if err := u.access.upload(ctx, table, u.columns, rows); err != nil {
 		return Rows{}, err
 	}
 	if r.Selection.All() {
@@ -52,7 +52,7 @@ func (u *uploader) Read(ctx context.Context, r Request) (Rows, error) {
 }
 
 func (u *uploader) selectFrom(t dialect.Table) string {
-	q := u.held.Session.Conn.SQL
+	q := u.access.Session.Conn.SQL
 	return "SELECT " + q.List("", u.columns) + " FROM " + q.Table(t)
 }
 
@@ -60,10 +60,10 @@ func selectsNothing(s watermark.Selection) bool {
 	return !s.All() && len(s.Ranges) == 0 && len(s.Partitions) == 0 && s.Nulls == nil
 }
 
-func (h Held) copies() bool { return h.Bulk != nil && h.Session.Pinned() != nil }
+func (h Access) copies() bool { return h.Bulk != nil && h.Session.Pinned() != nil }
 
 // uploadTable names the work table of the session's nth upload.
-func (h Held) uploadTable(n int) dialect.Table {
+func (h Access) uploadTable(n int) dialect.Table {
 	work := h.Session.Work()
 	name := fmt.Sprint(work.Name, "_rows", n)
 	if h.copies() && h.Session.Conn.SQL.Traits.Temporary {
@@ -74,7 +74,7 @@ func (h Held) uploadTable(n int) dialect.Table {
 }
 
 // upload makes a work table, and fills it.
-func (h Held) upload(ctx context.Context, t dialect.Table, columns dialect.Columns, rows upload.Rows) error {
+func (h Access) upload(ctx context.Context, t dialect.Table, columns dialect.Columns, rows upload.Rows) error {
 	c := h.Session.Conn
 	if err := c.Run(ctx, strategy.Step{Name: upload.Step, SQL: c.SQL.CreateWork(t, columns), Creates: t}); err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 // Append is rows that a commit adds to a table of the library's own, once each.
 type Append struct {
 	Role     string // names its steps and its work tables
+	Unsure   bool   // there may turn out to be no rows
 	Index    dialect.Columns
 	Strategy strategy.Append
 	Load     strategy.Load // its SQL and Work are filled in
@@ -31,7 +32,7 @@ func (t Tables) Append(ctx context.Context, describe Describe, a Append) (steps 
 	if err != nil {
 		return steps, err
 	}
-	if steps.Ready, err = t.ready(load.Target, have, a.Index); err != nil {
+	if steps.Ready, err = t.ready(load.Target, have, a.Index); err != nil && !a.Unsure { // a table that gets no rows need not fit them
 		return steps, err
 	}
 	classified, err := a.Strategy.Classify(load)
