@@ -106,7 +106,7 @@ func TestPlanIgnoresAQuarantineThatMayGetNoRows(t *testing.T) {
 	if _, err := runner.Plan(t.Context(), m); err != nil {
 		t.Error(err)
 	}
-	m.Source = incremental.Query("SELECT * FROM s UNION ALL SELECT NULL, 'no key'")
+	m.Source = incremental.Query("SELECT NULL AS id, value FROM s")
 	if _, err := runner.Run(t.Context(), m); !errors.Is(err, incremental.ErrSchema) {
 		t.Errorf("with a row to set aside: got the error %v", err)
 	}
