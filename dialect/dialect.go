@@ -192,7 +192,7 @@ type Spelling struct {
 	// have for the same instant or, if they have none, to one of the work table's.
 	Respell func(q SQL, work Table, c Column, others []Table) string
 
-	// The next five read the catalog. Their Table is as [SQL.Fold] returns it.
+	// The next seven read the catalog. Their Table is as [SQL.Fold] returns it.
 
 	// Schema is a query for the schema that t is in, or would be created in, when
 	// it names none.
@@ -209,6 +209,21 @@ type Spelling struct {
 	// all rows, in order: index_name, is_unique (1 or 0) and column_name, which is
 	// NULL for an expression.
 	Indexes func(q SQL, t Table) string
+
+	// Constraints is a query with a row for each part, in order, of each unique
+	// constraint of t and each foreign key that refers to it. Those of other tables may
+	// be left out unless children is true. If it is nil, writes are not ordered.
+	//
+	// Its columns are name, and column_name, which is t's. A unique constraint may have
+	// an expression in place of that, and a predicate, both on bare column names. A
+	// foreign key has child_schema, child_table and child_column, and three flags, 1 or
+	// 0: nullable, of that column; cascades, if a delete changes the child; and by_row,
+	// if it is checked after each row and not after the statement.
+	Constraints func(q SQL, t Table, children bool) string
+
+	// DropBlockers is a query for a description of each object, such as a view, that
+	// keeps t from being replaced by a new table.
+	DropBlockers func(q SQL, t Table) string
 
 	// Tables is a query for the names of the tables in like's schema that match
 	// like.Name as a LIKE pattern.

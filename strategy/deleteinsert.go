@@ -32,7 +32,7 @@ func (d DeleteInsert) Spec() (Spec, error) {
 	problems.Names("DeleteInsert.Key", d.Key)
 	problems.Names("DeleteInsert.Group", d.Group)
 	if len(d.Key) > 0 {
-		return Spec{Name: "DeleteInsert", Key: d.Key, NullSafe: d.NullSafe, Fills: true, SinglePass: true}, problems.Err()
+		return Spec{Name: "DeleteInsert", Key: d.Key, NullSafe: d.NullSafe, Reinserts: true, Fills: true, SinglePass: true}, problems.Err()
 	}
 	return Spec{Name: "DeleteInsert", Unit: EachGroup, Group: d.Group, Column: first(d.Group), WholeGroups: d.WholeGroups, Fills: true}, problems.Err()
 }

@@ -67,6 +67,7 @@ type Spec struct {
 	Optional []string
 
 	Absence    bool // a row that the source lacks is deleted, so a selection must be read in full
+	Reinserts  bool // a row that is updated is deleted and inserted again
 	AddsOnly   bool // stored rows are never changed
 	Fills      bool // a row that is read again gets its new columns filled
 	Protected  bool // the target holds history that a refresh could not rebuild

@@ -51,6 +51,9 @@ func (b Batch) Classify(s strategy.Strategy) (Verdicts, error) {
 	return v, nil
 }
 
+// Tallied reports whether the verdicts have been read.
+func (v Verdicts) Tallied() bool { return v.Summary.Tally != nil }
+
 // Room is how many more rows a report can name.
 type Room struct {
 	Stale, Rejected int // by their keys

@@ -33,6 +33,10 @@ type Change struct {
 	Claim Claim
 	After []strategy.Step // follow both the claim and the writes
 
+	// Continue, if set, makes further writes that depend on what Writes did. It needs
+	// the protocol InTransaction.
+	Continue func(context.Context) error
+
 	// Check, if set, runs between the writes and the commit, where they can be undone.
 	Check func(context.Context) error
 

@@ -26,7 +26,15 @@ func (s *Session) commitInTransaction(ctx context.Context, c Change) error {
 	} else if lost {
 		return fault.New(fault.ErrConflict, staleRun)
 	}
-	if err := s.Conn.Run(ctx, slices.Concat(c.Writes, c.After)...); err != nil {
+	if err := s.Conn.Run(ctx, c.Writes...); err != nil {
+		return err
+	}
+	if c.Continue != nil {
+		if err := c.Continue(ctx); err != nil {
+			return err
+		}
+	}
+	if err := s.Conn.Run(ctx, c.After...); err != nil {
 		return err
 	}
 	if c.Check != nil {

@@ -48,7 +48,7 @@ func strategyTests() []test {
 
 func operationTests() []test {
 	return slices.Concat(intervalAndPartitionTests(), slowWriterTests(), adoptionAndRefreshTests(), checkTests(), schemaChangeTests(), backfillTests(),
-		planStatusHistoryTests(), reconcileTests(), sharedTargetTests())
+		planStatusHistoryTests(), reconcileTests(), sharedTargetTests(), constraintTests())
 }
 
 func embeddingTests() []test {

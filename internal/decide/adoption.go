@@ -8,9 +8,6 @@ import (
 // Unclaimed reports whether the target has rows, and no run has loaded it.
 func (f Facts) Unclaimed() bool { return f.Occupied && !f.State.Loaded() }
 
-// Removes reports whether a load can remove rows that its batch does not name.
-func (d Decision) Removes() bool { return d.Fresh() || removesByAbsence(d.Spec) }
-
 // CheckAdoption refuses to remove rows from an unclaimed table that a name with no
 // schema has found outside the default schema. It may well be the source.
 func CheckAdoption(found dialect.Table, defaultSchema string) error {

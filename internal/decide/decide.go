@@ -79,6 +79,7 @@ type Decision struct {
 	Spec strategy.Spec
 
 	Exists, Occupied bool // as the target was found
+	Swaps            bool // a new table takes its place
 
 	// Load is what the strategy is told, but for the batch and its selection.
 	Load    strategy.Load
@@ -97,7 +98,7 @@ func Decide(m Model, r Request, f Facts, c Choice) (Decision, error) {
 		return Decision{}, err
 	}
 	d := Decision{
-		Choice: c, Spec: m.Spec, Exists: f.Exists(), Occupied: f.Occupied,
+		Choice: c, Spec: m.Spec, Exists: f.Exists(), Occupied: f.Occupied, Swaps: f.Exists() && replacesTable(m, f, c),
 		Indexes: IndexNamer{limit: m.SQL.Traits.MaxName, runID: r.RunID, now: r.Now}, Meaning: MeaningOf(m),
 	}
 	d, err := withStorage(m, r, f, d)
@@ -106,6 +107,14 @@ func Decide(m Model, r Request, f Facts, c Choice) (Decision, error) {
 	}
 	d.Warnings, err = checkMeaning(m, f, d)
 	return d, err
+}
+
+// Removes reports whether a load can remove rows that its batch does not name.
+func (d Decision) Removes() bool { return d.Fresh() || removesByAbsence(d.Spec) }
+
+// Reinserts reports whether a load can delete a row and insert it again.
+func (d Decision) Reinserts() bool {
+	return d.Occupied && (d.Fresh() || d.Spec.Reinserts || d.Spec.Unit != strategy.EachRow && !d.Storage.Unique)
 }
 
 // Sides returns the strategy's side tables, in a fixed order.

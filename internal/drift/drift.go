@@ -187,7 +187,7 @@ func (c Comparison) Repair(table string, nulls bool) (prepare strategy.Step, wri
 	remove := dialect.Merge{Into: c.Target, From: table, On: part.And(matches), Delete: isExtra}
 	if !c.Keyed {
 		replace := dialect.Replace{Into: c.Target, Where: part, By: c.By, Grain: c.Grain, NullSafe: nulls, From: rows, Columns: c.Stored}
-		return prepare, strategy.Steps("repair", slices.Concat(q.Replace(replace), q.Merge(remove))...)
+		return prepare, strategy.Steps("repair", slices.Concat(q.Merge(remove), q.Replace(replace))...)
 	}
 
 	// A repeated key is deleted and inserted again. Any other keeps its row, and

@@ -9,6 +9,7 @@ import (
 	"github.com/incremental/incremental/internal/check"
 	"github.com/incremental/incremental/internal/commit"
 	"github.com/incremental/incremental/internal/conn"
+	"github.com/incremental/incremental/internal/constraint"
 	"github.com/incremental/incremental/internal/outcome"
 	"github.com/incremental/incremental/internal/source"
 	"github.com/incremental/incremental/internal/state"
@@ -26,10 +27,18 @@ const (
 	CleanUp  = "clean up"
 )
 
-// executor is given a commit's steps, in order.
-type executor interface {
+// catalogReader says what the database has beyond a commit's facts.
+type catalogReader interface {
 	// describe is a [target.Describe].
 	describe(context.Context, dialect.Table) (dialect.Columns, error)
+
+	// constraints is like [constraint.Read].
+	constraints(ctx context.Context, t dialect.Target, children bool) (constraint.Set, error)
+}
+
+// executor is given a commit's steps, in order.
+type executor interface {
+	catalogReader
 
 	// define takes DDL that loses nothing.
 	define(context.Context, ...strategy.Step) error
@@ -72,6 +81,10 @@ func (x live) describe(ctx context.Context, t dialect.Table) (dialect.Columns, e
 	return found.Columns, err
 }
 
+func (x live) constraints(ctx context.Context, t dialect.Target, children bool) (constraint.Set, error) {
+	return constraint.Read(ctx, x.Session.Conn, t, children)
+}
+
 func (x live) createState(ctx context.Context) error { return x.Store.Create(ctx) }
 
 func (x live) define(ctx context.Context, steps ...strategy.Step) error {
@@ -105,6 +118,15 @@ func (x live) commit(ctx context.Context, c changes) error {
 	change := commit.Change{WriteSet: c.WriteSet, Check: func(ctx context.Context) error { return x.assert(ctx, c.checks.After...) }}
 	if change.Claim, err = x.Store.Claim(e.state); err != nil {
 		return err
+	}
+	if c.differences != nil {
+		change.Continue = func(ctx context.Context) error {
+			order, err := c.differences.Order(ctx, x.Session.Conn)
+			if err != nil {
+				return err
+			}
+			return order.Explain(x.Session.Conn.Run(ctx, append(c.differences.Write(order), c.indexes...)...))
+		}
 	}
 	if e.rows != "" {
 		change.After = []strategy.Step{x.Store.NoteRows(e.rows)}

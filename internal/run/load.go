@@ -112,6 +112,9 @@ func (l load) judge(ctx context.Context, p pipeline, in start, sides target.Side
 	}
 	subject.Copy, c.rehearsal = rehearsal.Target, rehearsal.Steps
 	c.checks, c.WriteSet = p.model.Checks.Schedule(in.decision, subject), tables.Arrange(w, sides, rehearsal)
+	if err := constrain(ctx, p, in, sides, v, counts, &c); err != nil {
+		return nil, err
+	}
 	c.entry = func(ctx context.Context, db *conn.Conn) (entry, error) {
 		next := decide.NextState(p.model.Model, in.facts, in.decision, counts)
 		next.Progress = in.selection.Advance(seen)

@@ -8,6 +8,7 @@ import (
 	"github.com/incremental/incremental/internal/check"
 	"github.com/incremental/incremental/internal/commit"
 	"github.com/incremental/incremental/internal/conn"
+	"github.com/incremental/incremental/internal/constraint"
 	"github.com/incremental/incremental/internal/outcome"
 	"github.com/incremental/incremental/internal/selection"
 	"github.com/incremental/incremental/internal/source"
@@ -46,6 +47,11 @@ type changes struct {
 	appends   []target.Append
 	rehearsal []strategy.Step // makes the copies that the writes or the checks need
 	checks    check.Schedule
+
+	// differences, if set, writes the target once the WriteSet has found them, and
+	// indexes are then built.
+	differences *constraint.Differences
+	indexes     []strategy.Step
 
 	// entry returns what to store with the writes.
 	entry func(context.Context, *conn.Conn) (entry, error)

@@ -9,11 +9,11 @@ import (
 	"github.com/incremental/incremental/internal/check"
 	"github.com/incremental/incremental/internal/commit"
 	"github.com/incremental/incremental/internal/conn"
+	"github.com/incremental/incremental/internal/constraint"
 	"github.com/incremental/incremental/internal/decide"
 	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/internal/outcome"
 	"github.com/incremental/incremental/internal/source"
-	"github.com/incremental/incremental/internal/target"
 	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
 )
@@ -37,7 +37,7 @@ func (j Job) Plan(ctx context.Context) (plan Plan, err error) {
 		var out outcome.Outcome
 		in, _, err := j.startLoad(ctx, h, source.ToPlan, position{}, &out)
 		if err == nil {
-			plan, err = j.list(ctx, in, live{Access: h}.describe, out)
+			plan, err = j.list(ctx, in, live{Access: h}, out)
 		}
 		return err
 	})
@@ -64,8 +64,16 @@ func (j Job) Compile(ctx context.Context, g Given) (plan Plan, err error) {
 		return plan, err
 	}
 	j.Model.Checks, out.Reason = checks, "as compiled"
-	noTable := func(context.Context, dialect.Table) (dialect.Columns, error) { return nil, nil }
-	return j.list(ctx, in, noTable, out)
+	return j.list(ctx, in, noCatalog{}, out)
+}
+
+// noCatalog is the catalog of Compile, which knows of no table and no constraint.
+type noCatalog struct{}
+
+func (noCatalog) describe(context.Context, dialect.Table) (dialect.Columns, error) { return nil, nil }
+
+func (noCatalog) constraints(context.Context, dialect.Target, bool) (constraint.Set, error) {
+	return constraint.Set{}, nil
 }
 
 // assume settles a load from what is given.
@@ -98,8 +106,8 @@ func (j Job) assume(g Given, out *outcome.Outcome) (in start, err error) {
 }
 
 // list takes a load through the pipeline, and returns its steps.
-func (j Job) list(ctx context.Context, in start, describe target.Describe, out outcome.Outcome) (Plan, error) {
-	x := &lister{q: j.Model.SQL, catalog: describe}
+func (j Job) list(ctx context.Context, in start, catalog catalogReader, out outcome.Outcome) (Plan, error) {
+	x := &lister{q: j.Model.SQL, catalogReader: catalog}
 	rest, _, err := pipeline{model: j.Model, exec: x, out: &out}.run(ctx, in, j.newLoad(time.Time{}))
 	if err != nil {
 		return Plan{}, err
@@ -110,19 +118,15 @@ func (j Job) list(ctx context.Context, in start, describe target.Describe, out o
 // lister lists steps in place of running them. What a run tests in Go becomes
 // statements that fail, and the run's bookkeeping is left out.
 type lister struct {
-	q       hostsql.SQL
-	catalog target.Describe
-	steps   []Step
+	catalogReader
+	q     hostsql.SQL
+	steps []Step
 }
 
 func (x *lister) add(phase string, steps ...strategy.Step) {
 	for _, step := range steps {
 		x.steps = append(x.steps, Step{phase, step})
 	}
-}
-
-func (x *lister) describe(ctx context.Context, t dialect.Table) (dialect.Columns, error) {
-	return x.catalog(ctx, t)
 }
 
 func (*lister) createState(context.Context) error { return nil }
@@ -155,7 +159,11 @@ func (x *lister) statements(assertions []check.Assertion) (steps []strategy.Step
 
 func (x *lister) commit(_ context.Context, c changes) error {
 	x.add(Define, slices.Concat(c.Define, c.Swap)...)
-	writes := slices.Concat(c.Writes, x.statements(c.checks.After))
+	var differences []strategy.Step
+	if c.differences != nil { // as if no row had to wait for another
+		differences = c.differences.Write(constraint.Order{})
+	}
+	writes := slices.Concat(c.Writes, differences, c.indexes, x.statements(c.checks.After))
 	if x.q.Traits.Commit == dialect.InScript && len(writes) > 1 {
 		writes = strategy.Steps("write", x.q.Script(commit.Statements(writes)))
 	}

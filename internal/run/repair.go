@@ -192,8 +192,11 @@ func (r repair) write(ctx context.Context, p pipeline, in start, c drift.Compari
 	subject.Batch = sqlb.Select{Items: q.Refs("s", d.Load.Columns), From: q.Table(keep.Creates) + " AS s"}.SQL(q.SQL)
 	next := entry{state: in.facts.State, rows: d.InScope(d.Load.Target.Table, "1").SQL(q.SQL)}
 	next.state.HasRows, next.state.Paging = false, nil // pages from before would undo the repair
-	return &changes{
+	repairs := &changes{
 		WriteSet: commit.WriteSet{Writes: slices.Concat(deletes, writes)}, appends: answers.Appends, checks: checks.Schedule(d, subject),
 		entry: func(context.Context, *conn.Conn) (entry, error) { return next, nil },
-	}, nil
+	}
+	set, err := p.exec.constraints(ctx, d.Load.Target, true)
+	refuseCascades(set, d, repairs)
+	return repairs, err
 }

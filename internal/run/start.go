@@ -7,6 +7,7 @@ import (
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/catalog"
 	"github.com/incremental/incremental/internal/commit"
+	"github.com/incremental/incremental/internal/constraint"
 	"github.com/incremental/incremental/internal/decide"
 	"github.com/incremental/incremental/internal/fault"
 	"github.com/incremental/incremental/internal/outcome"
@@ -166,6 +167,11 @@ func (j Job) startLoad(ctx context.Context, h source.Access, purpose source.Purp
 		return in, nil, err
 	}
 	out.AddSelection(in.selection.Rows)
+	if d := in.decision; d.Swaps {
+		if err := constraint.CheckDrop(ctx, h.Session.Conn, d.Load.Target.Table, d.Spec.Name); err != nil {
+			return in, nil, err
+		}
+	}
 	in.guards = target.AdoptionGuards(in.decision, in.facts.State.Key)
 	in.survey, err = target.Inspect(ctx, h.Session.Conn, in.decision)
 	out.AddWarnings(in.survey.Warnings...)

@@ -26,6 +26,18 @@ func (t Tables) Arrange(w strategy.Writes, sides Sides, r Rehearsal) commit.Writ
 	}
 }
 
+// ArrangeInPlace is like Arrange, for steps that leave the target's rows where they are
+// until the differences are written. It needs transactions. The indexes that it returns
+// are to be built after those.
+func (t Tables) ArrangeInPlace(steps []strategy.Step, sides Sides) (set commit.WriteSet, indexes []strategy.Step) {
+	t.Decision.Occupied = false // so that only the side tables are emptied
+	reshape, index := t.reshape(sides)
+	if t.SQL.Traits.DDL == dialect.DDLRollsBack {
+		return commit.WriteSet{Writes: slices.Concat(t.clear(), reshape, steps)}, index
+	}
+	return commit.WriteSet{Define: slices.Concat(reshape, index), Writes: slices.Concat(t.clear(), steps)}, nil
+}
+
 // CanUndo reports whether the target can be looked at after some writes, and then
 // rolled back.
 func (t Tables) CanUndo(w strategy.Writes) bool {
