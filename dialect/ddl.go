@@ -45,6 +45,10 @@ type Create struct {
 	Layout      Layout
 	Indexes     []Index
 	IfNotExists bool
+
+	// Identified asks for what replication needs to tell the rows apart: a replica
+	// identity on PostgreSQL, and an invisible primary key on MySQL.
+	Identified bool
 }
 
 // Create returns the statements that make a table.
@@ -125,13 +129,20 @@ func (q SQL) Work(target Table, name string) Table {
 
 // CreateWork returns the statement that makes an empty work table.
 func (q SQL) CreateWork(t Table, columns Columns) string {
-	return q.createWork(t, q.definitions(columns), "")
+	return q.createWork(t, columns, "")
 }
 
 // CreateWorkAs returns the statement that makes a work table of a query's rows.
-func (q SQL) CreateWorkAs(t Table, query string) string { return q.createWork(t, "", "AS\n"+query) }
+func (q SQL) CreateWorkAs(t Table, query string) string { return q.createWork(t, nil, "AS\n"+query) }
 
-func (q SQL) createWork(t Table, definitions, as string) string {
+func (q SQL) createWork(t Table, columns Columns, as string) string {
+	var definitions string
+	switch {
+	case q.spelling.WorkColumns != nil:
+		definitions = q.spelling.WorkColumns(q, columns)
+	case as == "":
+		definitions = q.definitions(columns)
+	}
 	format := "CREATE TABLE %s %s%s"
 	if q.Traits.Temporary {
 		format = "CREATE TEMPORARY TABLE %s %s%s"

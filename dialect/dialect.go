@@ -201,8 +201,8 @@ type Spelling struct {
 	// Columns is a query with a row for each column of t, in order, and none if
 	// there is no such table. Its first two columns are the name and the type.
 	// Others are optional and known by name: collation; generated, which is 1 or 0;
-	// default_value and attributes; and address, the table's row address. If work
-	// is true, t is a work table.
+	// default_value and attributes; address, the table's row address; and
+	// identity_required, which is 1 or 0. If work is true, t is a work table.
 	Columns func(q SQL, t Table, work bool) string
 
 	// Indexes is a query with a row for each column of each index on t that covers
@@ -218,6 +218,19 @@ type Spelling struct {
 	// before a column of t can be given a new type, oldest first. Each row has the
 	// statement that drops an object, and the one that creates it again.
 	Dependents func(q SQL, t Table) string
+
+	// Identify is a query for the tables in t's schema whose rows the server must be
+	// able to identify, and cannot. Each row has the name of a table, and a statement
+	// that identifies its rows or those of one of its partitions.
+	Identify func(q SQL, t Table) string
+
+	// IdentityRequired is a query that gives 1 if a new table must be
+	// [Create.Identified]. If it is empty, that costs nothing, and every one is.
+	IdentityRequired string
+
+	// WorkColumns, if set, returns the list of columns in the format CreateWork. It is
+	// given none for a table that is made from a query.
+	WorkColumns func(q SQL, columns Columns) string
 
 	// AddIndex, if set, takes the place of the format Index.
 	AddIndex func(q SQL, t Table, index Index) string
@@ -249,6 +262,10 @@ type Spelling struct {
 	// Timeout is like Contention, for the errors with which a time limit ends the
 	// statements of Lock. The run then fails with ErrBusy.
 	Timeout []string
+
+	// Advice gives the way out of errors whose own text names none. A key is like
+	// an element of Contention.
+	Advice map[string]string
 
 	// Script joins statements into one atomic call, for InScript.
 	Script func(statements []string) string

@@ -79,6 +79,11 @@ func mysql() Definition {
 			AddIndex:   mysqlAddIndex,
 			Restate:    mysqlRestate,
 			Retype:     "ALTER TABLE %s MODIFY COLUMN %s %s",
+
+			Identify:         mysqlIdentify,
+			IdentityRequired: "SELECT " + mysqlKeyRequired,
+			WorkColumns:      mysqlWorkColumns,
+			Advice:           map[string]string{"Error 3750": mysqlKeyAdvice, "Error 1173": mysqlKeyAdvice},
 		},
 	}
 }
@@ -145,7 +150,19 @@ func mysqlCreate(q SQL, c Create) []string {
 	for _, index := range c.Indexes {
 		items = append(items, mysqlIndex(q, index))
 	}
-	statement := q.createTable(c, items...) + mysqlCharset
+	var statement string
+	switch {
+	case !c.Identified:
+		statement = q.createTable(c, items...)
+	case len(c.Layout.Partition) == 0:
+		statement = mysqlAddRowID(q.createTable(c, items...))
+	default:
+		// The key must include the columns that divide the table. Their names could end
+		// a comment, so this is in none.
+		key := "PRIMARY KEY (" + mysqlRowID + ", " + q.quoteAll(c.Layout.Partition) + ")"
+		statement = q.createTable(c, append(items, mysqlRowIDColumn, key)...)
+	}
+	statement += mysqlCharset
 	if len(c.Layout.Partition) > 0 {
 		statement += fmt.Sprintf("\nPARTITION BY KEY (%s) PARTITIONS %d", q.quoteAll(c.Layout.Partition), c.Layout.buckets())
 	}

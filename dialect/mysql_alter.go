@@ -11,7 +11,7 @@ import (
 // an expression escaped.
 func mysqlColumns(q SQL, t Table, work bool) string {
 	if work {
-		return "SHOW FULL COLUMNS FROM " + q.Table(t)
+		return "SHOW FULL COLUMNS FROM " + q.Table(t) + " WHERE Field <> '" + mysqlRowID + "'"
 	}
 	const backslash = "CHAR(92 USING utf8mb4)"
 	literal := func(expr string) string {
@@ -30,11 +30,13 @@ func mysqlColumns(q SQL, t Table, work bool) string {
     ELSE CONCAT('(', REPLACE(REPLACE(column_default, CONCAT(%[7]s, ''''), ''''), REPEAT(%[7]s, 2), %[7]s), ')')
   END AS default_value,
   CONCAT_WS(' ', TRIM(REPLACE(REPLACE(extra, 'DEFAULT_GENERATED', ''), ',', '')), IF(is_nullable = 'NO', 'NOT NULL', 'NULL'),
-    IF(column_comment = '', NULL, CONCAT('COMMENT ', %[6]s)) %[8]s) AS attributes
+    IF(column_comment = '', NULL, CONCAT('COMMENT ', %[6]s)) %[8]s) AS attributes,
+  %[9]s AS identity_required
 FROM information_schema.columns
-WHERE table_schema = %[1]s AND table_name = %[2]s
+WHERE table_schema = %[1]s AND table_name = %[2]s AND column_name <> '%[10]s'
 ORDER BY ordinal_position`,
-		q.String(t.Schema), q.String(t.Name), q.Quote("collation"), q.Quote("generated"), literal("column_default"), literal("column_comment"), backslash, check)
+		q.String(t.Schema), q.String(t.Name), q.Quote("collation"), q.Quote("generated"), literal("column_default"), literal("column_comment"), backslash, check,
+		mysqlKeyRequired, mysqlRowID)
 }
 
 var mysqlNow = regexp.MustCompile(`(?i)^(on update )?current_timestamp(\(\d?\))?`)

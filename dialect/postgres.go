@@ -40,6 +40,8 @@ func postgres() Definition {
 			Schema:     postgresSchema,
 			Columns:    postgresColumns,
 			Indexes:    postgresIndexes,
+			Identify:   postgresIdentify,
+			Advice:     map[string]string{"does not have a replica identity": postgresIdentityAdvice},
 			Lock:       postgresLock,
 			Freeze:     "LOCK TABLE %s IN SHARE ROW EXCLUSIVE MODE",
 			Writers:    postgresWriters,
@@ -84,7 +86,8 @@ func postgresColumns(q SQL, t Table, _ bool) string {
   (a.attgenerated <> '')::int AS generated,
   (SELECT 'ctid' FROM pg_catalog.pg_class WHERE oid = a.attrelid AND relkind = 'r' AND NOT relhassubclass AND NOT (relhastriggers AND EXISTS (
     SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = a.attrelid AND (NOT tgisinternal OR tgconstrrelid = tgrelid)
-  ))) AS address
+  ))) AS address,
+  EXISTS (SELECT FROM pg_catalog.pg_publication)::int AS identity_required
 FROM pg_catalog.pg_attribute AS a
 CROSS JOIN LATERAL (SELECT * FROM pg_catalog.pg_type WHERE oid = a.atttypid OFFSET 0) AS y
 WHERE a.attrelid = to_regclass(%s) AND a.attnum > 0 AND NOT a.attisdropped
@@ -107,14 +110,20 @@ func postgresLock(_ SQL, t Table) []string {
 }
 
 func postgresCreate(q SQL, c Create) []string {
-	if len(c.Layout.Partition) == 0 {
-		return nil
+	statements, tables := []string{q.createTable(c)}, []Table{c.Table}
+	if len(c.Layout.Partition) > 0 {
+		statements[0] += " PARTITION BY HASH (" + q.quoteAll(c.Layout.Partition) + ")"
+		for i := range c.Layout.buckets() {
+			part := c.Table.Named(digest.Fit(q.Traits.MaxName, c.Table.Name, fmt.Sprintf("_p%d", i)))
+			tables = append(tables, part)
+			statements = append(statements, fmt.Sprintf("CREATE TABLE %s PARTITION OF %s FOR VALUES WITH (MODULUS %d, REMAINDER %d)",
+				q.Table(part), q.Table(c.Table), c.Layout.buckets(), i))
+		}
 	}
-	statements := []string{q.createTable(c) + " PARTITION BY HASH (" + q.quoteAll(c.Layout.Partition) + ")"}
-	for i := range c.Layout.buckets() {
-		part := c.Table.Named(digest.Fit(q.Traits.MaxName, c.Table.Name, fmt.Sprintf("_p%d", i)))
-		statements = append(statements, fmt.Sprintf("CREATE TABLE %s PARTITION OF %s FOR VALUES WITH (MODULUS %d, REMAINDER %d)",
-			q.Table(part), q.Table(c.Table), c.Layout.buckets(), i))
+	if c.Identified {
+		for _, t := range tables { // a partition does not inherit it
+			statements = append(statements, "ALTER TABLE "+q.Table(t)+postgresFullIdentity)
+		}
 	}
 	return append(statements, q.CreateIndexes(c.Table, c.Indexes)...)
 }

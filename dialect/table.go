@@ -127,6 +127,10 @@ type Target struct {
 
 	// Indexed says that an index finds the rows of one key.
 	Indexed bool
+
+	// IdentityRequired says that the server is set up to refuse some changes to a
+	// table whose rows it cannot identify. See [Create].
+	IdentityRequired bool
 }
 
 var plainName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)

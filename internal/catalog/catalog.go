@@ -27,7 +27,7 @@ func describe(ctx context.Context, c *conn.Conn, step string, t dialect.Table, w
 			}
 			return ""
 		}
-		target.Address = field("address")
+		target.Address, target.IdentityRequired = field("address"), field("identity_required") == "1"
 		target.Columns = append(target.Columns, dialect.Column{
 			Name: row[0].String, Type: row[1].String, Collation: field("collation"), Generated: field("generated") == "1",
 			Default: field("default_value"), Attributes: field("attributes"),
@@ -99,4 +99,19 @@ func Dependents(ctx context.Context, c *conn.Conn, t dialect.Table) (drop, resto
 		drop, restore = append(drop, row[0].String), append(restore, row[1].String)
 	}
 	return drop, restore, err
+}
+
+// Unidentified returns, by the name of each table in t's schema whose rows the server
+// must be able to identify and cannot, the statements that let it.
+func Unidentified(ctx context.Context, c *conn.Conn, t dialect.Table) (map[string][]string, error) {
+	query := c.SQL.Identify(t)
+	if query == "" {
+		return nil, nil
+	}
+	_, rows, err := c.Texts(ctx, "inspect", query)
+	statements := map[string][]string{}
+	for _, row := range rows {
+		statements[row[0].String] = append(statements[row[0].String], row[1].String)
+	}
+	return statements, err
 }

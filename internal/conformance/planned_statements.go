@@ -106,7 +106,8 @@ func runsAsPlanned(e *env, m incremental.Model, in incremental.Inputs, options .
 	}
 	// It takes no lock, and does not know whether the library's own tables exist.
 	uncompared := func(statement string) bool {
-		return statement == e.q.Freeze(m.Target) || strings.Contains(firstLine(statement), " IF NOT EXISTS ") && !strings.Contains(statement, e.q.Table(m.Target))
+		creates := strings.Contains(firstLine(statement), " IF NOT EXISTS ") || identifies(statement)
+		return statement == e.q.Freeze(m.Target) || creates && !strings.Contains(statement, e.q.Table(m.Target))
 	}
 	source, err := catalog.Table(e.Context(), conn.New(e.db, e.q, nil), "", e.table("s"))
 	e.check(err)
@@ -126,6 +127,9 @@ func statementsOf(p incremental.Plan) (statements []string) {
 	}
 	return statements
 }
+
+// identifies reports whether a statement is the part of making a table that identifies its rows.
+func identifies(statement string) bool { return strings.HasSuffix(statement, " REPLICA IDENTITY FULL") }
 
 func firstLine(statement string) string {
 	line, _, _ := strings.Cut(statement, "\n")
@@ -151,7 +155,7 @@ func changesIn(calls []string) []string {
 			line := firstLine(statement)
 			switch statement = ofOneRun.ReplaceAllString(statement, "$1$2"); {
 			case unchanging.MatchString(line):
-			case strings.HasPrefix(line, "CREATE TABLE IF NOT EXISTS"):
+			case strings.HasPrefix(line, "CREATE TABLE IF NOT EXISTS"), identifies(line):
 				first = append(first, statement)
 			default:
 				rest = append(rest, statement)

@@ -85,3 +85,15 @@ func (q SQL) Freeze(t dialect.Table) string {
 
 // Writers returns a query for the ids of other transactions in flight, or "".
 func (q SQL) Writers() string { return q.spelling.Writers }
+
+// Identify returns the query that [dialect.Spelling] describes, or "".
+func (q SQL) Identify(t dialect.Table) string {
+	if q.spelling.Identify == nil {
+		return ""
+	}
+	return q.spelling.Identify(q.SQL, q.Fold(t))
+}
+
+// IdentityRequired returns the query that [dialect.Spelling] describes, or "" if
+// every new table is to be identified.
+func (q SQL) IdentityRequired() string { return q.spelling.IdentityRequired }

@@ -2,6 +2,8 @@ package hostsql
 
 import (
 	"errors"
+	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +16,19 @@ func (q SQL) Contended(err error) bool { return showsAny(err, q.spelling.Content
 // TimedOut reports whether the error of a statement that takes a lock says that a
 // time limit ended its wait.
 func (q SQL) TimedOut(err error) bool { return showsAny(err, q.spelling.Timeout) }
+
+// Advise adds the way out to a driver's error, if the dialect knows one.
+func (q SQL) Advise(err error) error {
+	if err == nil {
+		return nil
+	}
+	for _, sign := range slices.Sorted(maps.Keys(q.spelling.Advice)) {
+		if showsAny(err, []string{sign}) {
+			return fmt.Errorf("%w; %s", err, q.spelling.Advice[sign])
+		}
+	}
+	return err
+}
 
 // SQLState returns the SQLSTATE code of a driver's error, or "" if it has none.
 func SQLState(err error) string {

@@ -79,6 +79,8 @@ type Store struct {
 	q            hostsql.SQL
 	model, scope string
 	exists       bool
+
+	identityRequired bool // and Create has not yet seen to it
 }
 
 // Open finds the state tables of the session's target. It creates nothing.
@@ -86,7 +88,7 @@ func Open(ctx context.Context, s *commit.Session, model, scope string) (*Store, 
 	st := &Store{s: s, q: s.Conn.SQL, model: model, scope: scope}
 	// The state table is created last, so it stands for both.
 	table, err := catalog.Table(ctx, s.Conn, "find state", s.Target.Named(stateTable))
-	st.exists = len(table.Columns) > 0
+	st.exists, st.identityRequired = len(table.Columns) > 0, table.IdentityRequired
 	return st, err
 }
 
@@ -107,10 +109,10 @@ func (st *Store) sql(table, format string, args ...any) string {
 	return fmt.Sprintf(strings.Join(parts, ""), append([]any{st.table(table), st.q.String(st.ID())}, args...)...)
 }
 
-// Create makes the state tables if they do not exist.
+// Create makes the state tables if they do not exist, and else readies them for writing.
 func (st *Store) Create(ctx context.Context) error {
 	if st.exists {
-		return nil
+		return st.identify(ctx)
 	}
 	q := st.q
 	var statements []string
@@ -121,7 +123,7 @@ func (st *Store) Create(ctx context.Context) error {
 	text, integer := q.Column("", dialect.Type{Class: dialect.Text}), q.Column("", dialect.Type{Class: dialect.Integer})
 	create := func(name string, indexed int, columns ...dialect.Column) {
 		statements = append(statements, q.Create(dialect.Create{
-			Table: st.s.Target.Named(name), Columns: columns, IfNotExists: true,
+			Table: st.s.Target.Named(name), Columns: columns, IfNotExists: true, Identified: true,
 			Indexes: []dialect.Index{{Name: name + "_id", Columns: columns[:indexed], Unique: name == stateTable}},
 		})...)
 	}

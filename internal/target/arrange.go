@@ -16,7 +16,7 @@ func (t Tables) Arrange(w strategy.Writes, sides Sides, r Rehearsal) commit.Writ
 	emptying, swap := t.clear(), t.swap(w.Swap)
 	switch traits := t.SQL.Traits; {
 	case traits.DDL == dialect.DDLRollsBack && traits.Commit == dialect.InTransaction:
-		return commit.WriteSet{Writes: slices.Concat(emptying, reshape, w.Steps, swap, index)}
+		return commit.WriteSet{Writes: slices.Concat(t.Survey.Identity.Steps(), emptying, reshape, w.Steps, swap, index)}
 	case traits.Commit != dialect.ByStatement:
 		return commit.WriteSet{Define: slices.Concat(reshape, index), Swap: swap, Writes: slices.Concat(emptying, w.Steps)}
 	case t.MustRehearse():
@@ -39,7 +39,7 @@ func (t Tables) reshape(sides Sides) (before, after []strategy.Step) {
 	q, d, table := t.SQL, t.Decision, t.Decision.Load.Target.Table
 	var statements []string
 	indexes := t.Survey.createIndexes
-	if c := d.Create; !d.Exists {
+	if c := t.newTarget(); !d.Exists {
 		if q.Traits.DDL == dialect.DDLRollsBack {
 			indexes, c.Indexes = c.Indexes, nil
 		}
@@ -53,7 +53,11 @@ func (t Tables) reshape(sides Sides) (before, after []strategy.Step) {
 	for _, c := range d.Columns.Drop {
 		statements = append(statements, q.DropColumn(table, c))
 	}
-	return strategy.Steps("alter", statements...), strategy.Steps("index", q.CreateIndexes(table, indexes)...)
+	indexing := q.CreateIndexes(table, indexes)
+	if len(t.Extend()) == 0 && len(statements)+len(indexing) > 0 { // or else Extend has identified the rows
+		statements = slices.Concat(t.Survey.Identity.beforeAlter[table.Name], statements)
+	}
+	return strategy.Steps("alter", statements...), strategy.Steps("index", indexing...)
 }
 
 // swap returns the steps that replace the target by a new table of a relation's
@@ -62,7 +66,7 @@ func (t Tables) swap(rows string) []strategy.Step {
 	if rows == "" {
 		return nil
 	}
-	c := t.Decision.Create
+	c := t.newTarget()
 	aside := c.Table.Named("_incremental_next_" + digest.Of(c.Table.Name))
 	return strategy.Steps("swap", t.SQL.Rebuild(dialect.Rebuild{Create: c, From: rows, Aside: aside})...)
 }

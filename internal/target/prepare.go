@@ -2,6 +2,7 @@ package target
 
 import (
 	"context"
+	"slices"
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/decide"
@@ -25,18 +26,22 @@ type Tables struct {
 // Extend returns the steps that add and widen the target's columns. They lose
 // nothing, and classifying needs them.
 func (t Tables) Extend() []strategy.Step {
-	return t.extend(t.Decision.Load.Target.Table, t.Decision.Columns)
+	table := t.Decision.Load.Target.Table
+	statements := t.extend(table, t.Decision.Columns)
+	if len(statements) == 0 {
+		return nil
+	}
+	return strategy.Steps("alter", slices.Concat(t.Survey.Identity.beforeAlter[table.Name], statements)...)
 }
 
-func (t Tables) extend(table dialect.Table, plan schema.Plan) []strategy.Step {
-	var statements []string
+func (t Tables) extend(table dialect.Table, plan schema.Plan) (statements []string) {
 	for _, c := range plan.Add {
 		statements = append(statements, t.SQL.AddColumn(table, c))
 	}
 	for _, c := range plan.Widen {
 		statements = append(statements, t.SQL.Retype(table, c, false)...)
 	}
-	return strategy.Steps("alter", statements...)
+	return statements
 }
 
 // Sides is the DDL of the strategy's side tables.
@@ -88,7 +93,11 @@ func (t Tables) ready(want dialect.Target, have, index dialect.Columns) ([]strat
 	case plan.Refused() != "":
 		return nil, fault.New(fault.ErrSchema, "%v cannot take the source's columns: %s; rename or drop it", want.Table, plan.Refused())
 	}
-	steps := t.extend(want.Table, plan)
+	statements := t.extend(want.Table, plan)
+	if len(statements)+len(d.Columns.Drop) > 0 || unindexed {
+		statements = slices.Concat(t.Survey.Identity.beforeAlter[want.Table.Name], statements)
+	}
+	steps := strategy.Steps("alter", statements...)
 	if unindexed {
 		steps = append(steps, strategy.Steps("prepare", q.CreateIndexes(want.Table, []dialect.Index{d.Indexes.New(want.Table, index, false)})...)...)
 	}
@@ -97,6 +106,8 @@ func (t Tables) ready(want dialect.Target, have, index dialect.Columns) ([]strat
 
 func (t Tables) createSide(side dialect.Target, index dialect.Columns) []strategy.Step {
 	c := dialect.Create{Table: side.Table, Columns: side.Columns, IfNotExists: true}
+	// The quarantine, which has no index, may be a user's table that Compile cannot see.
+	c.Identified = len(index) > 0 || t.Survey.Identity.create
 	if len(index) > 0 {
 		c.Indexes = []dialect.Index{{Name: digest.Fit(t.SQL.Traits.MaxName, side.Table.Name, "_key"), Columns: index}}
 	}

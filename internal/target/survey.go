@@ -26,6 +26,7 @@ type Survey struct {
 	// Freeze keeps other writers off the target, so that row addresses stay valid.
 	Freeze []strategy.Step
 
+	Identity Identity
 	Warnings []outcome.Warning
 
 	// What a fresh start must do around its changes to columns.
@@ -45,16 +46,17 @@ func Freeze(q hostsql.SQL, t dialect.Table) []strategy.Step {
 // Inspect surveys the target: for an index that finds rows or, before a fresh
 // start, for the indexes and other objects that must change.
 func Inspect(ctx context.Context, c *conn.Conn, d decide.Decision) (s Survey, err error) {
+	identity, err := InspectIdentity(ctx, c, d)
 	switch {
-	case !d.Exists:
-		return s, nil
+	case err != nil || !d.Exists:
+		return Survey{Identity: identity}, err
 	case !c.SQL.Traits.Indexes:
 	case d.Fresh():
 		s, err = inspectForFreshStart(ctx, c, d)
 	default:
 		s, err = inspectKey(ctx, c, d)
 	}
-	s.Freeze = Freeze(c.SQL, d.Load.Target.Table)
+	s.Identity, s.Freeze = identity, Freeze(c.SQL, d.Load.Target.Table)
 	return s, err
 }
 

@@ -7,6 +7,7 @@ CREATE TEMPORARY TABLE `mart`.`_incremental_work_stage` (
   `day` DATE,
   `rev` BIGINT,
   `op` LONGTEXT
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin ;
 INSERT INTO `mart`.`_incremental_work_stage` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
@@ -16,7 +17,7 @@ SELECT * FROM `mart`.`changes`
 WHERE (s.`rev` >= 7 OR s.`rev` IS NULL);
 
 -- classify
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 -- Compare each row with what is stored for its key.
 SELECT
   s.*,
@@ -35,7 +36,7 @@ FROM (
   FROM `mart`.`_incremental_work_stage` AS s
 ) AS s
 LEFT JOIN (SELECT t.*, 1 AS _inc_found FROM `mart`.`loans` AS t WHERE TRUE) AS t ON t.`id` = s.`id`;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_ranked`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_ranked` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_ranked AS (
   -- Order the rows of each key, newest first.
   SELECT
@@ -64,7 +65,7 @@ SELECT
   END AS _inc_verdict
 FROM _inc_conflicts AS s;
 DROP TEMPORARY TABLE IF EXISTS `mart`.`_incremental_work_verdicts`;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 SELECT *
 FROM `mart`.`_incremental_work_ranked` AS s;
 
@@ -107,7 +108,7 @@ DROP TEMPORARY TABLE IF EXISTS `mart`.`_incremental_work_ranked`;
 --   read      every row
 
 -- classify
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 -- Compare each row with what is stored for its key.
 SELECT
   s.*,
@@ -128,7 +129,7 @@ SELECT * FROM `mart`.`changes`
 ) AS s
 ) AS s
 ) AS s;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_ranked`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_ranked` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_ranked AS (
   -- Order the rows of each key, newest first.
   SELECT
@@ -157,7 +158,7 @@ SELECT
   END AS _inc_verdict
 FROM _inc_conflicts AS s;
 DROP TEMPORARY TABLE IF EXISTS `mart`.`_incremental_work_verdicts`;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 SELECT *
 FROM `mart`.`_incremental_work_ranked` AS s;
 
@@ -213,7 +214,7 @@ DROP TEMPORARY TABLE IF EXISTS `mart`.`_incremental_work_ranked`;
 --   read      every row
 
 -- classify
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 -- Compare each row with what is stored for its key.
 SELECT
   s.*,
@@ -234,7 +235,7 @@ SELECT * FROM `mart`.`changes`
 ) AS s
 ) AS s
 ) AS s;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_ranked`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_ranked` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_ranked AS (
   -- Order the rows of each key, newest first.
   SELECT
@@ -263,7 +264,7 @@ SELECT
   END AS _inc_verdict
 FROM _inc_conflicts AS s;
 DROP TEMPORARY TABLE IF EXISTS `mart`.`_incremental_work_verdicts`;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 SELECT *
 FROM `mart`.`_incremental_work_ranked` AS s;
 

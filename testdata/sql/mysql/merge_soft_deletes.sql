@@ -7,6 +7,7 @@ CREATE TABLE IF NOT EXISTS `mart`.`_incremental_tombstones_loans_98321edb` (
   `rev` BIGINT,
   `_inc_kept_0` BIGINT,
   INDEX `_incremental_tombstones_loans_98321edb_key` (`id`)
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 
 -- stage
@@ -15,6 +16,7 @@ CREATE TEMPORARY TABLE `mart`.`_incremental_work_stage` (
   `day` DATE,
   `rev` BIGINT,
   `op` LONGTEXT
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin ;
 INSERT INTO `mart`.`_incremental_work_stage` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
@@ -23,7 +25,7 @@ SELECT * FROM `mart`.`changes`
 ) AS s;
 
 -- classify
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 -- Compare each row with what is stored for its key.
 SELECT
   s.*,
@@ -49,7 +51,7 @@ FROM (
 ) AS s
 LEFT JOIN (SELECT t.*, 1 AS _inc_found FROM `mart`.`loans` AS t WHERE TRUE) AS t ON t.`id` = s.`id`
 LEFT JOIN (SELECT t.*, 1 AS _inc_found FROM `mart`.`_incremental_tombstones_loans_98321edb` AS t WHERE TRUE) AS g ON g.`id` = s.`id`;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_ranked`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_ranked` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_ranked AS (
   -- Order the rows of each key, newest first.
   SELECT
@@ -80,10 +82,10 @@ SELECT
   END AS _inc_verdict
 FROM _inc_conflicts AS s;
 DROP TEMPORARY TABLE IF EXISTS `mart`.`_incremental_work_verdicts`;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 SELECT *
 FROM `mart`.`_incremental_work_ranked` AS s;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_missing`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_missing` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_batch_keys AS (
   SELECT DISTINCT s.`id`, 1 AS _inc_seen
   FROM `mart`.`_incremental_work_verdicts` AS s
@@ -211,10 +213,11 @@ CREATE TABLE IF NOT EXISTS `mart`.`_incremental_tombstones_loans_98321edb` (
   `rev` BIGINT,
   `_inc_kept_0` BIGINT,
   INDEX `_incremental_tombstones_loans_98321edb_key` (`id`)
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 
 -- classify
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 -- Compare each row with what is stored for its key.
 SELECT
   s.*,
@@ -236,7 +239,7 @@ SELECT * FROM `mart`.`changes`
 ) AS s
 ) AS s
 ) AS s;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_ranked`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_ranked` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_ranked AS (
   -- Order the rows of each key, newest first.
   SELECT
@@ -266,7 +269,7 @@ SELECT
   END AS _inc_verdict
 FROM _inc_conflicts AS s;
 DROP TEMPORARY TABLE IF EXISTS `mart`.`_incremental_work_verdicts`;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 SELECT *
 FROM `mart`.`_incremental_work_ranked` AS s;
 
@@ -370,10 +373,11 @@ CREATE TABLE IF NOT EXISTS `mart`.`_incremental_tombstones_loans_98321edb` (
   `rev` BIGINT,
   `_inc_kept_0` BIGINT,
   INDEX `_incremental_tombstones_loans_98321edb_key` (`id`)
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 
 -- classify
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 -- Compare each row with what is stored for its key.
 SELECT
   s.*,
@@ -395,7 +399,7 @@ SELECT * FROM `mart`.`changes`
 ) AS s
 ) AS s
 ) AS s;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_ranked`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_ranked` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_ranked AS (
   -- Order the rows of each key, newest first.
   SELECT
@@ -425,7 +429,7 @@ SELECT
   END AS _inc_verdict
 FROM _inc_conflicts AS s;
 DROP TEMPORARY TABLE IF EXISTS `mart`.`_incremental_work_verdicts`;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_verdicts` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 SELECT *
 FROM `mart`.`_incremental_work_ranked` AS s;
 

@@ -8,6 +8,7 @@ CREATE TABLE IF NOT EXISTS `mart`.`_incremental_observations_loans_98321edb` (
   `_inc_gone` BIGINT,
   `rev` BIGINT,
   INDEX `_incremental_observations_loans_98321edb_key` (`id`, `_inc_time`)
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 
 -- stage
@@ -16,6 +17,7 @@ CREATE TEMPORARY TABLE `mart`.`_incremental_work_stage` (
   `day` DATE,
   `rev` BIGINT,
   `op` LONGTEXT
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin ;
 INSERT INTO `mart`.`_incremental_work_stage` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
@@ -35,6 +37,7 @@ CREATE TEMPORARY TABLE `mart`.`_incremental_work_events` (
   `_inc_gone` BIGINT,
   `_inc_origin` BIGINT,
   `_inc_fault` BIGINT
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin ;
 INSERT INTO `mart`.`_incremental_work_events` (`id`, `day`, `rev`, `op`, `_inc_time`, `_inc_gone`, `_inc_origin`, `_inc_fault`)
 SELECT
@@ -81,7 +84,7 @@ FROM _inc_touched AS s
 JOIN `mart`.`_incremental_observations_loans_98321edb` AS o ON o.`id` = s.`id`
 LEFT JOIN `mart`.`loans` AS t ON t.`id` = o.`id` AND t.`_valid_from` <= o.`_inc_time` AND (t.`_valid_until` IS NULL OR t.`_valid_until` > o.`_inc_time`)
 WHERE o.`_inc_time` >= s._inc_since AND (o._inc_gone = 1 OR t.`_valid_from` IS NOT NULL);
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_timeline`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_timeline` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_timed AS (
   -- Origins: 1 a stored version starts, 2 an earlier row, 3 the batch, 4 a stored version ends, 5 a snapshot.
   SELECT
@@ -211,6 +214,7 @@ CREATE TABLE IF NOT EXISTS `mart`.`_incremental_observations_loans_98321edb` (
   `_inc_gone` BIGINT,
   `rev` BIGINT,
   INDEX `_incremental_observations_loans_98321edb_key` (`id`, `_inc_time`)
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 
 -- stage
@@ -219,6 +223,7 @@ CREATE TEMPORARY TABLE `mart`.`_incremental_work_stage` (
   `day` DATE,
   `rev` BIGINT,
   `op` LONGTEXT
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin ;
 INSERT INTO `mart`.`_incremental_work_stage` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
@@ -237,6 +242,7 @@ CREATE TEMPORARY TABLE `mart`.`_incremental_work_events` (
   `_inc_gone` BIGINT,
   `_inc_origin` BIGINT,
   `_inc_fault` BIGINT
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin ;
 INSERT INTO `mart`.`_incremental_work_events` (`id`, `day`, `rev`, `op`, `_inc_time`, `_inc_gone`, `_inc_origin`, `_inc_fault`)
 SELECT
@@ -249,7 +255,7 @@ SELECT
   3,
   CASE WHEN s.`id` IS NULL THEN 1 WHEN s.`rev` IS NULL THEN 2 ELSE 0 END
 FROM `mart`.`_incremental_work_stage` AS s;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_timeline`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_timeline` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_timed AS (
   -- Origins: 1 a stored version starts, 2 an earlier row, 3 the batch, 4 a stored version ends, 5 a snapshot.
   SELECT
@@ -391,6 +397,7 @@ CREATE TABLE IF NOT EXISTS `mart`.`_incremental_observations_loans_98321edb` (
   `_inc_gone` BIGINT,
   `rev` BIGINT,
   INDEX `_incremental_observations_loans_98321edb_key` (`id`, `_inc_time`)
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 
 -- stage
@@ -399,6 +406,7 @@ CREATE TEMPORARY TABLE `mart`.`_incremental_work_stage` (
   `day` DATE,
   `rev` BIGINT,
   `op` LONGTEXT
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin ;
 INSERT INTO `mart`.`_incremental_work_stage` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
@@ -417,6 +425,7 @@ CREATE TEMPORARY TABLE `mart`.`_incremental_work_events` (
   `_inc_gone` BIGINT,
   `_inc_origin` BIGINT,
   `_inc_fault` BIGINT
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin ;
 INSERT INTO `mart`.`_incremental_work_events` (`id`, `day`, `rev`, `op`, `_inc_time`, `_inc_gone`, `_inc_origin`, `_inc_fault`)
 SELECT
@@ -429,7 +438,7 @@ SELECT
   3,
   CASE WHEN s.`id` IS NULL THEN 1 WHEN s.`rev` IS NULL THEN 2 ELSE 0 END
 FROM `mart`.`_incremental_work_stage` AS s;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_timeline`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_timeline` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_timed AS (
   -- Origins: 1 a stored version starts, 2 an earlier row, 3 the batch, 4 a stored version ends, 5 a snapshot.
   SELECT

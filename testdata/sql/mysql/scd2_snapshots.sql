@@ -8,10 +8,12 @@ CREATE TABLE IF NOT EXISTS `mart`.`_incremental_observations_loans_98321edb` (
   `_inc_gone` BIGINT,
   `rev` BIGINT,
   INDEX `_incremental_observations_loans_98321edb_key` (`id`, `_inc_time`)
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 CREATE TABLE IF NOT EXISTS `mart`.`_incremental_snapshots_loans_98321edb` (
   `_inc_time` BIGINT,
   INDEX `_incremental_snapshots_loans_98321edb_key` (`_inc_time`)
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 
 -- stage
@@ -20,6 +22,7 @@ CREATE TEMPORARY TABLE `mart`.`_incremental_work_stage` (
   `day` DATE,
   `rev` BIGINT,
   `op` LONGTEXT
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin ;
 INSERT INTO `mart`.`_incremental_work_stage` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
@@ -38,6 +41,7 @@ CREATE TEMPORARY TABLE `mart`.`_incremental_work_events` (
   `_inc_gone` BIGINT,
   `_inc_origin` BIGINT,
   `_inc_fault` BIGINT
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin ;
 INSERT INTO `mart`.`_incremental_work_events` (`id`, `day`, `rev`, `op`, `_inc_time`, `_inc_gone`, `_inc_origin`, `_inc_fault`)
 SELECT
@@ -84,7 +88,7 @@ FROM _inc_touched AS s
 CROSS JOIN `mart`.`_incremental_observations_loans_98321edb` AS o
 LEFT JOIN `mart`.`loans` AS t ON t.`id` = o.`id` AND t.`_valid_from` <= o.`_inc_time` AND (t.`_valid_until` IS NULL OR t.`_valid_until` > o.`_inc_time`)
 WHERE o.`_inc_time` >= s._inc_since AND (o._inc_gone = 1 OR t.`_valid_from` IS NOT NULL);
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_times`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_times` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_touched AS (
   SELECT MIN(s.`rev`) AS _inc_since
   FROM `mart`.`_incremental_work_stage` AS s
@@ -116,7 +120,7 @@ _inc_periods AS (
 )
 SELECT s.*, MAX(s._inc_period_end) OVER (PARTITION BY s._inc_period) AS _inc_next_snapshot
 FROM _inc_periods AS s;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_ends`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_ends` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_next_snapshots AS (
   SELECT DISTINCT s._inc_at, s._inc_next_snapshot
   FROM `mart`.`_incremental_work_times` AS s
@@ -128,7 +132,7 @@ WHERE s._inc_gone = 0 AND s._inc_fault = 0 AND n._inc_next_snapshot IS NOT NULL;
 INSERT INTO `mart`.`_incremental_work_events` (`id`, `_inc_time`, `_inc_gone`, `_inc_origin`, `_inc_fault`)
 SELECT s.`id`, s._inc_next_snapshot, 1, 5, 0
 FROM `mart`.`_incremental_work_ends` AS s;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_timeline`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_timeline` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_timed AS (
   -- Origins: 1 a stored version starts, 2 an earlier row, 3 the batch, 4 a stored version ends, 5 a snapshot.
   SELECT
@@ -264,10 +268,12 @@ CREATE TABLE IF NOT EXISTS `mart`.`_incremental_observations_loans_98321edb` (
   `_inc_gone` BIGINT,
   `rev` BIGINT,
   INDEX `_incremental_observations_loans_98321edb_key` (`id`, `_inc_time`)
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 CREATE TABLE IF NOT EXISTS `mart`.`_incremental_snapshots_loans_98321edb` (
   `_inc_time` BIGINT,
   INDEX `_incremental_snapshots_loans_98321edb_key` (`_inc_time`)
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 
 -- stage
@@ -276,6 +282,7 @@ CREATE TEMPORARY TABLE `mart`.`_incremental_work_stage` (
   `day` DATE,
   `rev` BIGINT,
   `op` LONGTEXT
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin ;
 INSERT INTO `mart`.`_incremental_work_stage` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
@@ -294,6 +301,7 @@ CREATE TEMPORARY TABLE `mart`.`_incremental_work_events` (
   `_inc_gone` BIGINT,
   `_inc_origin` BIGINT,
   `_inc_fault` BIGINT
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin ;
 INSERT INTO `mart`.`_incremental_work_events` (`id`, `day`, `rev`, `op`, `_inc_time`, `_inc_gone`, `_inc_origin`, `_inc_fault`)
 SELECT
@@ -306,7 +314,7 @@ SELECT
   3,
   CASE WHEN s.`id` IS NULL THEN 1 WHEN s.`rev` IS NULL THEN 2 ELSE 0 END
 FROM `mart`.`_incremental_work_stage` AS s;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_times`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_times` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_all_times AS (
   -- The time of every event and snapshot.
   SELECT s._inc_time, CASE WHEN s._inc_origin = 3 THEN 1 ELSE 0 END AS _inc_snapshot
@@ -328,7 +336,7 @@ _inc_periods AS (
 )
 SELECT s.*, MAX(s._inc_period_end) OVER (PARTITION BY s._inc_period) AS _inc_next_snapshot
 FROM _inc_periods AS s;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_ends`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_ends` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_next_snapshots AS (
   SELECT DISTINCT s._inc_at, s._inc_next_snapshot
   FROM `mart`.`_incremental_work_times` AS s
@@ -340,7 +348,7 @@ WHERE s._inc_gone = 0 AND s._inc_fault = 0 AND n._inc_next_snapshot IS NOT NULL;
 INSERT INTO `mart`.`_incremental_work_events` (`id`, `_inc_time`, `_inc_gone`, `_inc_origin`, `_inc_fault`)
 SELECT s.`id`, s._inc_next_snapshot, 1, 5, 0
 FROM `mart`.`_incremental_work_ends` AS s;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_timeline`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_timeline` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_timed AS (
   -- Origins: 1 a stored version starts, 2 an earlier row, 3 the batch, 4 a stored version ends, 5 a snapshot.
   SELECT
@@ -490,10 +498,12 @@ CREATE TABLE IF NOT EXISTS `mart`.`_incremental_observations_loans_98321edb` (
   `_inc_gone` BIGINT,
   `rev` BIGINT,
   INDEX `_incremental_observations_loans_98321edb_key` (`id`, `_inc_time`)
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 CREATE TABLE IF NOT EXISTS `mart`.`_incremental_snapshots_loans_98321edb` (
   `_inc_time` BIGINT,
   INDEX `_incremental_snapshots_loans_98321edb_key` (`_inc_time`)
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 
 -- stage
@@ -502,6 +512,7 @@ CREATE TEMPORARY TABLE `mart`.`_incremental_work_stage` (
   `day` DATE,
   `rev` BIGINT,
   `op` LONGTEXT
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin ;
 INSERT INTO `mart`.`_incremental_work_stage` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
@@ -520,6 +531,7 @@ CREATE TEMPORARY TABLE `mart`.`_incremental_work_events` (
   `_inc_gone` BIGINT,
   `_inc_origin` BIGINT,
   `_inc_fault` BIGINT
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin ;
 INSERT INTO `mart`.`_incremental_work_events` (`id`, `day`, `rev`, `op`, `_inc_time`, `_inc_gone`, `_inc_origin`, `_inc_fault`)
 SELECT
@@ -532,7 +544,7 @@ SELECT
   3,
   CASE WHEN s.`id` IS NULL THEN 1 WHEN s.`rev` IS NULL THEN 2 ELSE 0 END
 FROM `mart`.`_incremental_work_stage` AS s;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_times`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_times` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_all_times AS (
   -- The time of every event and snapshot.
   SELECT s._inc_time, CASE WHEN s._inc_origin = 3 THEN 1 ELSE 0 END AS _inc_snapshot
@@ -554,7 +566,7 @@ _inc_periods AS (
 )
 SELECT s.*, MAX(s._inc_period_end) OVER (PARTITION BY s._inc_period) AS _inc_next_snapshot
 FROM _inc_periods AS s;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_ends`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_ends` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_next_snapshots AS (
   SELECT DISTINCT s._inc_at, s._inc_next_snapshot
   FROM `mart`.`_incremental_work_times` AS s
@@ -566,7 +578,7 @@ WHERE s._inc_gone = 0 AND s._inc_fault = 0 AND n._inc_next_snapshot IS NOT NULL;
 INSERT INTO `mart`.`_incremental_work_events` (`id`, `_inc_time`, `_inc_gone`, `_inc_origin`, `_inc_fault`)
 SELECT s.`id`, s._inc_next_snapshot, 1, 5, 0
 FROM `mart`.`_incremental_work_ends` AS s;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_timeline`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_timeline` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_timed AS (
   -- Origins: 1 a stored version starts, 2 an earlier row, 3 the batch, 4 a stored version ends, 5 a snapshot.
   SELECT

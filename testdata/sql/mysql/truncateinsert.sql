@@ -7,6 +7,7 @@ CREATE TEMPORARY TABLE `mart`.`_incremental_work_stage` (
   `day` DATE,
   `rev` BIGINT,
   `op` LONGTEXT
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin ;
 INSERT INTO `mart`.`_incremental_work_stage` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
@@ -66,6 +67,7 @@ CREATE TEMPORARY TABLE `mart`.`_incremental_work_stage` (
   `day` DATE,
   `rev` BIGINT,
   `op` LONGTEXT
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin ;
 INSERT INTO `mart`.`_incremental_work_stage` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
@@ -119,6 +121,7 @@ CREATE TEMPORARY TABLE `mart`.`_incremental_work_stage` (
   `day` DATE,
   `rev` BIGINT,
   `op` LONGTEXT
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin ;
 INSERT INTO `mart`.`_incremental_work_stage` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`

@@ -48,6 +48,7 @@ CREATE TABLE "mart"."_incremental_next_46b1a416002abede" (
   "rev" BIGINT,
   "op" text
 );
+ALTER TABLE "mart"."_incremental_next_46b1a416002abede" REPLICA IDENTITY FULL;
 INSERT INTO "mart"."_incremental_next_46b1a416002abede" ("id", "day", "rev", "op")
 SELECT s."id", s."day", s."rev", s."op"
 FROM (
@@ -102,6 +103,7 @@ CREATE TABLE "mart"."loans" (
   "rev" BIGINT,
   "op" text
 );
+ALTER TABLE "mart"."loans" REPLICA IDENTITY FULL;
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op")
 SELECT s."id", s."day", s."rev", s."op"
 FROM (

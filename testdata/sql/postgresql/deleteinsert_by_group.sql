@@ -91,6 +91,7 @@ CREATE TABLE "mart"."loans" (
   "rev" BIGINT,
   "op" text
 );
+ALTER TABLE "mart"."loans" REPLICA IDENTITY FULL;
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op")
 SELECT s."id", s."day", s."rev", s."op"
 FROM (

@@ -199,6 +199,7 @@ CREATE TABLE "mart"."loans" (
   "rev" BIGINT,
   "op" text
 );
+ALTER TABLE "mart"."loans" REPLICA IDENTITY FULL;
 DELETE FROM "mart"."loans" AS t
 USING "pg_temp"."_incremental_work_verdicts" AS s
 WHERE t."id" = s."id" AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1;

@@ -6,6 +6,7 @@ CREATE TABLE IF NOT EXISTS "mart"."_incremental_tombstones_loans_98321edb" (
   "id" BIGINT,
   "rev" BIGINT
 );
+ALTER TABLE "mart"."_incremental_tombstones_loans_98321edb" REPLICA IDENTITY FULL;
 CREATE INDEX IF NOT EXISTS "_incremental_tombstones_loans_98321edb_key" ON "mart"."_incremental_tombstones_loans_98321edb" ("id");
 
 -- stage
@@ -147,6 +148,7 @@ CREATE TABLE IF NOT EXISTS "mart"."_incremental_tombstones_loans_98321edb" (
   "id" BIGINT,
   "rev" BIGINT
 );
+ALTER TABLE "mart"."_incremental_tombstones_loans_98321edb" REPLICA IDENTITY FULL;
 CREATE INDEX IF NOT EXISTS "_incremental_tombstones_loans_98321edb_key" ON "mart"."_incremental_tombstones_loans_98321edb" ("id");
 
 -- classify
@@ -243,6 +245,7 @@ CREATE TABLE "mart"."loans" (
   "rev" BIGINT,
   "op" text
 );
+ALTER TABLE "mart"."loans" REPLICA IDENTITY FULL;
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op")
 SELECT s."id", s."day", s."rev", s."op"
 FROM "pg_temp"."_incremental_work_verdicts" AS s
@@ -266,6 +269,7 @@ CREATE TABLE IF NOT EXISTS "mart"."_incremental_tombstones_loans_98321edb" (
   "id" BIGINT,
   "rev" BIGINT
 );
+ALTER TABLE "mart"."_incremental_tombstones_loans_98321edb" REPLICA IDENTITY FULL;
 CREATE INDEX IF NOT EXISTS "_incremental_tombstones_loans_98321edb_key" ON "mart"."_incremental_tombstones_loans_98321edb" ("id");
 
 -- classify

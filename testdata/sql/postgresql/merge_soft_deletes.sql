@@ -7,6 +7,7 @@ CREATE TABLE IF NOT EXISTS "mart"."_incremental_tombstones_loans_98321edb" (
   "rev" BIGINT,
   "_inc_kept_0" BIGINT
 );
+ALTER TABLE "mart"."_incremental_tombstones_loans_98321edb" REPLICA IDENTITY FULL;
 CREATE INDEX IF NOT EXISTS "_incremental_tombstones_loans_98321edb_key" ON "mart"."_incremental_tombstones_loans_98321edb" ("id");
 
 -- stage
@@ -224,6 +225,7 @@ CREATE TABLE IF NOT EXISTS "mart"."_incremental_tombstones_loans_98321edb" (
   "rev" BIGINT,
   "_inc_kept_0" BIGINT
 );
+ALTER TABLE "mart"."_incremental_tombstones_loans_98321edb" REPLICA IDENTITY FULL;
 CREATE INDEX IF NOT EXISTS "_incremental_tombstones_loans_98321edb_key" ON "mart"."_incremental_tombstones_loans_98321edb" ("id");
 
 -- classify
@@ -309,6 +311,7 @@ CREATE TABLE "mart"."loans" (
   "op" text,
   "gone" BOOLEAN
 );
+ALTER TABLE "mart"."loans" REPLICA IDENTITY FULL;
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op", "gone")
 SELECT s."id", s."day", s."rev", s."op", FALSE
 FROM "pg_temp"."_incremental_work_verdicts" AS s
@@ -384,6 +387,7 @@ CREATE TABLE IF NOT EXISTS "mart"."_incremental_tombstones_loans_98321edb" (
   "rev" BIGINT,
   "_inc_kept_0" BIGINT
 );
+ALTER TABLE "mart"."_incremental_tombstones_loans_98321edb" REPLICA IDENTITY FULL;
 CREATE INDEX IF NOT EXISTS "_incremental_tombstones_loans_98321edb_key" ON "mart"."_incremental_tombstones_loans_98321edb" ("id");
 
 -- classify

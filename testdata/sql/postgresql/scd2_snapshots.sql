@@ -8,10 +8,12 @@ CREATE TABLE IF NOT EXISTS "mart"."_incremental_observations_loans_98321edb" (
   "_inc_gone" BIGINT,
   "rev" BIGINT
 );
+ALTER TABLE "mart"."_incremental_observations_loans_98321edb" REPLICA IDENTITY FULL;
 CREATE INDEX IF NOT EXISTS "_incremental_observations_loans_98321edb_key" ON "mart"."_incremental_observations_loans_98321edb" ("id", "_inc_time");
 CREATE TABLE IF NOT EXISTS "mart"."_incremental_snapshots_loans_98321edb" (
   "_inc_time" BIGINT
 );
+ALTER TABLE "mart"."_incremental_snapshots_loans_98321edb" REPLICA IDENTITY FULL;
 CREATE INDEX IF NOT EXISTS "_incremental_snapshots_loans_98321edb_key" ON "mart"."_incremental_snapshots_loans_98321edb" ("_inc_time");
 
 -- stage
@@ -267,10 +269,12 @@ CREATE TABLE IF NOT EXISTS "mart"."_incremental_observations_loans_98321edb" (
   "_inc_gone" BIGINT,
   "rev" BIGINT
 );
+ALTER TABLE "mart"."_incremental_observations_loans_98321edb" REPLICA IDENTITY FULL;
 CREATE INDEX IF NOT EXISTS "_incremental_observations_loans_98321edb_key" ON "mart"."_incremental_observations_loans_98321edb" ("id", "_inc_time");
 CREATE TABLE IF NOT EXISTS "mart"."_incremental_snapshots_loans_98321edb" (
   "_inc_time" BIGINT
 );
+ALTER TABLE "mart"."_incremental_snapshots_loans_98321edb" REPLICA IDENTITY FULL;
 CREATE INDEX IF NOT EXISTS "_incremental_snapshots_loans_98321edb_key" ON "mart"."_incremental_snapshots_loans_98321edb" ("_inc_time");
 
 -- stage
@@ -449,6 +453,7 @@ CREATE TABLE "mart"."loans" (
   "_valid_until" BIGINT,
   "_is_current" BOOLEAN
 );
+ALTER TABLE "mart"."loans" REPLICA IDENTITY FULL;
 DELETE FROM "mart"."loans" AS t
 USING "pg_temp"."_incremental_work_timeline" AS s
 WHERE t."id" = s."id" AND t."_valid_from" = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_changes = 0;
@@ -494,10 +499,12 @@ CREATE TABLE IF NOT EXISTS "mart"."_incremental_observations_loans_98321edb" (
   "_inc_gone" BIGINT,
   "rev" BIGINT
 );
+ALTER TABLE "mart"."_incremental_observations_loans_98321edb" REPLICA IDENTITY FULL;
 CREATE INDEX IF NOT EXISTS "_incremental_observations_loans_98321edb_key" ON "mart"."_incremental_observations_loans_98321edb" ("id", "_inc_time");
 CREATE TABLE IF NOT EXISTS "mart"."_incremental_snapshots_loans_98321edb" (
   "_inc_time" BIGINT
 );
+ALTER TABLE "mart"."_incremental_snapshots_loans_98321edb" REPLICA IDENTITY FULL;
 CREATE INDEX IF NOT EXISTS "_incremental_snapshots_loans_98321edb_key" ON "mart"."_incremental_snapshots_loans_98321edb" ("_inc_time");
 
 -- stage
