@@ -27,7 +27,7 @@ func Contended(err error) bool { return errors.Is(err, errContended) }
 // FromDriver classifies an error that came straight from a driver. If ctx has
 // ended, the result wraps its error too, because drivers word that in their own ways.
 func FromDriver(ctx context.Context, q hostsql.SQL, err error) error {
-	if q.Contended(err) {
+	if err = q.Advise(err); q.Contended(err) {
 		err = fault.New(errContended, "%w", err)
 	}
 	if ended := ctx.Err(); err != nil && ended != nil && !errors.Is(err, ended) {

@@ -75,6 +75,9 @@ func (j Job) startRepair(ctx context.Context, h source.Held, mend bool, out *out
 	}
 	if mend {
 		in.survey.Freeze = target.Freeze(m.SQL, d.Load.Target.Table)
+		if in.survey.Identity, err = target.InspectIdentity(ctx, h.Session.Conn, d); err != nil {
+			return in, nil, err
+		}
 	}
 	in.selection, err = m.Select.Exactly(rows, in.facts.Source)
 	return in, within, err
@@ -191,7 +194,7 @@ func (r repair) write(ctx context.Context, p pipeline, in start, c drift.Compari
 	next := entry{state: in.facts.State, rows: d.InScope(d.Load.Target.Table, "1").SQL(q.SQL)}
 	next.state.HasRows, next.state.Paging = false, nil // pages from before would undo the repair
 	return &changes{
-		WriteSet: commit.WriteSet{Writes: slices.Concat(deletes, writes)}, appends: answers.Appends, checks: checks.Schedule(d, subject),
+		WriteSet: commit.WriteSet{Writes: slices.Concat(in.survey.Identity.Steps(), deletes, writes)}, appends: answers.Appends, checks: checks.Schedule(d, subject),
 		entry: func(context.Context, *conn.Conn) (entry, error) { return next, nil },
 	}, nil
 }

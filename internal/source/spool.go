@@ -106,6 +106,6 @@ func (h Held) newSpool(ctx context.Context, columns dialect.Columns) error {
 		return err
 	}
 	q, spool := h.Session.Conn.SQL, h.Store.Spool()
-	statements := append([]string{"DROP TABLE IF EXISTS " + q.Table(spool)}, q.Create(dialect.Create{Table: spool, Columns: columns})...)
+	statements := append([]string{"DROP TABLE IF EXISTS " + q.Table(spool)}, q.Create(dialect.Create{Table: spool, Columns: columns, Identified: true})...)
 	return h.Session.Define(ctx, strategy.Steps("spool", statements...)...)
 }
