@@ -129,6 +129,6 @@ func bigqueryReplace(q SQL, r Replace) []string {
 		return nil
 	}
 	columns, values := q.insertLists(q.Assign(r.Columns))
-	return []string{fmt.Sprintf("MERGE INTO %s AS t\nUSING %s AS s\nON FALSE\nWHEN NOT MATCHED BY SOURCE AND %s THEN DELETE\nWHEN NOT MATCHED THEN INSERT (%s) VALUES (%s)",
+	return []string{fmt.Sprintf("MERGE INTO %s AS t\nUSING %s AS s\nON FALSE\nWHEN NOT MATCHED BY SOURCE AND %s THEN DELETE\nWHEN NOT MATCHED THEN INSERT %s VALUES (%s)",
 		q.Table(r.Into.Table), r.From, r.Where.On("t"), columns, values)}
 }

@@ -163,6 +163,13 @@ type Spelling struct {
 	// join can use. Differ is its negation, and need not suit a join.
 	Same, Differ string
 
+	// Overriding is the clause with which an INSERT stores the value given for an
+	// Identity column. If it is set, no UPDATE can set such a column.
+	Overriding string
+
+	// Renumbered is the format of [SQL.Renumbered].
+	Renumbered string
+
 	// Limit is the format of the clause that ends a query after so many rows.
 	Limit string
 
@@ -200,9 +207,10 @@ type Spelling struct {
 
 	// Columns is a query with a row for each column of t, in order, and none if
 	// there is no such table. Its first two columns are the name and the type.
-	// Others are optional and known by name: collation; generated, which is 1 or 0;
-	// default_value and attributes; address, the table's row address; and
-	// identity_required, which is 1 or 0. If work is true, t is a work table.
+	// Others are optional and known by name: collation; generated and is_identity,
+	// which are 1 or 0; default_value and attributes; address, the table's row
+	// address; and identity_required, which is 1 or 0. If work is true, t is a work
+	// table.
 	Columns func(q SQL, t Table, work bool) string
 
 	// Indexes is a query with a row for each column of each index on t that covers

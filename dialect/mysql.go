@@ -55,6 +55,7 @@ func mysql() Definition {
 			Exact:      Forms{Text: binary, Bytes: binary, JSON: binary, Other: binary},
 			Same:       "%s <=> %s",
 			Differ:     "NOT (%s <=> %s)",
+			Renumbered: "(%[1]s IS NULL OR %[1]s = 0 AND @@sql_mode NOT LIKE '%%NO_AUTO_VALUE_ON_ZERO%%')",
 			Trunc:      mysqlTrunc(utc, inSession),
 			Schema:     func(SQL, Table) string { return "SELECT DATABASE()" },
 			Columns:    mysqlColumns,

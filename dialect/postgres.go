@@ -36,6 +36,7 @@ func postgres() Definition {
 			},
 			Exact:      Forms{Text: `%[1]s COLLATE "C"`, JSON: asText, Nested: asText, Other: asText},
 			Invalid:    Forms{Float: "%[1]s = 'NaN'", Decimal: "%[1]s = 'NaN'"},
+			Overriding: "OVERRIDING SYSTEM VALUE",
 			Lateral:    postgresLateral,
 			Schema:     postgresSchema,
 			Columns:    postgresColumns,
@@ -84,6 +85,7 @@ func postgresColumns(q SQL, t Table, _ bool) string {
   CASE WHEN y.typtype = 'd' THEN format_type(y.typbasetype, y.typtypmod) ELSE format_type(a.atttypid, a.atttypmod) END,
   CASE WHEN a.attcollation <> y.typcollation THEN a.attcollation::regcollation::text END AS collation,
   (a.attgenerated <> '')::int AS generated,
+  (a.attidentity = 'a')::int AS is_identity,
   (SELECT 'ctid' FROM pg_catalog.pg_class WHERE oid = a.attrelid AND relkind = 'r' AND NOT relhassubclass AND NOT (relhastriggers AND EXISTS (
     SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = a.attrelid AND (NOT tgisinternal OR tgconstrrelid = tgrelid)
   ))) AS address,

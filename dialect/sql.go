@@ -118,6 +118,15 @@ func (q SQL) Invalid(expr string, c Column) string {
 	return invalid
 }
 
+// Renumbered returns a condition that is true if an INSERT of expr into c would store
+// a number of the engine's own in its place, or "" if that cannot happen.
+func (q SQL) Renumbered(expr string, c Column) string {
+	if !c.Identity || q.spelling.Renumbered == "" {
+		return ""
+	}
+	return fmt.Sprintf(q.spelling.Renumbered, expr)
+}
+
 // Excerpt returns the start of expr, of c's type, as text for a message. It is ""
 // unless the engine is Dynamic. Only there can an invalid value be arbitrary text.
 func (q SQL) Excerpt(expr string, c Column) string {

@@ -36,6 +36,10 @@ type Column struct {
 	Collation string `json:"collation,omitempty"` // SQL; empty for the type's own
 	Generated bool   `json:"-"`                   // computed by the engine, so never written
 
+	// Identity says that the engine numbers the column, and that a plain INSERT does
+	// not store every value given for it. See Overriding and Renumbered in [Spelling].
+	Identity bool `json:"-"`
+
 	// Default and Attributes are the rest of the column's declaration, in SQL. They
 	// are read only where a change of type would lose them.
 	Default    string `json:"-"`

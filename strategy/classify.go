@@ -43,11 +43,23 @@ func (c classifier) classify(tally ...string) Classification {
 
 func (c classifier) rules() rules {
 	invalid := keyRules(c.Load, c.key, c.nullSafe, c.order, "revision")
+	invalid = append(invalid, identityRules(c.Load, c.mayInsert())...)
 	if len(c.set) > 0 {
 		// Only rank can tell, and it relies on this rule being the last.
 		invalid = append(invalid, rule{broken: dialect.False, reason: severalRevisions})
 	}
 	return invalid
+}
+
+// mayInsert returns a condition that holds for every row that the writes insert. It is
+// for use before the target has been joined.
+func (c classifier) mayInsert() string {
+	if c.Fresh || c.reinserts {
+		return notDelete(c.deletes)
+	}
+	q := c.SQL
+	stored := sqlb.Select{Items: []string{"1"}, From: q.Table(c.Target.Table) + " AS t", Where: []string{q.Match("t", "s", c.key, c.nullSafe), c.Scope.On("t")}}
+	return dialect.And(notDelete(c.deletes), "NOT EXISTS "+stored.Relation(q))
 }
 
 // steps returns the steps that fill the table of verdicts.

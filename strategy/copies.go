@@ -19,7 +19,7 @@ func classifyCopies(l Load) (Classification, error) {
 		return l.InsertAll(), nil
 	}
 	with := sqlb.NewWith(l.SQL)
-	query, err := countCopies(with, l, with.Add("candidates", validVerdicts(l, scopeRules(l))), colVerdict, colReason)
+	query, err := countCopies(with, l, with.Add("candidates", validVerdicts(l, rowRules(l))), colVerdict, colReason)
 	if err != nil {
 		return Classification{}, err
 	}
@@ -55,7 +55,7 @@ func writeCopies(l Load, s Summary) (Writes, error) {
 	}
 	query.Items = []string{q.List("s", l.Stored)}
 	query.Where = append(query.Where, colNumber.Ref()+" > "+colStoredCopies.Ref())
-	return Writes{Steps: Steps("write", sqlb.Insert(q, l.Target.Table, l.Stored, with.Query(query)))}, nil
+	return Writes{Steps: Steps("write", insertQuery(q, l.Target.Table, l.Stored, with.Query(query)))}, nil
 }
 
 // countCopies returns a query, as yet with no items, on the rows of a relation. They
@@ -88,4 +88,12 @@ func countCopies(with *sqlb.With, l Load, relation string, carried ...workcol.Na
 		colCopy.As(sqlb.Over("ROW_NUMBER()", equal, batchFirst...)),
 	).Commented("Count the stored copies of each row, and number the incoming ones."))
 	return sqlb.Select{From: counted + " AS s", Where: []string{colInTarget.Is(0)}}, nil
+}
+
+// insertQuery is like [sqlb.Insert], for columns that the engine may number.
+func insertQuery(q dialect.SQL, t dialect.Table, columns dialect.Columns, query string) string {
+	if slices.ContainsFunc(columns, func(c dialect.Column) bool { return c.Identity }) {
+		return q.Insert(t, columns, dialect.Subquery(query))
+	}
+	return sqlb.Insert(q, t, columns, query)
 }

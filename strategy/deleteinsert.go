@@ -38,7 +38,9 @@ func (d DeleteInsert) Spec() (Spec, error) {
 }
 
 func (d DeleteInsert) keyed(l Load) (keyed, error) {
-	return byKey(l, "DeleteInsert.Key", d.Key, d.NullSafe, revision.TakeIncoming)
+	k, err := byKey(l, "DeleteInsert.Key", d.Key, d.NullSafe, revision.TakeIncoming)
+	k.reinserts = true
+	return k, err
 }
 
 func (d DeleteInsert) grouped(l Load) (grouped, error) {

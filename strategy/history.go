@@ -2,7 +2,6 @@ package strategy
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/incremental/incremental/dialect"
@@ -115,7 +114,7 @@ func (h history) sides() []Side {
 		return nil
 	}
 	index := h.key.With(h.timeColumn())
-	sides := []Side{{Role: observations, Columns: slices.Concat(index, dialect.Columns{h.goneColumn()}, h.carried), Index: index}}
+	sides := []Side{{Role: observations, Columns: plain(index, dialect.Columns{h.goneColumn()}, h.carried), Index: index}}
 	if h.config.CloseMissing {
 		times := dialect.Columns{h.timeColumn()}
 		sides = append(sides, Side{Role: snapshots, Columns: times, Index: times})
@@ -135,7 +134,9 @@ func (h history) isCurrent(alias string) string {
 	return dialect.Or(until+" IS NULL", h.at(until)+" >= "+h.at(h.openEnd))
 }
 
-func (h history) rules() rules { return keyRules(h.Load, h.key, h.config.NullSafe, h.time, "time") }
+func (h history) rules() rules {
+	return append(keyRules(h.Load, h.key, h.config.NullSafe, h.time, "time"), identityRules(h.Load, notDelete(h.deletes))...)
+}
 
 // probes reports whether to search an index for each key of the batch. Otherwise
 // a planner that has no statistics for the batch scans the whole table.

@@ -21,6 +21,8 @@ type keyed struct {
 	batchTie  revision.Tie // between rows of the batch
 	storedTie revision.Tie // between a row and a stored one
 
+	reinserts bool // a changed row is deleted and inserted, and not updated
+
 	deletes string          // the condition that a row is a delete, or ""
 	flag    dialect.Columns // the soft-delete flag, or none
 	filter  dialect.Filter  // where in the target to look
@@ -51,7 +53,7 @@ func (k keyed) sides() []Side {
 	if !k.keepsTombstones() {
 		return nil
 	}
-	return []Side{{Role: Tombstones, Columns: slices.Concat(k.key, k.order, k.kept()), Index: k.key}}
+	return []Side{{Role: Tombstones, Columns: plain(k.key, k.order, k.kept()), Index: k.key}}
 }
 
 // verdicts returns the name of the table that the classifier fills.

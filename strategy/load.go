@@ -2,6 +2,7 @@ package strategy
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/incremental/incremental/dialect"
@@ -70,7 +71,7 @@ func Steps(name string, statements ...string) []Step {
 
 // InsertAll returns the classification in which every row in the load's scope
 // is inserted, and any other is rejected.
-func (l Load) InsertAll() Classification { return insertValid(l, scopeRules(l)) }
+func (l Load) InsertAll() Classification { return insertValid(l, rowRules(l)) }
 
 // insertValid returns the classification in which every row is inserted unless it
 // breaks a rule. It needs no steps.
@@ -108,4 +109,13 @@ func targetColumn(l Load, c dialect.Column) dialect.Column {
 		return existing
 	}
 	return c.Named(l.SQL.FoldName(c.Name))
+}
+
+// plain returns columns of the target as a side table has them: the engine numbers none.
+func plain(lists ...dialect.Columns) dialect.Columns {
+	columns := slices.Concat(lists...)
+	for i := range columns {
+		columns[i].Identity = false
+	}
+	return columns
 }

@@ -30,7 +30,7 @@ func classifySelected(l Load) (Classification, error) {
 	if err != nil {
 		return Classification{}, err
 	}
-	invalid := scopeRules(l)
+	invalid := rowRules(l)
 	if within != nil {
 		invalid = append(invalid, rule{
 			broken: outside(within),

@@ -26,6 +26,32 @@ func (r rule) text(q dialect.SQL) string {
 // rules are numbered from 1, and a row's fault is the first that it breaks.
 type rules []rule
 
+// rowRules returns the rules for a strategy that may insert any row.
+func rowRules(l Load) rules { return append(scopeRules(l), identityRules(l, "")...) }
+
+// identityRules returns the rules against values in whose place the engine would store
+// a number of its own. They hold for the rows that meet a condition, or "" for all.
+func identityRules(l Load, inserted string) (invalid rules) {
+	for _, stored := range l.Stored {
+		c, _ := l.Target.Columns.Find(stored.Name)
+		if renumbered := l.SQL.Renumbered(l.SQL.Ref("s", stored), c); renumbered != "" {
+			invalid = append(invalid, rule{
+				broken: dialect.And(renumbered, inserted),
+				reason: fmt.Sprintf("the engine would store a new number for the 0 or NULL in %q; give the row another value, or list the column in Omit", c.Name),
+			})
+		}
+	}
+	return invalid
+}
+
+// notDelete returns the condition that a row is no delete, given the one that it is, or "".
+func notDelete(deletes string) string {
+	if deletes == "" {
+		return ""
+	}
+	return sqlb.Bit(deletes) + " = 0"
+}
+
 // scopeRules returns the rules that hold for every strategy.
 func scopeRules(l Load) rules {
 	if l.Scope == nil {

@@ -30,7 +30,7 @@ func describe(ctx context.Context, c *conn.Conn, step string, t dialect.Table, w
 		target.Address, target.IdentityRequired = field("address"), field("identity_required") == "1"
 		target.Columns = append(target.Columns, dialect.Column{
 			Name: row[0].String, Type: row[1].String, Collation: field("collation"), Generated: field("generated") == "1",
-			Default: field("default_value"), Attributes: field("attributes"),
+			Identity: field("is_identity") == "1", Default: field("default_value"), Attributes: field("attributes"),
 		})
 	}
 	return target, err

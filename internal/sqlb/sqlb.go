@@ -61,7 +61,8 @@ func (s Select) Relation(q dialect.SQL) string {
 	return dialect.Subquery(indented(lines))
 }
 
-// Insert returns the statement that inserts a query's rows into some columns of t.
+// Insert returns the statement that inserts a query's rows into some columns of t,
+// none of which the engine numbers.
 func Insert(q dialect.SQL, t dialect.Table, columns dialect.Columns, query string) string {
 	return "INSERT INTO " + q.Table(t) + " (" + q.List("", columns) + ")\n" + query
 }

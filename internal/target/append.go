@@ -56,6 +56,9 @@ func (t Tables) Quarantine(table dialect.Table, rejected, runID string) Append {
 	text := q.Column("", dialect.Type{Class: dialect.Text})
 	reason, run := text.Named("_incremental_reason"), text.Named("_incremental_run_id")
 	columns := load.Columns.With(reason, run)
+	for i := range columns {
+		columns[i].Identity = false // the engine numbers only the target's
+	}
 	rows := sqlb.Select{
 		Items: append(q.Refs("s", load.Columns), "s."+strategy.ReasonColumn+" AS "+q.Ref("", reason), q.Constant(runID)+" AS "+q.Ref("", run)),
 		From:  rejected + " AS s",

@@ -121,7 +121,7 @@ CREATE TABLE `mart`.`loans` (
   `day` DATE,
   `rev` BIGINT,
   `op` LONGTEXT,
-  INDEX `loans_rev_457252` (`rev`)
+  INDEX `loans_rev_faabea` (`rev`)
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 
 -- write

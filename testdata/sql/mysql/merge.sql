@@ -231,7 +231,7 @@ CREATE TABLE `mart`.`loans` (
   `day` DATE,
   `rev` BIGINT,
   `op` LONGTEXT,
-  UNIQUE INDEX `loans_id_c84814` (`id`)
+  UNIQUE INDEX `loans_id_31163d` (`id`)
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 
 -- write

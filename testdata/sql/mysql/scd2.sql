@@ -361,7 +361,7 @@ CREATE TABLE `mart`.`loans` (
   `_valid_from` BIGINT,
   `_valid_until` BIGINT,
   `_is_current` BOOLEAN,
-  UNIQUE INDEX `loans_id__valid_from_ff3035` (`id`, `_valid_from`)
+  UNIQUE INDEX `loans_id__valid_from_7fd2aa` (`id`, `_valid_from`)
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 
 -- write

@@ -89,7 +89,7 @@ CREATE TABLE `mart`.`loans` (
   `day` DATE,
   `rev` BIGINT,
   `op` LONGTEXT,
-  INDEX `loans_day_b3d1a8` (`day`)
+  INDEX `loans_day_eb5af8` (`day`)
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 
 -- write

@@ -135,7 +135,7 @@ FROM (
 ) AS s
 WHERE s._inc_verdict = 'inserted'
 ) AS s;
-CREATE INDEX IF NOT EXISTS "loans_rev_457252" ON "mart"."loans" ("rev");
+CREATE INDEX IF NOT EXISTS "loans_rev_faabea" ON "mart"."loans" ("rev");
 
 -- clean up
 DROP TABLE IF EXISTS "pg_temp"."_incremental_work_stage";

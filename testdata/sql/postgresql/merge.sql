@@ -254,7 +254,7 @@ INSERT INTO "mart"."_incremental_tombstones_loans_98321edb" ("id", "rev")
 SELECT s."id", s."rev"
 FROM "pg_temp"."_incremental_work_verdicts" AS s
 WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 0;
-CREATE UNIQUE INDEX IF NOT EXISTS "loans_id_c84814" ON "mart"."loans" ("id");
+CREATE UNIQUE INDEX IF NOT EXISTS "loans_id_31163d" ON "mart"."loans" ("id");
 
 -- clean up
 DROP TABLE IF EXISTS "pg_temp"."_incremental_work_verdicts";

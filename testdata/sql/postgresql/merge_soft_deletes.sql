@@ -371,7 +371,7 @@ FROM (
     AND (g."_inc_kept_0" IS NULL OR g."_inc_kept_0" < s."rev")
 ) AS s
 WHERE t."id" = s."id" AND s._inc_place = 1;
-CREATE UNIQUE INDEX IF NOT EXISTS "loans_id_c84814" ON "mart"."loans" ("id");
+CREATE UNIQUE INDEX IF NOT EXISTS "loans_id_31163d" ON "mart"."loans" ("id");
 
 -- clean up
 DROP TABLE IF EXISTS "pg_temp"."_incremental_work_verdicts";

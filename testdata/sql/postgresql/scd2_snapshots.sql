@@ -479,7 +479,7 @@ FROM "pg_temp"."_incremental_work_timeline" AS s
 LEFT JOIN _inc_known_snapshots AS o ON o._inc_at = s._inc_at
 WHERE s._inc_origin = 3 AND s._inc_fault = 0 AND o._inc_at IS NULL
 GROUP BY s._inc_at;
-CREATE UNIQUE INDEX IF NOT EXISTS "loans_id__valid_from_ff3035" ON "mart"."loans" ("id", "_valid_from");
+CREATE UNIQUE INDEX IF NOT EXISTS "loans_id__valid_from_7fd2aa" ON "mart"."loans" ("id", "_valid_from");
 
 -- clean up
 DROP TABLE IF EXISTS "pg_temp"."_incremental_work_stage";

@@ -101,7 +101,7 @@ FROM (
 ) AS s
 WHERE s._inc_verdict = 'inserted'
 ) AS s;
-CREATE INDEX IF NOT EXISTS "loans_day_b3d1a8" ON "mart"."loans" ("day");
+CREATE INDEX IF NOT EXISTS "loans_day_eb5af8" ON "mart"."loans" ("day");
 
 -- clean up
 DROP TABLE IF EXISTS "pg_temp"."_incremental_work_stage";

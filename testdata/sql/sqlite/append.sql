@@ -134,7 +134,7 @@ FROM (
 ) AS s
 WHERE s._inc_verdict = 'inserted'
 ) AS s;
-CREATE INDEX IF NOT EXISTS "mart"."loans_rev_986590" ON "loans" ("rev");
+CREATE INDEX IF NOT EXISTS "mart"."loans_rev_8acc54" ON "loans" ("rev");
 
 -- clean up
 DROP TABLE IF EXISTS "temp"."_incremental_work_stage";

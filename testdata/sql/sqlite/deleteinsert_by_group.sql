@@ -111,7 +111,7 @@ FROM (
 ) AS s
 WHERE s._inc_verdict = 'inserted'
 ) AS s;
-CREATE INDEX IF NOT EXISTS "mart"."loans_day_b3d1a8" ON "loans" ("day");
+CREATE INDEX IF NOT EXISTS "mart"."loans_day_eb5af8" ON "loans" ("day");
 
 -- clean up
 DROP TABLE IF EXISTS "temp"."_incremental_work_stage";

@@ -204,7 +204,7 @@ INSERT INTO "mart"."loans" ("id", "day", "rev", "op")
 SELECT s."id", s."day", s."rev", s."op"
 FROM "temp"."_incremental_work_verdicts" AS s
 WHERE (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated');
-CREATE UNIQUE INDEX IF NOT EXISTS "mart"."loans_id_51c895" ON "loans" ("id");
+CREATE UNIQUE INDEX IF NOT EXISTS "mart"."loans_id_f3d811" ON "loans" ("id");
 
 -- clean up
 DROP TABLE IF EXISTS "temp"."_incremental_work_verdicts";

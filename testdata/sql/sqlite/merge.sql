@@ -245,7 +245,7 @@ INSERT INTO "mart"."_incremental_tombstones_loans_98321edb" ("id", "rev")
 SELECT s."id", s."rev"
 FROM "temp"."_incremental_work_verdicts" AS s
 WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 0;
-CREATE UNIQUE INDEX IF NOT EXISTS "mart"."loans_id_51c895" ON "loans" ("id");
+CREATE UNIQUE INDEX IF NOT EXISTS "mart"."loans_id_f3d811" ON "loans" ("id");
 
 -- clean up
 DROP TABLE IF EXISTS "temp"."_incremental_work_verdicts";

@@ -363,7 +363,7 @@ FROM (
     AND (g."_inc_kept_0" IS NULL OR g."_inc_kept_0" < s."rev")
 ) AS s
 WHERE t."id" = s."id" AND s._inc_place = 1;
-CREATE UNIQUE INDEX IF NOT EXISTS "mart"."loans_id_51c895" ON "loans" ("id");
+CREATE UNIQUE INDEX IF NOT EXISTS "mart"."loans_id_f3d811" ON "loans" ("id");
 
 -- clean up
 DROP TABLE IF EXISTS "temp"."_incremental_work_verdicts";

@@ -377,7 +377,7 @@ INSERT INTO "mart"."_incremental_observations_loans_98321edb" ("id", "rev", "_in
 SELECT s."id", s."rev", s."_inc_time", s."_inc_gone"
 FROM "temp"."_incremental_work_timeline" AS s
 WHERE s._inc_wins = 1 AND s._inc_origin <= 3 AND s._inc_remembered = 0 AND NOT (s._inc_changes = 1 AND s._inc_gone = 0);
-CREATE UNIQUE INDEX IF NOT EXISTS "mart"."loans_id__valid_from_39813c" ON "loans" ("id", "_valid_from");
+CREATE UNIQUE INDEX IF NOT EXISTS "mart"."loans_id__valid_from_bd9b6b" ON "loans" ("id", "_valid_from");
 
 -- clean up
 DROP TABLE IF EXISTS "temp"."_incremental_work_stage";
