@@ -114,6 +114,9 @@ type Traits struct {
 	// cannot be NULL.
 	TypedParams bool
 
+	// BMPNames says that a name can hold no character above U+FFFF, such as an emoji.
+	BMPNames bool
+
 	// The engine's limits. Zero means that there is none.
 	MaxName      int // bytes in a name
 	MaxColumns   int // columns in a table
@@ -169,6 +172,10 @@ type Spelling struct {
 
 	// Renumbered is the format of [SQL.Renumbered].
 	Renumbered string
+
+	// Row is the format of one value that sorts and groups as the list of expressions
+	// %s does. It is for an engine that counts each of those as a column of the query.
+	Row string
 
 	// Limit is the format of the clause that ends a query after so many rows.
 	Limit string

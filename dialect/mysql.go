@@ -31,8 +31,8 @@ func mysql() Definition {
 			// Under REPEATABLE READ, staging would lock the source rows that it reads.
 			DDL: DDLCommits, Isolation: sql.LevelReadCommitted, Temporary: true,
 			Savepoints: true, Indexes: true, Partitions: HashPartitions,
-			NestedWith: true,
-			MaxName:    64, MaxColumns: 1017, MaxParams: 65535, MaxStatement: 16 << 20, MaxPrecision: 65,
+			NestedWith: true, BMPNames: true,
+			MaxName: 64, MaxColumns: 1017, MaxParams: 65535, MaxStatement: 16 << 20, MaxPrecision: 65,
 		},
 		Spelling: Spelling{
 			Quote:  func(name string) string { return enclose("`", name) },
@@ -84,7 +84,10 @@ func mysql() Definition {
 			Identify:         mysqlIdentify,
 			IdentityRequired: "SELECT " + mysqlKeyRequired,
 			WorkColumns:      mysqlWorkColumns,
-			Advice:           map[string]string{"Error 3750": mysqlKeyAdvice, "Error 1173": mysqlKeyAdvice},
+			Advice: map[string]string{
+				"Error 3750": mysqlKeyAdvice, "Error 1173": mysqlKeyAdvice,
+				"Error 1038": "rows are sorted by all their columns, so raise sort_buffer_size for the connection, or load fewer columns",
+			},
 		},
 	}
 }

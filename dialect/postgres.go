@@ -36,6 +36,7 @@ func postgres() Definition {
 			},
 			Exact:      Forms{Text: `%[1]s COLLATE "C"`, JSON: asText, Nested: asText, Other: asText},
 			Invalid:    Forms{Float: "%[1]s = 'NaN'", Decimal: "%[1]s = 'NaN'"},
+			Row:        "ROW(%s)",
 			Overriding: "OVERRIDING SYSTEM VALUE",
 			Lateral:    postgresLateral,
 			Schema:     postgresSchema,
@@ -77,13 +78,23 @@ func postgresSchema(q SQL, t Table) string {
 ), current_schema())`, q.String(q.Table(t)))
 }
 
-// A domain stands for its base type. A ctid is unique only within one table, so
-// a table with partitions or children has no row address. Nor has one whose
-// triggers or references to itself let one write move the rows of the next.
+// A domain stands for the type beneath all its domains, with its own collation.
+//
+// A ctid is unique only within one table, so a table with partitions or children has
+// no row address. Nor has one whose triggers or references to itself let one write
+// move the rows of the next.
 func postgresColumns(q SQL, t Table, _ bool) string {
 	return fmt.Sprintf(`SELECT a.attname,
-  CASE WHEN y.typtype = 'd' THEN format_type(y.typbasetype, y.typtypmod) ELSE format_type(a.atttypid, a.atttypmod) END,
-  CASE WHEN a.attcollation <> y.typcollation THEN a.attcollation::regcollation::text END AS collation,
+  CASE WHEN y.typtype <> 'd' THEN format_type(a.atttypid, a.atttypmod) ELSE (
+    WITH RECURSIVE bases AS (
+      SELECT y.typbasetype AS base, y.typtypmod AS modifier, 1 AS depth
+      UNION ALL
+      SELECT typbasetype, typtypmod, depth + 1 FROM bases, LATERAL (SELECT * FROM pg_catalog.pg_type WHERE oid = base AND typtype = 'd' OFFSET 0) AS d
+    )
+    SELECT format_type(base, modifier) FROM bases ORDER BY depth DESC LIMIT 1
+  ) END,
+  CASE WHEN a.attcollation <> y.typcollation OR y.typtype = 'd' AND a.attcollation NOT IN (0, 100) -- none, and the default
+    THEN a.attcollation::regcollation::text END AS collation,
   (a.attgenerated <> '')::int AS generated,
   (a.attidentity = 'a')::int AS is_identity,
   (SELECT 'ctid' FROM pg_catalog.pg_class WHERE oid = a.attrelid AND relkind = 'r' AND NOT relhassubclass AND NOT (relhastriggers AND EXISTS (

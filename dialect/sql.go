@@ -101,6 +101,17 @@ func (q SQL) Exact(expr string, c Column) string {
 	return q.form(q.spelling.Exact, "%[1]s", expr, c)
 }
 
+// Pack returns expressions to sort or group by in a query on rows of so many columns.
+// If those and the expressions could together pass the engine's limit, it returns one
+// expression that stands for them all.
+func (q SQL) Pack(exprs []string, columns int) []string {
+	const lists = 4 // the columns, and as many lists as one query sorts by
+	if q.spelling.Row == "" || len(exprs) < 2 || columns*lists <= q.Traits.MaxColumns {
+		return exprs
+	}
+	return []string{fmt.Sprintf(q.spelling.Row, strings.Join(exprs, ", "))}
+}
+
 // Order returns expr in a form to compare and sort by. That is expr itself, except
 // that a time kept as text is normalized, so that it sorts chronologically.
 func (q SQL) Order(expr string, c Column) string { return q.form(q.spelling.Order, "%[1]s", expr, c) }

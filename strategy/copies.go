@@ -81,8 +81,8 @@ func countCopies(with *sqlb.With, l Load, relation string, carried ...workcol.Na
 			Where: []string{read.On("t")},
 		}}
 	}
-	equal := exact(q, l.Stored.Without(l.Unfilled), "")
-	batchFirst := append([]string{colInTarget.Ref()}, exact(q, l.Unfilled, "")...)
+	equal := exact(l, l.Stored.Without(l.Unfilled), "")
+	batchFirst := append([]string{colInTarget.Ref()}, exact(l, l.Unfilled, "")...)
 	counted := with.Add("counted", sqlb.Extend(with.Add("batch_and_target", both),
 		colStoredCopies.As(sqlb.Over("SUM("+colInTarget.Ref()+")", equal)),
 		colCopy.As(sqlb.Over("ROW_NUMBER()", equal, batchFirst...)),

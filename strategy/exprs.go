@@ -22,9 +22,10 @@ func refs(columns []workcol.Name) []string {
 	return exprs
 }
 
-// exact returns the columns of s in the form that shows any difference. If blank is
-// not "", they are NULL in a row that meets that condition.
-func exact(q dialect.SQL, columns dialect.Columns, blank string) []string {
+// exact returns expressions to sort by that show any difference in some columns of s.
+// If blank is not "", the columns are NULL in a row that meets that condition.
+func exact(l Load, columns dialect.Columns, blank string) []string {
+	q := l.SQL
 	exprs := q.Refs("s", columns)
 	for i, c := range columns {
 		if blank != "" {
@@ -32,7 +33,7 @@ func exact(q dialect.SQL, columns dialect.Columns, blank string) []string {
 		}
 		exprs[i] = q.Exact(exprs[i], c)
 	}
-	return exprs
+	return q.Pack(exprs, len(l.Columns))
 }
 
 // anyNull returns the condition that one of the columns of s is NULL.

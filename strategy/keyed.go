@@ -123,7 +123,7 @@ func (k keyed) newestFirst() (byRevision, byPayload []string) {
 		blank = isDelete
 	}
 	byPayload = append(slices.Clone(byRevision), colDeleted.Ref()+" DESC")
-	for _, expr := range exact(k.SQL, k.Stored.Without(k.key, k.order, k.flag), blank) {
+	for _, expr := range exact(k.Load, k.Stored.Without(k.key, k.order, k.flag), blank) {
 		byPayload = append(byPayload, expr+" DESC")
 	}
 	return byRevision, byPayload

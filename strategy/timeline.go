@@ -3,6 +3,7 @@ package strategy
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/sqlb"
@@ -48,7 +49,7 @@ func (t timeline) timed(events string) sqlb.Select {
 
 func (t timeline) states(timed string) sqlb.Select {
 	state := func(columns dialect.Columns) []string {
-		return append([]string{colGone.Ref()}, exact(t.SQL, columns, isGone)...)
+		return append([]string{colGone.Ref()}, exact(t.Load, columns, isGone)...)
 	}
 	return sqlb.Extend(timed,
 		colState.As(sqlb.Over("DENSE_RANK()", t.perKey(), state(t.compared)...)),
@@ -76,10 +77,11 @@ func (t timeline) ranked(validated string) sqlb.Select {
 	// A rejected row comes before a provisional end only, since its key is not missing.
 	order := []string{fmt.Sprintf("CASE WHEN %s THEN 3 WHEN %s THEN 2 WHEN %s THEN 1 ELSE 0 END",
 		colOrigin.Is(fromSnapshot), colRejected.Is(1), colOrigin.Is(fromEnd))}
+	var unfilled []string
 	for _, c := range t.Unfilled { // prefer an event that fills the new columns
-		order = append(order, sqlb.Bit(dialect.And(colGone.Is(0), t.SQL.Ref("s", c)+" IS NULL")))
+		unfilled = append(unfilled, sqlb.Bit(dialect.And(colGone.Is(0), t.SQL.Ref("s", c)+" IS NULL")))
 	}
-	order = slices.Concat(order, []string{colOrigin.Ref()}, exact(t.SQL, t.carried, ""))
+	order = slices.Concat(order, t.SQL.Pack(unfilled, len(t.Columns)), []string{colOrigin.Ref()}, exact(t.Load, t.carried, ""))
 	return sqlb.Extend(validated, colPlace.As(sqlb.Over("ROW_NUMBER()", t.perKey(colAt), order...))).
 		Commented("Order the events that share a key and a time.")
 }
@@ -129,10 +131,18 @@ func (t timeline) versions(changes string) sqlb.Select {
 	verdict.When(literal(revision.Deleted), isGone)
 	verdict.When(literal(revision.Updated), colStored.Is(1))
 
-	query := sqlb.Extend(changes,
-		colNext.As(next(colTime.Ref())),
-		colNextDeletes.As(next(sqlb.Bit(dialect.And(colOrigin.Is(fromBatch), isGone)))),
-	).Commented("End each version at the next change, and give each row of the batch its verdict.")
-	query.Cases = []sqlb.Case{verdict}
-	return query
+	// A work table has room for few columns beyond the batch's, so only those that
+	// the writes need are kept.
+	kept := refs([]workcol.Name{colTime, colAt, colGone, colOrigin, colFault, colStored, colStoredUntil, colRemembered, colWins, colChanges})
+	return sqlb.Select{
+		Comment: "End each version at the next change, and give each row of the batch its verdict.",
+		Items: []string{
+			t.SQL.List("s", t.Columns),
+			strings.Join(kept, ", "),
+			colNext.As(next(colTime.Ref())),
+			colNextDeletes.As(next(sqlb.Bit(dialect.And(colOrigin.Is(fromBatch), isGone)))),
+		},
+		Cases: []sqlb.Case{verdict},
+		From:  changes + " AS s",
+	}
 }

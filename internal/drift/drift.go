@@ -93,10 +93,11 @@ func (c Comparison) compared() dialect.Columns { return c.Stored.Without(c.Curre
 func (c Comparison) Find() (strategy.Step, string) {
 	q, with := c.SQL, sqlb.NewWith(c.SQL)
 	keys := q.Keys("s", c.By)
-	wholeRow := slices.Clone(keys)
+	var values []string
 	for i, column := range c.compared() {
-		wholeRow = append(wholeRow, q.Exact(colValue.Nth(i).Ref(), column))
+		values = append(values, q.Exact(colValue.Nth(i).Ref(), column))
 	}
+	wholeRow := slices.Concat(keys, q.Pack(values, len(c.Columns)))
 	both := with.Add("both_sides", c.bothSides())
 	perRow := with.Add("per_row", c.totals(both, wholeRow).Commented("Count the copies of each distinct row on each side."))
 	totals := c.totals(perRow, keys).Commented("A key or partition differs if any of those counts do.")
