@@ -71,9 +71,7 @@ func mysql() Definition {
 			Update: func(q SQL, t Target, from string, on Filter, set []Assignment) string {
 				return fmt.Sprintf("UPDATE %s AS t\nJOIN %s AS s ON %s\nSET %s", q.Table(t.Table), from, on("t"), q.setList("t", set))
 			},
-			Delete: func(q SQL, t Target, from string, on Filter) string {
-				return fmt.Sprintf("DELETE t FROM %s AS t\nJOIN %s AS s ON %s", q.Table(t.Table), from, on("t"))
-			},
+			Delete:     mysqlDelete,
 			CreateWork: "CREATE TEMPORARY TABLE %s %s" + mysqlCharset + " %s",
 			DropWork:   "DROP TEMPORARY TABLE IF EXISTS %s",
 			DropIndex:  "DROP INDEX %[2]s ON %[1]s",
@@ -86,10 +84,22 @@ func mysql() Definition {
 			WorkColumns:      mysqlWorkColumns,
 			Advice: map[string]string{
 				"Error 3750": mysqlKeyAdvice, "Error 1173": mysqlKeyAdvice,
+				"Error 1046": "name a database in the DSN",
 				"Error 1038": "rows are sorted by all their columns, so raise sort_buffer_size for the connection, or load fewer columns",
 			},
 		},
 	}
+}
+
+// The server looks for the alias of a table to delete from in the default database,
+// and there may be none. So the table has an alias only if a user's condition is
+// written for it, or if its own name is taken.
+func mysqlDelete(q SQL, t Target, from string, on Filter) string {
+	table := q.Table(t.Table)
+	if aliasT.MatchString(strings.ReplaceAll(on("x"), "`", "")) || strings.EqualFold(t.Table.Name, "s") {
+		return fmt.Sprintf("DELETE t FROM %s AS t\nJOIN %s AS s ON %s", table, from, on("t"))
+	}
+	return fmt.Sprintf("DELETE %[1]s FROM %[1]s\nJOIN %[2]s AS s ON %[3]s", table, from, on(table))
 }
 
 // mysqlString means the same with and without NO_BACKSLASH_ESCAPES.

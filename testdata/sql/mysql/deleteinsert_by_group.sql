@@ -29,7 +29,7 @@ WHERE s._inc_verdict = 'rejected'
 ) AS offenders;
 
 -- write
-DELETE t FROM `mart`.`loans` AS t
+DELETE `mart`.`loans` FROM `mart`.`loans`
 JOIN (SELECT DISTINCT s.`day` FROM (
 SELECT *
 FROM (
@@ -37,7 +37,7 @@ FROM (
   FROM `mart`.`_incremental_work_stage` AS s
 ) AS s
 WHERE s._inc_verdict = 'inserted'
-) AS s) AS s ON t.`day` <=> s.`day`;
+) AS s) AS s ON `mart`.`loans`.`day` <=> s.`day`;
 INSERT INTO `mart`.`loans` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
 FROM (

@@ -91,8 +91,8 @@ WHERE s._inc_verdict = 'rejected'
 ) AS offenders;
 
 -- write
-DELETE t FROM `mart`.`loans` AS t
-JOIN `mart`.`_incremental_work_verdicts` AS s ON t.`id` = s.`id` AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1;
+DELETE `mart`.`loans` FROM `mart`.`loans`
+JOIN `mart`.`_incremental_work_verdicts` AS s ON `mart`.`loans`.`id` = s.`id` AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1;
 INSERT INTO `mart`.`loans` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
 FROM `mart`.`_incremental_work_verdicts` AS s
@@ -198,8 +198,8 @@ CREATE TABLE `mart`.`loans` (
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 
 -- write
-DELETE t FROM `mart`.`loans` AS t
-JOIN `mart`.`_incremental_work_verdicts` AS s ON t.`id` = s.`id` AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1;
+DELETE `mart`.`loans` FROM `mart`.`loans`
+JOIN `mart`.`_incremental_work_verdicts` AS s ON `mart`.`loans`.`id` = s.`id` AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1;
 INSERT INTO `mart`.`loans` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
 FROM `mart`.`_incremental_work_verdicts` AS s
@@ -311,8 +311,8 @@ WHERE n = 0 AND EXISTS (SELECT 1 FROM `mart`.`loans` AS t)
 -- write
 DELETE FROM `mart`.`loans`
 WHERE TRUE;
-DELETE t FROM `mart`.`loans` AS t
-JOIN `mart`.`_incremental_work_verdicts` AS s ON t.`id` = s.`id` AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1;
+DELETE `mart`.`loans` FROM `mart`.`loans`
+JOIN `mart`.`_incremental_work_verdicts` AS s ON `mart`.`loans`.`id` = s.`id` AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1;
 INSERT INTO `mart`.`loans` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
 FROM `mart`.`_incremental_work_verdicts` AS s

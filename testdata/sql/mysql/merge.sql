@@ -106,8 +106,8 @@ WHERE s._inc_verdict = 'rejected'
 ) AS offenders;
 
 -- write
-DELETE t FROM `mart`.`loans` AS t
-JOIN `mart`.`_incremental_work_verdicts` AS s ON t.`id` = s.`id` AND s._inc_verdict = 'deleted';
+DELETE `mart`.`loans` FROM `mart`.`loans`
+JOIN `mart`.`_incremental_work_verdicts` AS s ON `mart`.`loans`.`id` = s.`id` AND s._inc_verdict = 'deleted';
 UPDATE `mart`.`loans` AS t
 JOIN `mart`.`_incremental_work_verdicts` AS s ON t.`id` = s.`id` AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1
 SET t.`rev` = s.`rev`, t.`day` = s.`day`, t.`op` = s.`op`;
@@ -115,8 +115,8 @@ INSERT INTO `mart`.`loans` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
 FROM `mart`.`_incremental_work_verdicts` AS s
 WHERE s._inc_verdict = 'inserted' AND s._inc_found = 0;
-DELETE t FROM `mart`.`_incremental_tombstones_loans_98321edb` AS t
-JOIN `mart`.`_incremental_work_verdicts` AS s ON t.`id` = s.`id` AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_tombstone <> 0;
+DELETE `mart`.`_incremental_tombstones_loans_98321edb` FROM `mart`.`_incremental_tombstones_loans_98321edb`
+JOIN `mart`.`_incremental_work_verdicts` AS s ON `mart`.`_incremental_tombstones_loans_98321edb`.`id` = s.`id` AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_tombstone <> 0;
 UPDATE `mart`.`_incremental_tombstones_loans_98321edb` AS t
 JOIN `mart`.`_incremental_work_verdicts` AS s ON t.`id` = s.`id` AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 1
 SET t.`rev` = s.`rev`;

@@ -135,8 +135,8 @@ WHERE s._inc_verdict = 'inserted' AND s._inc_found = 0;
 UPDATE `mart`.`loans` AS t
 JOIN `mart`.`_incremental_work_verdicts` AS s ON t.`id` = s.`id` AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_found = 1 AND s._inc_tombstone <> 2
 SET t.`rev` = s.`rev`, t.`gone` = CASE WHEN TRUE THEN 1 ELSE 0 END;
-DELETE t FROM `mart`.`_incremental_tombstones_loans_98321edb` AS t
-JOIN `mart`.`_incremental_work_verdicts` AS s ON t.`id` = s.`id` AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_tombstone <> 0;
+DELETE `mart`.`_incremental_tombstones_loans_98321edb` FROM `mart`.`_incremental_tombstones_loans_98321edb`
+JOIN `mart`.`_incremental_work_verdicts` AS s ON `mart`.`_incremental_tombstones_loans_98321edb`.`id` = s.`id` AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_tombstone <> 0;
 UPDATE `mart`.`_incremental_tombstones_loans_98321edb` AS t
 JOIN `mart`.`_incremental_work_verdicts` AS s ON t.`id` = s.`id` AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 1
 SET t.`rev` = s.`rev`;

@@ -227,8 +227,8 @@ WHERE s._inc_verdict = 'rejected'
 ) AS offenders;
 
 -- write
-DELETE t FROM `mart`.`loans` AS t
-JOIN `mart`.`_incremental_work_timeline` AS s ON t.`id` = s.`id` AND t.`_valid_from` = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_changes = 0;
+DELETE `mart`.`loans` FROM `mart`.`loans`
+JOIN `mart`.`_incremental_work_timeline` AS s ON `mart`.`loans`.`id` = s.`id` AND `mart`.`loans`.`_valid_from` = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_changes = 0;
 UPDATE `mart`.`loans` AS t
 JOIN `mart`.`_incremental_work_timeline` AS s ON t.`id` = s.`id` AND t.`_valid_from` = s._inc_at AND s._inc_changes = 1 AND s._inc_gone = 0 AND s._inc_stored = 1 AND (NOT (s._inc_next <=> s._inc_stored_until) OR s._inc_origin = 3)
 SET t.`_valid_until` = s._inc_next, t.`_is_current` = CASE WHEN (s._inc_next IS NULL) THEN 1 ELSE 0 END;
@@ -458,8 +458,8 @@ DELETE FROM `mart`.`_incremental_observations_loans_98321edb`
 WHERE TRUE;
 DELETE FROM `mart`.`_incremental_snapshots_loans_98321edb`
 WHERE TRUE;
-DELETE t FROM `mart`.`loans` AS t
-JOIN `mart`.`_incremental_work_timeline` AS s ON t.`id` = s.`id` AND t.`_valid_from` = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_changes = 0;
+DELETE `mart`.`loans` FROM `mart`.`loans`
+JOIN `mart`.`_incremental_work_timeline` AS s ON `mart`.`loans`.`id` = s.`id` AND `mart`.`loans`.`_valid_from` = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_changes = 0;
 UPDATE `mart`.`loans` AS t
 JOIN `mart`.`_incremental_work_timeline` AS s ON t.`id` = s.`id` AND t.`_valid_from` = s._inc_at AND s._inc_changes = 1 AND s._inc_gone = 0 AND s._inc_stored = 1 AND (NOT (s._inc_next <=> s._inc_stored_until) OR s._inc_origin = 3)
 SET t.`_valid_until` = s._inc_next, t.`_is_current` = CASE WHEN (s._inc_next IS NULL) THEN 1 ELSE 0 END;
@@ -693,8 +693,8 @@ DELETE FROM `mart`.`_incremental_observations_loans_98321edb`
 WHERE TRUE;
 DELETE FROM `mart`.`_incremental_snapshots_loans_98321edb`
 WHERE TRUE;
-DELETE t FROM `mart`.`loans` AS t
-JOIN `mart`.`_incremental_work_timeline` AS s ON t.`id` = s.`id` AND t.`_valid_from` = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_changes = 0;
+DELETE `mart`.`loans` FROM `mart`.`loans`
+JOIN `mart`.`_incremental_work_timeline` AS s ON `mart`.`loans`.`id` = s.`id` AND `mart`.`loans`.`_valid_from` = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_changes = 0;
 UPDATE `mart`.`loans` AS t
 JOIN `mart`.`_incremental_work_timeline` AS s ON t.`id` = s.`id` AND t.`_valid_from` = s._inc_at AND s._inc_changes = 1 AND s._inc_gone = 0 AND s._inc_stored = 1 AND (NOT (s._inc_next <=> s._inc_stored_until) OR s._inc_origin = 3)
 SET t.`_valid_until` = s._inc_next, t.`_is_current` = CASE WHEN (s._inc_next IS NULL) THEN 1 ELSE 0 END;
