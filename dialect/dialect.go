@@ -114,6 +114,9 @@ type Traits struct {
 	// cannot be NULL.
 	TypedParams bool
 
+	// BMPNames says that a name can hold no character above U+FFFF, such as an emoji.
+	BMPNames bool
+
 	// The engine's limits. Zero means that there is none.
 	MaxName      int // bytes in a name
 	MaxColumns   int // columns in a table
@@ -163,6 +166,17 @@ type Spelling struct {
 	// join can use. Differ is its negation, and need not suit a join.
 	Same, Differ string
 
+	// Overriding is the clause with which an INSERT stores the value given for an
+	// Identity column. If it is set, no UPDATE can set such a column.
+	Overriding string
+
+	// Renumbered is the format of [SQL.Renumbered].
+	Renumbered string
+
+	// Row is the format of one value that sorts and groups as the list of expressions
+	// %s does. It is for an engine that counts each of those as a column of the query.
+	Row string
+
 	// Limit is the format of the clause that ends a query after so many rows.
 	Limit string
 
@@ -200,9 +214,10 @@ type Spelling struct {
 
 	// Columns is a query with a row for each column of t, in order, and none if
 	// there is no such table. Its first two columns are the name and the type.
-	// Others are optional and known by name: collation; generated, which is 1 or 0;
-	// default_value and attributes; and address, the table's row address. If work
-	// is true, t is a work table.
+	// Others are optional and known by name: collation; generated and is_identity,
+	// which are 1 or 0; default_value and attributes; address, the table's row
+	// address; and identity_required, which is 1 or 0. If work is true, t is a work
+	// table.
 	Columns func(q SQL, t Table, work bool) string
 
 	// Indexes is a query with a row for each column of each index on t that covers
@@ -234,6 +249,19 @@ type Spelling struct {
 	// statement that drops an object, and the one that creates it again.
 	Dependents func(q SQL, t Table) string
 
+	// Identify is a query for the tables in t's schema whose rows the server must be
+	// able to identify, and cannot. Each row has the name of a table, and a statement
+	// that identifies its rows or those of one of its partitions.
+	Identify func(q SQL, t Table) string
+
+	// IdentityRequired is a query that gives 1 if a new table must be
+	// [Create.Identified]. If it is empty, that costs nothing, and every one is.
+	IdentityRequired string
+
+	// WorkColumns, if set, returns the list of columns in the format CreateWork. It is
+	// given none for a table that is made from a query.
+	WorkColumns func(q SQL, columns Columns) string
+
 	// AddIndex, if set, takes the place of the format Index.
 	AddIndex func(q SQL, t Table, index Index) string
 
@@ -264,6 +292,10 @@ type Spelling struct {
 	// Timeout is like Contention, for the errors with which a time limit ends the
 	// statements of Lock. The run then fails with ErrBusy.
 	Timeout []string
+
+	// Advice gives the way out of errors whose own text names none. A key is like
+	// an element of Contention.
+	Advice map[string]string
 
 	// Script joins statements into one atomic call, for InScript.
 	Script func(statements []string) string

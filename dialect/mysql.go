@@ -31,8 +31,8 @@ func mysql() Definition {
 			// Under REPEATABLE READ, staging would lock the source rows that it reads.
 			DDL: DDLCommits, Isolation: sql.LevelReadCommitted, Temporary: true,
 			Savepoints: true, Indexes: true, Partitions: HashPartitions,
-			NestedWith: true,
-			MaxName:    64, MaxColumns: 1017, MaxParams: 65535, MaxStatement: 16 << 20, MaxPrecision: 65,
+			NestedWith: true, BMPNames: true,
+			MaxName: 64, MaxColumns: 1017, MaxParams: 65535, MaxStatement: 16 << 20, MaxPrecision: 65,
 		},
 		Spelling: Spelling{
 			Quote:  func(name string) string { return enclose("`", name) },
@@ -55,6 +55,7 @@ func mysql() Definition {
 			Exact:        Forms{Text: binary, Bytes: binary, JSON: binary, Other: binary},
 			Same:         "%s <=> %s",
 			Differ:       "NOT (%s <=> %s)",
+			Renumbered:   "(%[1]s IS NULL OR %[1]s = 0 AND @@sql_mode NOT LIKE '%%NO_AUTO_VALUE_ON_ZERO%%')",
 			Trunc:        mysqlTrunc(utc, inSession),
 			Schema:       func(SQL, Table) string { return "SELECT DATABASE()" },
 			Columns:      mysqlColumns,
@@ -72,17 +73,35 @@ func mysql() Definition {
 			Update: func(q SQL, t Target, from string, on Filter, set []Assignment) string {
 				return fmt.Sprintf("UPDATE %s AS t\nJOIN %s AS s ON %s\nSET %s", q.Table(t.Table), from, on("t"), q.setList("t", set))
 			},
-			Delete: func(q SQL, t Target, from string, on Filter) string {
-				return fmt.Sprintf("DELETE t FROM %s AS t\nJOIN %s AS s ON %s", q.Table(t.Table), from, on("t"))
-			},
+			Delete:     mysqlDelete,
 			CreateWork: "CREATE TEMPORARY TABLE %s %s" + mysqlCharset + " %s",
 			DropWork:   "DROP TEMPORARY TABLE IF EXISTS %s",
 			DropIndex:  "DROP INDEX %[2]s ON %[1]s",
 			AddIndex:   mysqlAddIndex,
 			Restate:    mysqlRestate,
 			Retype:     "ALTER TABLE %s MODIFY COLUMN %s %s",
+
+			Identify:         mysqlIdentify,
+			IdentityRequired: "SELECT " + mysqlKeyRequired,
+			WorkColumns:      mysqlWorkColumns,
+			Advice: map[string]string{
+				"Error 3750": mysqlKeyAdvice, "Error 1173": mysqlKeyAdvice,
+				"Error 1046": "name a database in the DSN",
+				"Error 1038": "rows are sorted by all their columns, so raise sort_buffer_size for the connection, or load fewer columns",
+			},
 		},
 	}
+}
+
+// The server looks for the alias of a table to delete from in the default database,
+// and there may be none. So the table has an alias only if a user's condition is
+// written for it, or if its own name is taken.
+func mysqlDelete(q SQL, t Target, from string, on Filter) string {
+	table := q.Table(t.Table)
+	if aliasT.MatchString(strings.ReplaceAll(on("x"), "`", "")) || strings.EqualFold(t.Table.Name, "s") {
+		return fmt.Sprintf("DELETE t FROM %s AS t\nJOIN %s AS s ON %s", table, from, on("t"))
+	}
+	return fmt.Sprintf("DELETE %[1]s FROM %[1]s\nJOIN %[2]s AS s ON %[3]s", table, from, on(table))
 }
 
 // mysqlString means the same with and without NO_BACKSLASH_ESCAPES.
@@ -147,7 +166,19 @@ func mysqlCreate(q SQL, c Create) []string {
 	for _, index := range c.Indexes {
 		items = append(items, mysqlIndex(q, index))
 	}
-	statement := q.createTable(c, items...) + mysqlCharset
+	var statement string
+	switch {
+	case !c.Identified:
+		statement = q.createTable(c, items...)
+	case len(c.Layout.Partition) == 0:
+		statement = mysqlAddRowID(q.createTable(c, items...))
+	default:
+		// The key must include the columns that divide the table. Their names could end
+		// a comment, so this is in none.
+		key := "PRIMARY KEY (" + mysqlRowID + ", " + q.quoteAll(c.Layout.Partition) + ")"
+		statement = q.createTable(c, append(items, mysqlRowIDColumn, key)...)
+	}
+	statement += mysqlCharset
 	if len(c.Layout.Partition) > 0 {
 		statement += fmt.Sprintf("\nPARTITION BY KEY (%s) PARTITIONS %d", q.quoteAll(c.Layout.Partition), c.Layout.buckets())
 	}

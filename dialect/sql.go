@@ -101,6 +101,17 @@ func (q SQL) Exact(expr string, c Column) string {
 	return q.form(q.spelling.Exact, "%[1]s", expr, c)
 }
 
+// Pack returns expressions to sort or group by in a query on rows of so many columns.
+// If those and the expressions could together pass the engine's limit, it returns one
+// expression that stands for them all.
+func (q SQL) Pack(exprs []string, columns int) []string {
+	const lists = 4 // the columns, and as many lists as one query sorts by
+	if q.spelling.Row == "" || len(exprs) < 2 || columns*lists <= q.Traits.MaxColumns {
+		return exprs
+	}
+	return []string{fmt.Sprintf(q.spelling.Row, strings.Join(exprs, ", "))}
+}
+
 // Order returns expr in a form to compare and sort by. That is expr itself, except
 // that a time kept as text is normalized, so that it sorts chronologically.
 func (q SQL) Order(expr string, c Column) string { return q.form(q.spelling.Order, "%[1]s", expr, c) }
@@ -116,6 +127,15 @@ func (q SQL) Invalid(expr string, c Column) string {
 		return Or(invalid, fmt.Sprintf(cmp.Or(q.spelling.HasOffset, sqliteHasOffset), expr))
 	}
 	return invalid
+}
+
+// Renumbered returns a condition that is true if an INSERT of expr into c would store
+// a number of the engine's own in its place, or "" if that cannot happen.
+func (q SQL) Renumbered(expr string, c Column) string {
+	if !c.Identity || q.spelling.Renumbered == "" {
+		return ""
+	}
+	return fmt.Sprintf(q.spelling.Renumbered, expr)
 }
 
 // Excerpt returns the start of expr, of c's type, as text for a message. It is ""

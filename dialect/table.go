@@ -36,6 +36,10 @@ type Column struct {
 	Collation string `json:"collation,omitempty"` // SQL; empty for the type's own
 	Generated bool   `json:"-"`                   // computed by the engine, so never written
 
+	// Identity says that the engine numbers the column, and that a plain INSERT does
+	// not store every value given for it. See Overriding and Renumbered in [Spelling].
+	Identity bool `json:"-"`
+
 	// Default and Attributes are the rest of the column's declaration, in SQL. They
 	// are read only where a change of type would lose them.
 	Default    string `json:"-"`
@@ -127,6 +131,10 @@ type Target struct {
 
 	// Indexed says that an index finds the rows of one key.
 	Indexed bool
+
+	// IdentityRequired says that the server is set up to refuse some changes to a
+	// table whose rows it cannot identify. See [Create].
+	IdentityRequired bool
 }
 
 var plainName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)

@@ -8,6 +8,7 @@ CREATE TABLE IF NOT EXISTS `mart`.`_incremental_observations_loans_98321edb` (
   `_inc_gone` BIGINT,
   `rev` BIGINT,
   INDEX `_incremental_observations_loans_98321edb_key` (`id`, `_inc_time`)
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 
 -- stage
@@ -16,6 +17,7 @@ CREATE TEMPORARY TABLE `mart`.`_incremental_work_stage` (
   `day` DATE,
   `rev` BIGINT,
   `op` LONGTEXT
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin ;
 INSERT INTO `mart`.`_incremental_work_stage` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
@@ -35,6 +37,7 @@ CREATE TEMPORARY TABLE `mart`.`_incremental_work_events` (
   `_inc_gone` BIGINT,
   `_inc_origin` BIGINT,
   `_inc_fault` BIGINT
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin ;
 INSERT INTO `mart`.`_incremental_work_events` (`id`, `day`, `rev`, `op`, `_inc_time`, `_inc_gone`, `_inc_origin`, `_inc_fault`)
 SELECT
@@ -81,7 +84,7 @@ FROM _inc_touched AS s
 JOIN `mart`.`_incremental_observations_loans_98321edb` AS o ON o.`id` = s.`id`
 LEFT JOIN `mart`.`loans` AS t ON t.`id` = o.`id` AND t.`_valid_from` <= o.`_inc_time` AND (t.`_valid_until` IS NULL OR t.`_valid_until` > o.`_inc_time`)
 WHERE o.`_inc_time` >= s._inc_since AND (o._inc_gone = 1 OR t.`_valid_from` IS NOT NULL);
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_timeline`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_timeline` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_timed AS (
   -- Origins: 1 a stored version starts, 2 an earlier row, 3 the batch, 4 a stored version ends, 5 a snapshot.
   SELECT
@@ -145,7 +148,8 @@ _inc_changes AS (
 )
 -- End each version at the next change, and give each row of the batch its verdict.
 SELECT
-  s.*,
+  s.`id`, s.`day`, s.`rev`, s.`op`,
+  s._inc_time, s._inc_at, s._inc_gone, s._inc_origin, s._inc_fault, s._inc_stored, s._inc_stored_until, s._inc_remembered, s._inc_wins, s._inc_changes,
   LEAD(s._inc_time) OVER (PARTITION BY s.`id`, s._inc_changes ORDER BY s._inc_at) AS _inc_next,
   LEAD(CASE WHEN s._inc_origin = 3 AND s._inc_gone = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s.`id`, s._inc_changes ORDER BY s._inc_at) AS _inc_next_deletes,
   CASE
@@ -181,8 +185,8 @@ WHERE s._inc_verdict = 'rejected'
 ) AS offenders;
 
 -- write
-DELETE t FROM `mart`.`loans` AS t
-JOIN `mart`.`_incremental_work_timeline` AS s ON t.`id` = s.`id` AND t.`_valid_from` = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_changes = 0;
+DELETE `mart`.`loans` FROM `mart`.`loans`
+JOIN `mart`.`_incremental_work_timeline` AS s ON `mart`.`loans`.`id` = s.`id` AND `mart`.`loans`.`_valid_from` = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_changes = 0;
 UPDATE `mart`.`loans` AS t
 JOIN `mart`.`_incremental_work_timeline` AS s ON t.`id` = s.`id` AND t.`_valid_from` = s._inc_at AND s._inc_changes = 1 AND s._inc_gone = 0 AND s._inc_stored = 1 AND (NOT (s._inc_next <=> s._inc_stored_until) OR s._inc_origin = 3)
 SET t.`_valid_until` = s._inc_next, t.`_is_current` = CASE WHEN (s._inc_next IS NULL) THEN 1 ELSE 0 END;
@@ -211,6 +215,7 @@ CREATE TABLE IF NOT EXISTS `mart`.`_incremental_observations_loans_98321edb` (
   `_inc_gone` BIGINT,
   `rev` BIGINT,
   INDEX `_incremental_observations_loans_98321edb_key` (`id`, `_inc_time`)
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 
 -- stage
@@ -219,6 +224,7 @@ CREATE TEMPORARY TABLE `mart`.`_incremental_work_stage` (
   `day` DATE,
   `rev` BIGINT,
   `op` LONGTEXT
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin ;
 INSERT INTO `mart`.`_incremental_work_stage` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
@@ -237,6 +243,7 @@ CREATE TEMPORARY TABLE `mart`.`_incremental_work_events` (
   `_inc_gone` BIGINT,
   `_inc_origin` BIGINT,
   `_inc_fault` BIGINT
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin ;
 INSERT INTO `mart`.`_incremental_work_events` (`id`, `day`, `rev`, `op`, `_inc_time`, `_inc_gone`, `_inc_origin`, `_inc_fault`)
 SELECT
@@ -249,7 +256,7 @@ SELECT
   3,
   CASE WHEN s.`id` IS NULL THEN 1 WHEN s.`rev` IS NULL THEN 2 ELSE 0 END
 FROM `mart`.`_incremental_work_stage` AS s;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_timeline`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_timeline` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_timed AS (
   -- Origins: 1 a stored version starts, 2 an earlier row, 3 the batch, 4 a stored version ends, 5 a snapshot.
   SELECT
@@ -311,7 +318,8 @@ _inc_changes AS (
 )
 -- End each version at the next change, and give each row of the batch its verdict.
 SELECT
-  s.*,
+  s.`id`, s.`day`, s.`rev`, s.`op`,
+  s._inc_time, s._inc_at, s._inc_gone, s._inc_origin, s._inc_fault, s._inc_stored, s._inc_stored_until, s._inc_remembered, s._inc_wins, s._inc_changes,
   LEAD(s._inc_time) OVER (PARTITION BY s.`id`, s._inc_changes ORDER BY s._inc_at) AS _inc_next,
   LEAD(CASE WHEN s._inc_origin = 3 AND s._inc_gone = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s.`id`, s._inc_changes ORDER BY s._inc_at) AS _inc_next_deletes,
   CASE
@@ -355,14 +363,14 @@ CREATE TABLE `mart`.`loans` (
   `_valid_from` BIGINT,
   `_valid_until` BIGINT,
   `_is_current` BOOLEAN,
-  UNIQUE INDEX `loans_id__valid_from_ff3035` (`id`, `_valid_from`)
+  UNIQUE INDEX `loans_id__valid_from_7fd2aa` (`id`, `_valid_from`)
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 
 -- write
 DELETE FROM `mart`.`_incremental_observations_loans_98321edb`
 WHERE TRUE;
-DELETE t FROM `mart`.`loans` AS t
-JOIN `mart`.`_incremental_work_timeline` AS s ON t.`id` = s.`id` AND t.`_valid_from` = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_changes = 0;
+DELETE `mart`.`loans` FROM `mart`.`loans`
+JOIN `mart`.`_incremental_work_timeline` AS s ON `mart`.`loans`.`id` = s.`id` AND `mart`.`loans`.`_valid_from` = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_changes = 0;
 UPDATE `mart`.`loans` AS t
 JOIN `mart`.`_incremental_work_timeline` AS s ON t.`id` = s.`id` AND t.`_valid_from` = s._inc_at AND s._inc_changes = 1 AND s._inc_gone = 0 AND s._inc_stored = 1 AND (NOT (s._inc_next <=> s._inc_stored_until) OR s._inc_origin = 3)
 SET t.`_valid_until` = s._inc_next, t.`_is_current` = CASE WHEN (s._inc_next IS NULL) THEN 1 ELSE 0 END;
@@ -391,6 +399,7 @@ CREATE TABLE IF NOT EXISTS `mart`.`_incremental_observations_loans_98321edb` (
   `_inc_gone` BIGINT,
   `rev` BIGINT,
   INDEX `_incremental_observations_loans_98321edb_key` (`id`, `_inc_time`)
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 
 -- stage
@@ -399,6 +408,7 @@ CREATE TEMPORARY TABLE `mart`.`_incremental_work_stage` (
   `day` DATE,
   `rev` BIGINT,
   `op` LONGTEXT
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin ;
 INSERT INTO `mart`.`_incremental_work_stage` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
@@ -417,6 +427,7 @@ CREATE TEMPORARY TABLE `mart`.`_incremental_work_events` (
   `_inc_gone` BIGINT,
   `_inc_origin` BIGINT,
   `_inc_fault` BIGINT
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin ;
 INSERT INTO `mart`.`_incremental_work_events` (`id`, `day`, `rev`, `op`, `_inc_time`, `_inc_gone`, `_inc_origin`, `_inc_fault`)
 SELECT
@@ -429,7 +440,7 @@ SELECT
   3,
   CASE WHEN s.`id` IS NULL THEN 1 WHEN s.`rev` IS NULL THEN 2 ELSE 0 END
 FROM `mart`.`_incremental_work_stage` AS s;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_timeline`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_timeline` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_timed AS (
   -- Origins: 1 a stored version starts, 2 an earlier row, 3 the batch, 4 a stored version ends, 5 a snapshot.
   SELECT
@@ -491,7 +502,8 @@ _inc_changes AS (
 )
 -- End each version at the next change, and give each row of the batch its verdict.
 SELECT
-  s.*,
+  s.`id`, s.`day`, s.`rev`, s.`op`,
+  s._inc_time, s._inc_at, s._inc_gone, s._inc_origin, s._inc_fault, s._inc_stored, s._inc_stored_until, s._inc_remembered, s._inc_wins, s._inc_changes,
   LEAD(s._inc_time) OVER (PARTITION BY s.`id`, s._inc_changes ORDER BY s._inc_at) AS _inc_next,
   LEAD(CASE WHEN s._inc_origin = 3 AND s._inc_gone = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s.`id`, s._inc_changes ORDER BY s._inc_at) AS _inc_next_deletes,
   CASE
@@ -545,8 +557,8 @@ DELETE FROM `mart`.`loans`
 WHERE TRUE;
 DELETE FROM `mart`.`_incremental_observations_loans_98321edb`
 WHERE TRUE;
-DELETE t FROM `mart`.`loans` AS t
-JOIN `mart`.`_incremental_work_timeline` AS s ON t.`id` = s.`id` AND t.`_valid_from` = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_changes = 0;
+DELETE `mart`.`loans` FROM `mart`.`loans`
+JOIN `mart`.`_incremental_work_timeline` AS s ON `mart`.`loans`.`id` = s.`id` AND `mart`.`loans`.`_valid_from` = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_changes = 0;
 UPDATE `mart`.`loans` AS t
 JOIN `mart`.`_incremental_work_timeline` AS s ON t.`id` = s.`id` AND t.`_valid_from` = s._inc_at AND s._inc_changes = 1 AND s._inc_gone = 0 AND s._inc_stored = 1 AND (NOT (s._inc_next <=> s._inc_stored_until) OR s._inc_origin = 3)
 SET t.`_valid_until` = s._inc_next, t.`_is_current` = CASE WHEN (s._inc_next IS NULL) THEN 1 ELSE 0 END;

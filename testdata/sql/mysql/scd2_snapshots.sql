@@ -8,10 +8,12 @@ CREATE TABLE IF NOT EXISTS `mart`.`_incremental_observations_loans_98321edb` (
   `_inc_gone` BIGINT,
   `rev` BIGINT,
   INDEX `_incremental_observations_loans_98321edb_key` (`id`, `_inc_time`)
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 CREATE TABLE IF NOT EXISTS `mart`.`_incremental_snapshots_loans_98321edb` (
   `_inc_time` BIGINT,
   INDEX `_incremental_snapshots_loans_98321edb_key` (`_inc_time`)
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 
 -- stage
@@ -20,6 +22,7 @@ CREATE TEMPORARY TABLE `mart`.`_incremental_work_stage` (
   `day` DATE,
   `rev` BIGINT,
   `op` LONGTEXT
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin ;
 INSERT INTO `mart`.`_incremental_work_stage` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
@@ -38,6 +41,7 @@ CREATE TEMPORARY TABLE `mart`.`_incremental_work_events` (
   `_inc_gone` BIGINT,
   `_inc_origin` BIGINT,
   `_inc_fault` BIGINT
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin ;
 INSERT INTO `mart`.`_incremental_work_events` (`id`, `day`, `rev`, `op`, `_inc_time`, `_inc_gone`, `_inc_origin`, `_inc_fault`)
 SELECT
@@ -84,7 +88,7 @@ FROM _inc_touched AS s
 CROSS JOIN `mart`.`_incremental_observations_loans_98321edb` AS o
 LEFT JOIN `mart`.`loans` AS t ON t.`id` = o.`id` AND t.`_valid_from` <= o.`_inc_time` AND (t.`_valid_until` IS NULL OR t.`_valid_until` > o.`_inc_time`)
 WHERE o.`_inc_time` >= s._inc_since AND (o._inc_gone = 1 OR t.`_valid_from` IS NOT NULL);
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_times`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_times` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_touched AS (
   SELECT MIN(s.`rev`) AS _inc_since
   FROM `mart`.`_incremental_work_stage` AS s
@@ -116,7 +120,7 @@ _inc_periods AS (
 )
 SELECT s.*, MAX(s._inc_period_end) OVER (PARTITION BY s._inc_period) AS _inc_next_snapshot
 FROM _inc_periods AS s;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_ends`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_ends` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_next_snapshots AS (
   SELECT DISTINCT s._inc_at, s._inc_next_snapshot
   FROM `mart`.`_incremental_work_times` AS s
@@ -128,7 +132,7 @@ WHERE s._inc_gone = 0 AND s._inc_fault = 0 AND n._inc_next_snapshot IS NOT NULL;
 INSERT INTO `mart`.`_incremental_work_events` (`id`, `_inc_time`, `_inc_gone`, `_inc_origin`, `_inc_fault`)
 SELECT s.`id`, s._inc_next_snapshot, 1, 5, 0
 FROM `mart`.`_incremental_work_ends` AS s;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_timeline`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_timeline` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_timed AS (
   -- Origins: 1 a stored version starts, 2 an earlier row, 3 the batch, 4 a stored version ends, 5 a snapshot.
   SELECT
@@ -192,7 +196,8 @@ _inc_changes AS (
 )
 -- End each version at the next change, and give each row of the batch its verdict.
 SELECT
-  s.*,
+  s.`id`, s.`day`, s.`rev`, s.`op`,
+  s._inc_time, s._inc_at, s._inc_gone, s._inc_origin, s._inc_fault, s._inc_stored, s._inc_stored_until, s._inc_remembered, s._inc_wins, s._inc_changes,
   LEAD(s._inc_time) OVER (PARTITION BY s.`id`, s._inc_changes ORDER BY s._inc_at) AS _inc_next,
   LEAD(CASE WHEN s._inc_origin = 3 AND s._inc_gone = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s.`id`, s._inc_changes ORDER BY s._inc_at) AS _inc_next_deletes,
   CASE
@@ -222,8 +227,8 @@ WHERE s._inc_verdict = 'rejected'
 ) AS offenders;
 
 -- write
-DELETE t FROM `mart`.`loans` AS t
-JOIN `mart`.`_incremental_work_timeline` AS s ON t.`id` = s.`id` AND t.`_valid_from` = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_changes = 0;
+DELETE `mart`.`loans` FROM `mart`.`loans`
+JOIN `mart`.`_incremental_work_timeline` AS s ON `mart`.`loans`.`id` = s.`id` AND `mart`.`loans`.`_valid_from` = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_changes = 0;
 UPDATE `mart`.`loans` AS t
 JOIN `mart`.`_incremental_work_timeline` AS s ON t.`id` = s.`id` AND t.`_valid_from` = s._inc_at AND s._inc_changes = 1 AND s._inc_gone = 0 AND s._inc_stored = 1 AND (NOT (s._inc_next <=> s._inc_stored_until) OR s._inc_origin = 3)
 SET t.`_valid_until` = s._inc_next, t.`_is_current` = CASE WHEN (s._inc_next IS NULL) THEN 1 ELSE 0 END;
@@ -264,10 +269,12 @@ CREATE TABLE IF NOT EXISTS `mart`.`_incremental_observations_loans_98321edb` (
   `_inc_gone` BIGINT,
   `rev` BIGINT,
   INDEX `_incremental_observations_loans_98321edb_key` (`id`, `_inc_time`)
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 CREATE TABLE IF NOT EXISTS `mart`.`_incremental_snapshots_loans_98321edb` (
   `_inc_time` BIGINT,
   INDEX `_incremental_snapshots_loans_98321edb_key` (`_inc_time`)
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 
 -- stage
@@ -276,6 +283,7 @@ CREATE TEMPORARY TABLE `mart`.`_incremental_work_stage` (
   `day` DATE,
   `rev` BIGINT,
   `op` LONGTEXT
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin ;
 INSERT INTO `mart`.`_incremental_work_stage` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
@@ -294,6 +302,7 @@ CREATE TEMPORARY TABLE `mart`.`_incremental_work_events` (
   `_inc_gone` BIGINT,
   `_inc_origin` BIGINT,
   `_inc_fault` BIGINT
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin ;
 INSERT INTO `mart`.`_incremental_work_events` (`id`, `day`, `rev`, `op`, `_inc_time`, `_inc_gone`, `_inc_origin`, `_inc_fault`)
 SELECT
@@ -306,7 +315,7 @@ SELECT
   3,
   CASE WHEN s.`id` IS NULL THEN 1 WHEN s.`rev` IS NULL THEN 2 ELSE 0 END
 FROM `mart`.`_incremental_work_stage` AS s;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_times`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_times` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_all_times AS (
   -- The time of every event and snapshot.
   SELECT s._inc_time, CASE WHEN s._inc_origin = 3 THEN 1 ELSE 0 END AS _inc_snapshot
@@ -328,7 +337,7 @@ _inc_periods AS (
 )
 SELECT s.*, MAX(s._inc_period_end) OVER (PARTITION BY s._inc_period) AS _inc_next_snapshot
 FROM _inc_periods AS s;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_ends`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_ends` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_next_snapshots AS (
   SELECT DISTINCT s._inc_at, s._inc_next_snapshot
   FROM `mart`.`_incremental_work_times` AS s
@@ -340,7 +349,7 @@ WHERE s._inc_gone = 0 AND s._inc_fault = 0 AND n._inc_next_snapshot IS NOT NULL;
 INSERT INTO `mart`.`_incremental_work_events` (`id`, `_inc_time`, `_inc_gone`, `_inc_origin`, `_inc_fault`)
 SELECT s.`id`, s._inc_next_snapshot, 1, 5, 0
 FROM `mart`.`_incremental_work_ends` AS s;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_timeline`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_timeline` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_timed AS (
   -- Origins: 1 a stored version starts, 2 an earlier row, 3 the batch, 4 a stored version ends, 5 a snapshot.
   SELECT
@@ -402,7 +411,8 @@ _inc_changes AS (
 )
 -- End each version at the next change, and give each row of the batch its verdict.
 SELECT
-  s.*,
+  s.`id`, s.`day`, s.`rev`, s.`op`,
+  s._inc_time, s._inc_at, s._inc_gone, s._inc_origin, s._inc_fault, s._inc_stored, s._inc_stored_until, s._inc_remembered, s._inc_wins, s._inc_changes,
   LEAD(s._inc_time) OVER (PARTITION BY s.`id`, s._inc_changes ORDER BY s._inc_at) AS _inc_next,
   LEAD(CASE WHEN s._inc_origin = 3 AND s._inc_gone = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s.`id`, s._inc_changes ORDER BY s._inc_at) AS _inc_next_deletes,
   CASE
@@ -440,7 +450,7 @@ CREATE TABLE `mart`.`loans` (
   `_valid_from` BIGINT,
   `_valid_until` BIGINT,
   `_is_current` BOOLEAN,
-  UNIQUE INDEX `loans_id__valid_from_ff3035` (`id`, `_valid_from`)
+  UNIQUE INDEX `loans_id__valid_from_7fd2aa` (`id`, `_valid_from`)
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 
 -- write
@@ -448,8 +458,8 @@ DELETE FROM `mart`.`_incremental_observations_loans_98321edb`
 WHERE TRUE;
 DELETE FROM `mart`.`_incremental_snapshots_loans_98321edb`
 WHERE TRUE;
-DELETE t FROM `mart`.`loans` AS t
-JOIN `mart`.`_incremental_work_timeline` AS s ON t.`id` = s.`id` AND t.`_valid_from` = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_changes = 0;
+DELETE `mart`.`loans` FROM `mart`.`loans`
+JOIN `mart`.`_incremental_work_timeline` AS s ON `mart`.`loans`.`id` = s.`id` AND `mart`.`loans`.`_valid_from` = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_changes = 0;
 UPDATE `mart`.`loans` AS t
 JOIN `mart`.`_incremental_work_timeline` AS s ON t.`id` = s.`id` AND t.`_valid_from` = s._inc_at AND s._inc_changes = 1 AND s._inc_gone = 0 AND s._inc_stored = 1 AND (NOT (s._inc_next <=> s._inc_stored_until) OR s._inc_origin = 3)
 SET t.`_valid_until` = s._inc_next, t.`_is_current` = CASE WHEN (s._inc_next IS NULL) THEN 1 ELSE 0 END;
@@ -490,10 +500,12 @@ CREATE TABLE IF NOT EXISTS `mart`.`_incremental_observations_loans_98321edb` (
   `_inc_gone` BIGINT,
   `rev` BIGINT,
   INDEX `_incremental_observations_loans_98321edb_key` (`id`, `_inc_time`)
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 CREATE TABLE IF NOT EXISTS `mart`.`_incremental_snapshots_loans_98321edb` (
   `_inc_time` BIGINT,
   INDEX `_incremental_snapshots_loans_98321edb_key` (`_inc_time`)
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 
 -- stage
@@ -502,6 +514,7 @@ CREATE TEMPORARY TABLE `mart`.`_incremental_work_stage` (
   `day` DATE,
   `rev` BIGINT,
   `op` LONGTEXT
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin ;
 INSERT INTO `mart`.`_incremental_work_stage` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`
@@ -520,6 +533,7 @@ CREATE TEMPORARY TABLE `mart`.`_incremental_work_events` (
   `_inc_gone` BIGINT,
   `_inc_origin` BIGINT,
   `_inc_fault` BIGINT
+  /*!80023 , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */ /*M! , _inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY */
 ) DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin ;
 INSERT INTO `mart`.`_incremental_work_events` (`id`, `day`, `rev`, `op`, `_inc_time`, `_inc_gone`, `_inc_origin`, `_inc_fault`)
 SELECT
@@ -532,7 +546,7 @@ SELECT
   3,
   CASE WHEN s.`id` IS NULL THEN 1 WHEN s.`rev` IS NULL THEN 2 ELSE 0 END
 FROM `mart`.`_incremental_work_stage` AS s;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_times`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_times` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_all_times AS (
   -- The time of every event and snapshot.
   SELECT s._inc_time, CASE WHEN s._inc_origin = 3 THEN 1 ELSE 0 END AS _inc_snapshot
@@ -554,7 +568,7 @@ _inc_periods AS (
 )
 SELECT s.*, MAX(s._inc_period_end) OVER (PARTITION BY s._inc_period) AS _inc_next_snapshot
 FROM _inc_periods AS s;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_ends`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_ends` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_next_snapshots AS (
   SELECT DISTINCT s._inc_at, s._inc_next_snapshot
   FROM `mart`.`_incremental_work_times` AS s
@@ -566,7 +580,7 @@ WHERE s._inc_gone = 0 AND s._inc_fault = 0 AND n._inc_next_snapshot IS NOT NULL;
 INSERT INTO `mart`.`_incremental_work_events` (`id`, `_inc_time`, `_inc_gone`, `_inc_origin`, `_inc_fault`)
 SELECT s.`id`, s._inc_next_snapshot, 1, 5, 0
 FROM `mart`.`_incremental_work_ends` AS s;
-CREATE TEMPORARY TABLE `mart`.`_incremental_work_timeline`  DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
+CREATE TEMPORARY TABLE `mart`.`_incremental_work_timeline` /*!80023 (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ /*M! (_inc_row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT INVISIBLE PRIMARY KEY) */ DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin AS
 WITH _inc_timed AS (
   -- Origins: 1 a stored version starts, 2 an earlier row, 3 the batch, 4 a stored version ends, 5 a snapshot.
   SELECT
@@ -628,7 +642,8 @@ _inc_changes AS (
 )
 -- End each version at the next change, and give each row of the batch its verdict.
 SELECT
-  s.*,
+  s.`id`, s.`day`, s.`rev`, s.`op`,
+  s._inc_time, s._inc_at, s._inc_gone, s._inc_origin, s._inc_fault, s._inc_stored, s._inc_stored_until, s._inc_remembered, s._inc_wins, s._inc_changes,
   LEAD(s._inc_time) OVER (PARTITION BY s.`id`, s._inc_changes ORDER BY s._inc_at) AS _inc_next,
   LEAD(CASE WHEN s._inc_origin = 3 AND s._inc_gone = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s.`id`, s._inc_changes ORDER BY s._inc_at) AS _inc_next_deletes,
   CASE
@@ -678,8 +693,8 @@ DELETE FROM `mart`.`_incremental_observations_loans_98321edb`
 WHERE TRUE;
 DELETE FROM `mart`.`_incremental_snapshots_loans_98321edb`
 WHERE TRUE;
-DELETE t FROM `mart`.`loans` AS t
-JOIN `mart`.`_incremental_work_timeline` AS s ON t.`id` = s.`id` AND t.`_valid_from` = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_changes = 0;
+DELETE `mart`.`loans` FROM `mart`.`loans`
+JOIN `mart`.`_incremental_work_timeline` AS s ON `mart`.`loans`.`id` = s.`id` AND `mart`.`loans`.`_valid_from` = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_changes = 0;
 UPDATE `mart`.`loans` AS t
 JOIN `mart`.`_incremental_work_timeline` AS s ON t.`id` = s.`id` AND t.`_valid_from` = s._inc_at AND s._inc_changes = 1 AND s._inc_gone = 0 AND s._inc_stored = 1 AND (NOT (s._inc_next <=> s._inc_stored_until) OR s._inc_origin = 3)
 SET t.`_valid_until` = s._inc_next, t.`_is_current` = CASE WHEN (s._inc_next IS NULL) THEN 1 ELSE 0 END;

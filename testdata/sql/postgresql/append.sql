@@ -124,6 +124,7 @@ CREATE TABLE "mart"."loans" (
   "rev" BIGINT,
   "op" text
 );
+ALTER TABLE "mart"."loans" REPLICA IDENTITY FULL;
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op")
 SELECT s."id", s."day", s."rev", s."op"
 FROM (
@@ -134,7 +135,7 @@ FROM (
 ) AS s
 WHERE s._inc_verdict = 'inserted'
 ) AS s;
-CREATE INDEX IF NOT EXISTS "loans_rev_457252" ON "mart"."loans" ("rev");
+CREATE INDEX IF NOT EXISTS "loans_rev_faabea" ON "mart"."loans" ("rev");
 
 -- clean up
 DROP TABLE IF EXISTS "pg_temp"."_incremental_work_stage";

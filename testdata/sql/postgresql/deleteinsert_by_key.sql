@@ -199,6 +199,7 @@ CREATE TABLE "mart"."loans" (
   "rev" BIGINT,
   "op" text
 );
+ALTER TABLE "mart"."loans" REPLICA IDENTITY FULL;
 DELETE FROM "mart"."loans" AS t
 USING "pg_temp"."_incremental_work_verdicts" AS s
 WHERE t."id" = s."id" AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1;
@@ -206,7 +207,7 @@ INSERT INTO "mart"."loans" ("id", "day", "rev", "op")
 SELECT s."id", s."day", s."rev", s."op"
 FROM "pg_temp"."_incremental_work_verdicts" AS s
 WHERE (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated');
-CREATE UNIQUE INDEX IF NOT EXISTS "loans_id_c84814" ON "mart"."loans" ("id");
+CREATE UNIQUE INDEX IF NOT EXISTS "loans_id_31163d" ON "mart"."loans" ("id");
 
 -- clean up
 DROP TABLE IF EXISTS "pg_temp"."_incremental_work_verdicts";

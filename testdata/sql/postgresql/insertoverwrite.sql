@@ -90,6 +90,7 @@ CREATE TABLE "mart"."loans" (
   "rev" BIGINT,
   "op" text
 );
+ALTER TABLE "mart"."loans" REPLICA IDENTITY FULL;
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op")
 SELECT s."id", s."day", s."rev", s."op"
 FROM (
@@ -100,7 +101,7 @@ FROM (
 ) AS s
 WHERE s._inc_verdict = 'inserted'
 ) AS s;
-CREATE INDEX IF NOT EXISTS "loans_day_b3d1a8" ON "mart"."loans" ("day");
+CREATE INDEX IF NOT EXISTS "loans_day_eb5af8" ON "mart"."loans" ("day");
 
 -- clean up
 DROP TABLE IF EXISTS "pg_temp"."_incremental_work_stage";

@@ -8,6 +8,7 @@ CREATE TABLE IF NOT EXISTS "mart"."_incremental_observations_loans_98321edb" (
   "_inc_gone" BIGINT,
   "rev" BIGINT
 );
+ALTER TABLE "mart"."_incremental_observations_loans_98321edb" REPLICA IDENTITY FULL;
 CREATE INDEX IF NOT EXISTS "_incremental_observations_loans_98321edb_key" ON "mart"."_incremental_observations_loans_98321edb" ("id", "_inc_time");
 
 -- stage
@@ -145,7 +146,8 @@ _inc_changes AS (
 )
 -- End each version at the next change, and give each row of the batch its verdict.
 SELECT
-  s.*,
+  s."id", s."day", s."rev", s."op",
+  s._inc_time, s._inc_at, s._inc_gone, s._inc_origin, s._inc_fault, s._inc_stored, s._inc_stored_until, s._inc_remembered, s._inc_wins, s._inc_changes,
   LEAD(s._inc_time) OVER (PARTITION BY s."id", s._inc_changes ORDER BY s._inc_at) AS _inc_next,
   LEAD(CASE WHEN s._inc_origin = 3 AND s._inc_gone = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_changes ORDER BY s._inc_at) AS _inc_next_deletes,
   CASE
@@ -215,6 +217,7 @@ CREATE TABLE IF NOT EXISTS "mart"."_incremental_observations_loans_98321edb" (
   "_inc_gone" BIGINT,
   "rev" BIGINT
 );
+ALTER TABLE "mart"."_incremental_observations_loans_98321edb" REPLICA IDENTITY FULL;
 CREATE INDEX IF NOT EXISTS "_incremental_observations_loans_98321edb_key" ON "mart"."_incremental_observations_loans_98321edb" ("id", "_inc_time");
 
 -- stage
@@ -315,7 +318,8 @@ _inc_changes AS (
 )
 -- End each version at the next change, and give each row of the batch its verdict.
 SELECT
-  s.*,
+  s."id", s."day", s."rev", s."op",
+  s._inc_time, s._inc_at, s._inc_gone, s._inc_origin, s._inc_fault, s._inc_stored, s._inc_stored_until, s._inc_remembered, s._inc_wins, s._inc_changes,
   LEAD(s._inc_time) OVER (PARTITION BY s."id", s._inc_changes ORDER BY s._inc_at) AS _inc_next,
   LEAD(CASE WHEN s._inc_origin = 3 AND s._inc_gone = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_changes ORDER BY s._inc_at) AS _inc_next_deletes,
   CASE
@@ -364,6 +368,7 @@ CREATE TABLE "mart"."loans" (
   "_valid_until" BIGINT,
   "_is_current" BOOLEAN
 );
+ALTER TABLE "mart"."loans" REPLICA IDENTITY FULL;
 DELETE FROM "mart"."loans" AS t
 USING "pg_temp"."_incremental_work_timeline" AS s
 WHERE t."id" = s."id" AND t."_valid_from" = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_changes = 0;
@@ -379,7 +384,7 @@ INSERT INTO "mart"."_incremental_observations_loans_98321edb" ("id", "rev", "_in
 SELECT s."id", s."rev", s."_inc_time", s."_inc_gone"
 FROM "pg_temp"."_incremental_work_timeline" AS s
 WHERE s._inc_wins = 1 AND s._inc_origin <= 3 AND s._inc_remembered = 0 AND NOT (s._inc_changes = 1 AND s._inc_gone = 0);
-CREATE UNIQUE INDEX IF NOT EXISTS "loans_id__valid_from_ff3035" ON "mart"."loans" ("id", "_valid_from");
+CREATE UNIQUE INDEX IF NOT EXISTS "loans_id__valid_from_7fd2aa" ON "mart"."loans" ("id", "_valid_from");
 
 -- clean up
 DROP TABLE IF EXISTS "pg_temp"."_incremental_work_stage";
@@ -397,6 +402,7 @@ CREATE TABLE IF NOT EXISTS "mart"."_incremental_observations_loans_98321edb" (
   "_inc_gone" BIGINT,
   "rev" BIGINT
 );
+ALTER TABLE "mart"."_incremental_observations_loans_98321edb" REPLICA IDENTITY FULL;
 CREATE INDEX IF NOT EXISTS "_incremental_observations_loans_98321edb_key" ON "mart"."_incremental_observations_loans_98321edb" ("id", "_inc_time");
 
 -- stage
@@ -497,7 +503,8 @@ _inc_changes AS (
 )
 -- End each version at the next change, and give each row of the batch its verdict.
 SELECT
-  s.*,
+  s."id", s."day", s."rev", s."op",
+  s._inc_time, s._inc_at, s._inc_gone, s._inc_origin, s._inc_fault, s._inc_stored, s._inc_stored_until, s._inc_remembered, s._inc_wins, s._inc_changes,
   LEAD(s._inc_time) OVER (PARTITION BY s."id", s._inc_changes ORDER BY s._inc_at) AS _inc_next,
   LEAD(CASE WHEN s._inc_origin = 3 AND s._inc_gone = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_changes ORDER BY s._inc_at) AS _inc_next_deletes,
   CASE

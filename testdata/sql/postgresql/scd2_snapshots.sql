@@ -8,10 +8,12 @@ CREATE TABLE IF NOT EXISTS "mart"."_incremental_observations_loans_98321edb" (
   "_inc_gone" BIGINT,
   "rev" BIGINT
 );
+ALTER TABLE "mart"."_incremental_observations_loans_98321edb" REPLICA IDENTITY FULL;
 CREATE INDEX IF NOT EXISTS "_incremental_observations_loans_98321edb_key" ON "mart"."_incremental_observations_loans_98321edb" ("id", "_inc_time");
 CREATE TABLE IF NOT EXISTS "mart"."_incremental_snapshots_loans_98321edb" (
   "_inc_time" BIGINT
 );
+ALTER TABLE "mart"."_incremental_snapshots_loans_98321edb" REPLICA IDENTITY FULL;
 CREATE INDEX IF NOT EXISTS "_incremental_snapshots_loans_98321edb_key" ON "mart"."_incremental_snapshots_loans_98321edb" ("_inc_time");
 
 -- stage
@@ -192,7 +194,8 @@ _inc_changes AS (
 )
 -- End each version at the next change, and give each row of the batch its verdict.
 SELECT
-  s.*,
+  s."id", s."day", s."rev", s."op",
+  s._inc_time, s._inc_at, s._inc_gone, s._inc_origin, s._inc_fault, s._inc_stored, s._inc_stored_until, s._inc_remembered, s._inc_wins, s._inc_changes,
   LEAD(s._inc_time) OVER (PARTITION BY s."id", s._inc_changes ORDER BY s._inc_at) AS _inc_next,
   LEAD(CASE WHEN s._inc_origin = 3 AND s._inc_gone = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_changes ORDER BY s._inc_at) AS _inc_next_deletes,
   CASE
@@ -267,10 +270,12 @@ CREATE TABLE IF NOT EXISTS "mart"."_incremental_observations_loans_98321edb" (
   "_inc_gone" BIGINT,
   "rev" BIGINT
 );
+ALTER TABLE "mart"."_incremental_observations_loans_98321edb" REPLICA IDENTITY FULL;
 CREATE INDEX IF NOT EXISTS "_incremental_observations_loans_98321edb_key" ON "mart"."_incremental_observations_loans_98321edb" ("id", "_inc_time");
 CREATE TABLE IF NOT EXISTS "mart"."_incremental_snapshots_loans_98321edb" (
   "_inc_time" BIGINT
 );
+ALTER TABLE "mart"."_incremental_snapshots_loans_98321edb" REPLICA IDENTITY FULL;
 CREATE INDEX IF NOT EXISTS "_incremental_snapshots_loans_98321edb_key" ON "mart"."_incremental_snapshots_loans_98321edb" ("_inc_time");
 
 -- stage
@@ -405,7 +410,8 @@ _inc_changes AS (
 )
 -- End each version at the next change, and give each row of the batch its verdict.
 SELECT
-  s.*,
+  s."id", s."day", s."rev", s."op",
+  s._inc_time, s._inc_at, s._inc_gone, s._inc_origin, s._inc_fault, s._inc_stored, s._inc_stored_until, s._inc_remembered, s._inc_wins, s._inc_changes,
   LEAD(s._inc_time) OVER (PARTITION BY s."id", s._inc_changes ORDER BY s._inc_at) AS _inc_next,
   LEAD(CASE WHEN s._inc_origin = 3 AND s._inc_gone = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_changes ORDER BY s._inc_at) AS _inc_next_deletes,
   CASE
@@ -449,6 +455,7 @@ CREATE TABLE "mart"."loans" (
   "_valid_until" BIGINT,
   "_is_current" BOOLEAN
 );
+ALTER TABLE "mart"."loans" REPLICA IDENTITY FULL;
 DELETE FROM "mart"."loans" AS t
 USING "pg_temp"."_incremental_work_timeline" AS s
 WHERE t."id" = s."id" AND t."_valid_from" = s._inc_at AND s._inc_wins = 1 AND s._inc_stored = 1 AND s._inc_changes = 0;
@@ -474,7 +481,7 @@ FROM "pg_temp"."_incremental_work_timeline" AS s
 LEFT JOIN _inc_known_snapshots AS o ON o._inc_at = s._inc_at
 WHERE s._inc_origin = 3 AND s._inc_fault = 0 AND o._inc_at IS NULL
 GROUP BY s._inc_at;
-CREATE UNIQUE INDEX IF NOT EXISTS "loans_id__valid_from_ff3035" ON "mart"."loans" ("id", "_valid_from");
+CREATE UNIQUE INDEX IF NOT EXISTS "loans_id__valid_from_7fd2aa" ON "mart"."loans" ("id", "_valid_from");
 
 -- clean up
 DROP TABLE IF EXISTS "pg_temp"."_incremental_work_stage";
@@ -494,10 +501,12 @@ CREATE TABLE IF NOT EXISTS "mart"."_incremental_observations_loans_98321edb" (
   "_inc_gone" BIGINT,
   "rev" BIGINT
 );
+ALTER TABLE "mart"."_incremental_observations_loans_98321edb" REPLICA IDENTITY FULL;
 CREATE INDEX IF NOT EXISTS "_incremental_observations_loans_98321edb_key" ON "mart"."_incremental_observations_loans_98321edb" ("id", "_inc_time");
 CREATE TABLE IF NOT EXISTS "mart"."_incremental_snapshots_loans_98321edb" (
   "_inc_time" BIGINT
 );
+ALTER TABLE "mart"."_incremental_snapshots_loans_98321edb" REPLICA IDENTITY FULL;
 CREATE INDEX IF NOT EXISTS "_incremental_snapshots_loans_98321edb_key" ON "mart"."_incremental_snapshots_loans_98321edb" ("_inc_time");
 
 -- stage
@@ -632,7 +641,8 @@ _inc_changes AS (
 )
 -- End each version at the next change, and give each row of the batch its verdict.
 SELECT
-  s.*,
+  s."id", s."day", s."rev", s."op",
+  s._inc_time, s._inc_at, s._inc_gone, s._inc_origin, s._inc_fault, s._inc_stored, s._inc_stored_until, s._inc_remembered, s._inc_wins, s._inc_changes,
   LEAD(s._inc_time) OVER (PARTITION BY s."id", s._inc_changes ORDER BY s._inc_at) AS _inc_next,
   LEAD(CASE WHEN s._inc_origin = 3 AND s._inc_gone = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_changes ORDER BY s._inc_at) AS _inc_next_deletes,
   CASE

@@ -145,7 +145,8 @@ _inc_changes AS (
 )
 -- End each version at the next change, and give each row of the batch its verdict.
 SELECT
-  s.*,
+  s."id", s."day", s."rev", s."op",
+  s._inc_time, s._inc_at, s._inc_gone, s._inc_origin, s._inc_fault, s._inc_stored, s._inc_stored_until, s._inc_remembered, s._inc_wins, s._inc_changes,
   LEAD(s._inc_time) OVER (PARTITION BY s."id", s._inc_changes ORDER BY s._inc_at) AS _inc_next,
   LEAD(CASE WHEN s._inc_origin = 3 AND s._inc_gone = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_changes ORDER BY s._inc_at) AS _inc_next_deletes,
   CASE
@@ -314,7 +315,8 @@ _inc_changes AS (
 )
 -- End each version at the next change, and give each row of the batch its verdict.
 SELECT
-  s.*,
+  s."id", s."day", s."rev", s."op",
+  s._inc_time, s._inc_at, s._inc_gone, s._inc_origin, s._inc_fault, s._inc_stored, s._inc_stored_until, s._inc_remembered, s._inc_wins, s._inc_changes,
   LEAD(s._inc_time) OVER (PARTITION BY s."id", s._inc_changes ORDER BY s._inc_at) AS _inc_next,
   LEAD(CASE WHEN s._inc_origin = 3 AND s._inc_gone = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_changes ORDER BY s._inc_at) AS _inc_next_deletes,
   CASE
@@ -377,7 +379,7 @@ INSERT INTO "mart"."_incremental_observations_loans_98321edb" ("id", "rev", "_in
 SELECT s."id", s."rev", s."_inc_time", s."_inc_gone"
 FROM "temp"."_incremental_work_timeline" AS s
 WHERE s._inc_wins = 1 AND s._inc_origin <= 3 AND s._inc_remembered = 0 AND NOT (s._inc_changes = 1 AND s._inc_gone = 0);
-CREATE UNIQUE INDEX IF NOT EXISTS "mart"."loans_id__valid_from_39813c" ON "loans" ("id", "_valid_from");
+CREATE UNIQUE INDEX IF NOT EXISTS "mart"."loans_id__valid_from_bd9b6b" ON "loans" ("id", "_valid_from");
 
 -- clean up
 DROP TABLE IF EXISTS "temp"."_incremental_work_stage";
@@ -495,7 +497,8 @@ _inc_changes AS (
 )
 -- End each version at the next change, and give each row of the batch its verdict.
 SELECT
-  s.*,
+  s."id", s."day", s."rev", s."op",
+  s._inc_time, s._inc_at, s._inc_gone, s._inc_origin, s._inc_fault, s._inc_stored, s._inc_stored_until, s._inc_remembered, s._inc_wins, s._inc_changes,
   LEAD(s._inc_time) OVER (PARTITION BY s."id", s._inc_changes ORDER BY s._inc_at) AS _inc_next,
   LEAD(CASE WHEN s._inc_origin = 3 AND s._inc_gone = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s."id", s._inc_changes ORDER BY s._inc_at) AS _inc_next_deletes,
   CASE
