@@ -11,7 +11,7 @@ import (
 // Relay holds a panic until it can be resumed. The zero Relay holds none.
 type Relay struct{ value atomic.Pointer[any] }
 
-// Catch, when it is deferred, stops a panic and keeps it.
+// Catch stops a panic and keeps it. It must be deferred.
 func (r *Relay) Catch() {
 	if value := recover(); value != nil {
 		r.value.CompareAndSwap(nil, &value)
