@@ -62,6 +62,10 @@ type Model struct {
 	// AllowEmpty lets a source with no rows clear the whole target.
 	AllowEmpty bool
 
+	// AllowDropped lets the engine drop writes, as a trigger, a row-level security policy
+	// or a conflict clause may. If false, a run that finds one dropped fails.
+	AllowDropped bool
+
 	// Layout is the physical design of a target that a run creates.
 	Layout dialect.Layout
 

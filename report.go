@@ -134,6 +134,7 @@ const (
 	WarnUnusual    WarningKind = outcome.WarnUnusual    // see Unusual
 	WarnQuarantine WarningKind = outcome.WarnQuarantine // rows were set aside
 	WarnShared     WarningKind = outcome.WarnShared     // rows that another model wrote were, or may have been, removed
+	WarnDropped    WarningKind = outcome.WarnDropped    // the engine dropped writes, as Model.AllowDropped lets it
 	WarnCleanup    WarningKind = outcome.WarnCleanup    // the load committed, and tidying up failed
 )
 

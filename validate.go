@@ -47,7 +47,7 @@ func (m Model) resolve(d dialect.Dialect, o options) (run.Model, error) {
 	}
 
 	resolved := run.Model{
-		Target: m.Target, Name: m.Name, ScopeKey: m.scopeKey(), AllowEmpty: m.AllowEmpty,
+		Target: m.Target, Name: m.Name, ScopeKey: m.scopeKey(), AllowEmpty: m.AllowEmpty, AllowDropped: m.AllowDropped,
 		Source: m.Source.source, Query: origin.Query, Select: selection.New(q, m.Select, by, spec),
 		Checks: convert(m.Checks, func(c Check) check.Check { return c.check }),
 	}

@@ -57,6 +57,26 @@ const (
 	DDLAlwaysCommits            // it commits
 )
 
+// Affected is what a driver counts as the rows that a statement has affected.
+type Affected int
+
+// The ways that drivers count.
+const (
+	CountsNothing Affected = iota // its figure cannot be relied on
+	CountsRows                    // the rows that were inserted, updated or deleted
+	CountsChanges                 // the same, but for those that an update left as they were
+)
+
+// Concurrency is how a run's transaction relates to other writers.
+type Concurrency int
+
+// The kinds of concurrency.
+const (
+	SeesCommits  Concurrency = iota // each statement sees what others have committed
+	SeesSnapshot                    // none does, and readers never wait
+	OneWriter                       // nobody else writes until the run ends
+)
+
 // Partitioning is the kind of table partitioning that an engine manages itself.
 type Partitioning int
 
@@ -83,6 +103,9 @@ type Traits struct {
 	DDL       DDL
 	Isolation sql.IsolationLevel // of the transactions that a run begins
 	Fold      Fold
+
+	Affected    Affected
+	Concurrency Concurrency
 
 	// Temporary says that work tables are temporary ones, in TempSchema or, if
 	// that is empty, in the target's schema. If false they are ordinary tables.
@@ -213,11 +236,19 @@ type Spelling struct {
 	Schema func(q SQL, t Table) string
 
 	// Columns is a query with a row for each column of t, in order, and none if
-	// there is no such table. Its first two columns are the name and the type.
-	// Others are optional and known by name: collation; generated and is_identity,
-	// which are 1 or 0; default_value and attributes; address, the table's row
-	// address; and identity_required, which is 1 or 0. If work is true, t is a work
-	// table.
+	// there is no such table. If work is true, t is a work table.
+	//
+	// Its first two columns are the name and the type. Others are optional and known by
+	// name: collation, default_value, attributes, and the flags generated and
+	// is_identity, which are 1 or 0. These describe the whole table:
+	//
+	//	address            its row address
+	//	table_id           differs in another table that takes its name
+	//	id_varies          1 if maintenance can change table_id too
+	//	identity_required  1 as in [Target]
+	//	miscounts          1 if the affected rows of a write to it say nothing
+	//	displaces          1 if writing a row can delete another, uncounted
+	//	unlockable         1 if the role may not run Freeze on it
 	Columns func(q SQL, t Table, work bool) string
 
 	// Indexes is a query with a row for each column of each index on t that covers
@@ -280,6 +311,11 @@ type Spelling struct {
 	// until the transaction ends, so that row addresses stay valid.
 	Freeze string
 
+	// LockRows returns the clause that makes a query wait for other writers of the rows
+	// of the alias t, and then keep them off until the transaction ends. Unless toWrite
+	// is true, it must need no right but SELECT, and may be "".
+	LockRows func(toWrite bool) string
+
 	// Writers is a query for the ids of the other open transactions, if the engine
 	// can list them. A row with an empty id says that this transaction reads from a
 	// snapshot, and so may not see what the others commit.
@@ -292,6 +328,9 @@ type Spelling struct {
 	// Timeout is like Contention, for the errors with which a time limit ends the
 	// statements of Lock. The run then fails with ErrBusy.
 	Timeout []string
+
+	// Duplicate is like Contention, for the errors with which a unique index refuses a row.
+	Duplicate []string
 
 	// Advice gives the way out of errors whose own text names none. A key is like
 	// an element of Contention.

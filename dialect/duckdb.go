@@ -12,6 +12,7 @@ func duckdb() Definition {
 		Name: "DuckDB",
 		Traits: Traits{
 			Fold: FoldIgnore, Temporary: true, TempSchema: "temp",
+			Affected: CountsRows, Concurrency: SeesSnapshot,
 			NestedWith: true,
 			MaxName:    1024, MaxParams: 65535, MaxPrecision: 38,
 		},
@@ -56,7 +57,8 @@ func duckdbColumns(q SQL, t Table, work bool) string {
 	}
 	return fmt.Sprintf(`SELECT c.column_name, c.data_type,
   CASE WHEN contains(t.sql, ' COLLATE ') THEN regexp_extract(t.sql, %[4]s || '[^,]*? COLLATE ([\w.]+)', 1) END AS "collation",
-  CASE WHEN contains(t.sql, ' GENERATED ') AND regexp_matches(t.sql, %[4]s || '( COLLATE [\w.]+)? GENERATED ALWAYS AS\(') THEN 1 END AS "generated"
+  CASE WHEN contains(t.sql, ' GENERATED ') AND regexp_matches(t.sql, %[4]s || '( COLLATE [\w.]+)? GENERATED ALWAYS AS\(') THEN 1 END AS "generated",
+  table_oid AS table_id, 1 AS id_varies
 FROM duckdb_columns() AS c JOIN duckdb_tables() AS t USING (table_oid)
 WHERE lower(t.database_name) = lower(%[1]s) AND lower(t.schema_name) = lower(%[2]s) AND lower(t.table_name) = lower(%[3]s)
 ORDER BY c.column_index`, catalog, q.String(t.Schema), q.String(t.Name), declared)

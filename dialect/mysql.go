@@ -29,7 +29,7 @@ func mysql() Definition {
 		Name: "MySQL",
 		Traits: Traits{
 			// Under REPEATABLE READ, staging would lock the source rows that it reads.
-			DDL: DDLCommits, Isolation: sql.LevelReadCommitted, Temporary: true,
+			DDL: DDLCommits, Isolation: sql.LevelReadCommitted, Affected: CountsChanges, Temporary: true,
 			Savepoints: true, Indexes: true, Partitions: HashPartitions,
 			NestedWith: true, BMPNames: true,
 			MaxName: 64, MaxColumns: 1017, MaxParams: 65535, MaxStatement: 16 << 20, MaxPrecision: 65,
@@ -64,6 +64,8 @@ func mysql() Definition {
 			DropBlockers: mysqlDropBlockers,
 			Lock:         mysqlTakeLock,
 			Unlock:       func(_ SQL, t Table) string { return "DO RELEASE_LOCK(" + mysqlLock(t) + ")" },
+			LockRows:     mysqlLockRows,
+			Duplicate:    []string{"Error 1062"},
 			Contention:   []string{"Error 1205", "Error 1213"},
 			// 1690 is how mysqlTakeLock says that the lock was not granted.
 			Timeout: []string{"Error 1690", "Error 1317", "Error 1969", "Error 3024"},
@@ -122,6 +124,13 @@ func mysqlTakeLock(q SQL, t Table) []string {
 		"DO GET_LOCK(" + mysqlLock(t) + ", 31536000)",
 		mysqlAssert(q, "SELECT 1 FROM DUAL WHERE NOT (IS_USED_LOCK("+mysqlLock(t)+") <=> CONNECTION_ID())", "the lock was not granted"),
 	}
+}
+
+func mysqlLockRows(toWrite bool) string {
+	if !toWrite {
+		return "LOCK IN SHARE MODE"
+	}
+	return "FOR UPDATE"
 }
 
 func mysqlTrunc(utc, inSession string) func(SQL, string, Column, watermark.Grain) string {

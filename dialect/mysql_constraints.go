@@ -3,7 +3,8 @@ package dialect
 import "fmt"
 
 // MariaDB opens every table of the server to find those that refer to one, so other
-// tables are looked at only if they are asked for.
+// tables are looked at only if they are asked for. MySQL parses a condition again when it
+// pushes it down, and then misreads a backslash under NO_BACKSLASH_ESCAPES.
 func mysqlConstraints(q SQL, t Table, children bool) string {
 	schema, name := q.String(t.Schema), q.String(t.Name)
 	// The information schema reads only one table if each of its views is told which.
@@ -13,7 +14,8 @@ func mysqlConstraints(q SQL, t Table, children bool) string {
 		}
 		return fmt.Sprintf(" AND %s = %s AND %s = %s", schemaColumn, schema, tableColumn, name)
 	}
-	return fmt.Sprintf(`SELECT name, column_name AS column_name, NULL AS expression, NULL AS predicate,
+	return fmt.Sprintf(`SELECT /*+ SET_VAR(optimizer_switch = 'derived_condition_pushdown=off') */
+  name, column_name AS column_name, NULL AS expression, NULL AS predicate,
   child_schema, child_table, child_column, nullable, cascades, 1 AS by_row
 FROM (
   SELECT index_name AS name, seq_in_index AS k, column_name,

@@ -19,7 +19,7 @@ func postgres() Definition {
 		Name: "PostgreSQL",
 		Traits: Traits{
 			// Under a stricter level, state read after waiting for the lock would be stale.
-			Isolation: sql.LevelReadCommitted,
+			Isolation: sql.LevelReadCommitted, Affected: CountsRows,
 			Temporary: true, TempSchema: "pg_temp",
 			Savepoints: true, Indexes: true, Lateral: true, Partitions: HashPartitions,
 			NestedWith: true,
@@ -48,6 +48,8 @@ func postgres() Definition {
 			DropBlockers: postgresDropBlockers,
 			Lock:         postgresLock,
 			Freeze:       "LOCK TABLE %s IN SHARE ROW EXCLUSIVE MODE",
+			LockRows:     postgresLockRows,
+			Duplicate:    []string{"23505"},
 			Writers:      postgresWriters,
 			Contention:   []string{"40001", "40P01", "55P03"},
 			Timeout:      []string{"57014"},
@@ -84,7 +86,8 @@ func postgresSchema(q SQL, t Table) string {
 //
 // A ctid is unique only within one table, so a table with partitions or children has
 // no row address. Nor has one whose triggers or references to itself let one write
-// move the rows of the next.
+// move the rows of the next. A rule or a table that inherits can take a row that the
+// count leaves out, and every view has a rule.
 func postgresColumns(q SQL, t Table, _ bool) string {
 	return fmt.Sprintf(`SELECT a.attname,
   CASE WHEN y.typtype <> 'd' THEN format_type(a.atttypid, a.atttypmod) ELSE (
@@ -99,19 +102,26 @@ func postgresColumns(q SQL, t Table, _ bool) string {
     THEN a.attcollation::regcollation::text END AS collation,
   (a.attgenerated <> '')::int AS generated,
   (a.attidentity = 'a')::int AS is_identity,
-  (SELECT 'ctid' FROM pg_catalog.pg_class WHERE oid = a.attrelid AND relkind = 'r' AND NOT relhassubclass AND NOT (relhastriggers AND EXISTS (
-    SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = a.attrelid AND (NOT tgisinternal OR tgconstrrelid = tgrelid)
-  ))) AS address,
-  EXISTS (SELECT FROM pg_catalog.pg_publication)::int AS identity_required
-FROM pg_catalog.pg_attribute AS a
+  r.*
+FROM (
+  SELECT c.oid::bigint AS table_id,
+    CASE WHEN relkind = 'r' AND NOT relhassubclass AND NOT (relhastriggers AND EXISTS (
+      SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = to_regclass(%[1]s) AND (NOT tgisinternal OR tgconstrrelid = tgrelid)
+    )) THEN 'ctid' END AS address,
+    EXISTS (SELECT FROM pg_catalog.pg_publication)::int AS identity_required,
+    (relhasrules OR relkind = 'r' AND relhassubclass)::int AS miscounts,
+    (NOT has_table_privilege(c.oid, 'UPDATE, DELETE, TRUNCATE'))::int AS unlockable
+  FROM pg_catalog.pg_class AS c WHERE c.oid = to_regclass(%[1]s) OFFSET 0
+) AS r, pg_catalog.pg_attribute AS a
 CROSS JOIN LATERAL (SELECT * FROM pg_catalog.pg_type WHERE oid = a.atttypid OFFSET 0) AS y
-WHERE a.attrelid = to_regclass(%s) AND a.attnum > 0 AND NOT a.attisdropped
+WHERE a.attrelid = to_regclass(%[1]s) AND a.attnum > 0 AND NOT a.attisdropped
 ORDER BY a.attnum`, q.String(q.Table(t)))
 }
 
+// A unique index does not cover the tables that inherit from its own.
 func postgresIndexes(q SQL, t Table) string {
 	return fmt.Sprintf(`SELECT (SELECT relname FROM pg_catalog.pg_class WHERE oid = i.indexrelid) AS index_name,
-  i.indisunique::int AS is_unique,
+  (i.indisunique AND NOT (SELECT relkind = 'r' AND relhassubclass FROM pg_catalog.pg_class WHERE oid = i.indrelid))::int AS is_unique,
   (SELECT attname FROM pg_catalog.pg_attribute
    WHERE attrelid = i.indrelid AND attnum = i.indkey[k] AND attcollation = i.indcollation[k]) AS column_name
 FROM pg_catalog.pg_index AS i, generate_series(0, i.indnkeyatts - 1) AS k
@@ -122,6 +132,14 @@ ORDER BY i.indexrelid, k`, q.String(q.Table(t)))
 
 func postgresLock(_ SQL, t Table) []string {
 	return []string{fmt.Sprintf("SELECT pg_advisory_xact_lock(x'%s'::bigint)", digest.Of(t.Schema, t.Name))}
+}
+
+// Every lock on a row needs the right to update it.
+func postgresLockRows(toWrite bool) string {
+	if !toWrite {
+		return ""
+	}
+	return "FOR NO KEY UPDATE OF t"
 }
 
 func postgresCreate(q SQL, c Create) []string {

@@ -66,7 +66,7 @@ func redshift() Definition {
 
 func redshiftColumns(q SQL, t Table, _ bool) string {
 	return fmt.Sprintf(`SELECT a.attname, format_type(a.atttypid, a.atttypmod),
-  pg_get_expr(d.adbin, d.adrelid) AS default_value, CASE WHEN a.attnotnull THEN 'NOT NULL' END AS attributes
+  pg_get_expr(d.adbin, d.adrelid) AS default_value, CASE WHEN a.attnotnull THEN 'NOT NULL' END AS attributes, c.oid AS table_id
 FROM pg_catalog.pg_attribute AS a
 JOIN pg_catalog.pg_class AS c ON c.oid = a.attrelid
 JOIN pg_catalog.pg_namespace AS n ON n.oid = c.relnamespace

@@ -43,12 +43,17 @@ func (q SQL) Replace(r Replace) []string {
 }
 
 // Replaced returns a query for the number of rows that r deletes.
-func (q SQL) Replaced(r Replace) string {
-	count := "SELECT COUNT(*)\nFROM " + q.Table(r.Into.Table) + " AS t"
+func (q SQL) Replaced(r Replace) string { return q.selectPart("COUNT(*)", r) }
+
+// Part returns a query for the rows that the table has in r's part.
+func (q SQL) Part(r Replace) string { return q.selectPart("t.*", r) }
+
+func (q SQL) selectPart(items string, r Replace) string {
+	query := "SELECT " + items + "\nFROM " + q.Table(r.Into.Table) + " AS t"
 	if len(r.By) == 0 {
-		return count + Where(r.Where.On("t"))
+		return query + Where(r.Where.On("t"))
 	}
-	return count + "\nJOIN " + q.groups(r) + " AS s ON " + q.inPart(r)("t")
+	return query + "\nJOIN " + q.groups(r) + " AS s ON " + q.inPart(r)("t")
 }
 
 func (q SQL) groups(r Replace) string {

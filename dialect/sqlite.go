@@ -38,6 +38,7 @@ func sqlite() Definition {
 		Name: "SQLite",
 		Traits: Traits{
 			Fold: FoldIgnore, Temporary: true, TempSchema: "temp",
+			Affected: CountsRows, Concurrency: OneWriter,
 			Savepoints: true, Indexes: true, Dynamic: true,
 			NestedWith: true,
 			MaxName:    1024, MaxColumns: 2000, MaxParams: 32766, MaxStatement: 1_000_000_000,
@@ -98,16 +99,19 @@ func sqliteIndexNames(q SQL, t Table, index Index) (table, name string) {
 	return q.Quote(t.Name), q.Table(t.Named(index.Name))
 }
 
-// A column's collation shows only through an index on it.
+// A column's collation shows only through an index on it, and a conflict clause only in
+// the table's DDL.
 func sqliteColumns(q SQL, t Table, _ bool) string {
 	return fmt.Sprintf(`SELECT c.name, CASE WHEN upper(c.type) = 'ANY' THEN '' ELSE c.type END,
   (SELECT '"' || replace(NULLIF(x.coll, 'BINARY'), '"', '""') || '"'
    FROM pragma_index_list(%[1]s, %[2]s) AS i, pragma_index_xinfo(i.name, %[2]s) AS x
    WHERE x.cid = c.cid AND x.key ORDER BY i."unique" DESC, x.coll <> 'BINARY' LIMIT 1) AS collation,
   c.hidden > 1 AS generated,
-  (SELECT '_rowid_' FROM pragma_table_list(%[1]s) WHERE schema = %[2]s AND type = 'table' AND NOT wr) AS address
+  (SELECT '_rowid_' FROM pragma_table_list(%[1]s) WHERE schema = %[2]s AND type = 'table' AND NOT wr) AS address,
+  m.rowid AS table_id, 1 AS id_varies, m.type = 'view' AS miscounts, m.sql LIKE '%%CONFLICT%%REPLACE%%' AS displaces
 FROM pragma_table_xinfo(%[1]s, %[2]s) AS c
-ORDER BY c.cid`, q.String(t.Name), q.String(t.Schema))
+LEFT JOIN (SELECT rowid, type, sql FROM %[3]s WHERE type IN ('table', 'view') AND name = %[1]s COLLATE NOCASE LIMIT 1) AS m
+ORDER BY c.cid`, q.String(t.Name), q.String(t.Schema), q.Table(t.Named("sqlite_master")))
 }
 
 // An INTEGER PRIMARY KEY is the row id, and is in no list of indexes.

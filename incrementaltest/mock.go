@@ -85,7 +85,7 @@ func expect(mock sqlmock.Sqlmock, call Call, exchanges []script.Exchange) {
 		case script.Prepare:
 			mock.ExpectPrepare(text)
 		case script.Exec:
-			mock.ExpectExec(text).WillReturnResult(sqlmock.NewResult(0, 0)).WillReturnError(x.Err)
+			mock.ExpectExec(text).WillReturnResult(sqlmock.NewResult(0, x.Affected)).WillReturnError(x.Err)
 		case script.Query:
 			columns := make([]*sqlmock.Column, len(x.Columns))
 			for i, c := range x.Columns {

@@ -24,7 +24,7 @@ func (a Append) Spec() (Spec, error) {
 	problems.Names("Append.Key", a.Key)
 	problems.If(a.NullSafe && len(a.Key) == 0, "Append.NullSafe", "there is no Key")
 	keyed := len(a.Key) > 0
-	return Spec{Name: "Append", Key: a.Key, NullSafe: a.NullSafe, AddsOnly: true, Fills: keyed, SinglePass: keyed}, problems.Err()
+	return Spec{Name: "Append", Key: a.Key, NullSafe: a.NullSafe, AddsOnly: true, Fills: keyed, SinglePass: keyed, Lock: LockNothing}, problems.Err()
 }
 
 func (a Append) resolve(l Load) (keyed, error) {

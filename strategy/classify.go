@@ -192,15 +192,6 @@ func (c classifier) live() string {
 	return dialect.And(workcol.Found.Of("t")+" = 1", c.unflagged().On("t"))
 }
 
-// sameRevision returns the condition that s and an alias have the same revision.
-func (c classifier) sameRevision(alias string) string {
-	q, terms := c.SQL, make([]string, len(c.order))
-	for i, column := range c.order {
-		terms[i] = q.Order(q.Ref("s", column), column) + " = " + q.Order(q.Ref(alias, column), column)
-	}
-	return dialect.And(terms...)
-}
-
 // differs returns the conditions that s has another payload than t, and that it
 // has a value for a column that was added after t was written.
 func (c classifier) differs() (differs, fills string) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/effect"
 	"github.com/incremental/incremental/internal/sqlb"
 	"github.com/incremental/incremental/internal/workcol"
 	"github.com/incremental/incremental/revision"
@@ -43,8 +44,15 @@ func writeCopies(l Load, s Summary) (Writes, error) {
 		return Writes{}, err
 	}
 	q, rows := l.SQL, s.Rows(revision.Inserted)
+	part := dialect.Replace{Into: l.Target, Where: l.Scope, From: rows}
+	if read, err := l.selected(); err == nil { // if the target lacks those columns, all of the scope is counted
+		part.Where = read
+	}
+	writes := func(insert string) Writes {
+		return Writes{Steps: verified("write", effect.Append(q, insert, part, s.size(Is(revision.Inserted))))}
+	}
 	if q.Traits.Commit != dialect.ByStatement {
-		return Writes{Steps: Steps("write", q.Insert(l.Target.Table, l.Stored, rows))}, nil
+		return writes(q.Insert(l.Target.Table, l.Stored, rows)), nil
 	}
 	// Count again as the rows go in, so that a repeat of the statement finds them there.
 	l.Fresh = false
@@ -55,7 +63,7 @@ func writeCopies(l Load, s Summary) (Writes, error) {
 	}
 	query.Items = []string{q.List("s", l.Stored)}
 	query.Where = append(query.Where, colNumber.Ref()+" > "+colStoredCopies.Ref())
-	return Writes{Steps: Steps("write", insertQuery(q, l.Target.Table, l.Stored, with.Query(query)))}, nil
+	return writes(insertQuery(q, l.Target.Table, l.Stored, with.Query(query))), nil
 }
 
 // countCopies returns a query, as yet with no items, on the rows of a relation. They

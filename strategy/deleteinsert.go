@@ -2,6 +2,7 @@ package strategy
 
 import (
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/effect"
 	"github.com/incremental/incremental/internal/fault"
 	"github.com/incremental/incremental/revision"
 )
@@ -32,7 +33,7 @@ func (d DeleteInsert) Spec() (Spec, error) {
 	problems.Names("DeleteInsert.Key", d.Key)
 	problems.Names("DeleteInsert.Group", d.Group)
 	if len(d.Key) > 0 {
-		return Spec{Name: "DeleteInsert", Key: d.Key, NullSafe: d.NullSafe, Reinserts: true, Fills: true, SinglePass: true}, problems.Err()
+		return Spec{Name: "DeleteInsert", Key: d.Key, NullSafe: d.NullSafe, Reinserts: true, Fills: true, SinglePass: true, Lock: LockNothing}, problems.Err()
 	}
 	return Spec{Name: "DeleteInsert", Unit: EachGroup, Group: d.Group, Column: first(d.Group), WholeGroups: d.WholeGroups, Fills: true}, problems.Err()
 }
@@ -107,12 +108,12 @@ func replaceRows(w keyedWriter) (Writes, error) {
 		if err := checkVerdicts(s); err != nil {
 			return Writes{}, err
 		}
-		return Writes{Steps: Steps("write", q.Replace(dialect.Replace{
+		return Writes{Steps: verified("write", effect.Replace(q, dialect.Replace{
 			Into: w.Target, Where: w.Scope, By: w.key, NullSafe: w.nullSafe,
 			From: s.Rows(revision.Inserted, revision.Updated), Columns: w.Stored,
-		})...)}, nil
+		}, s.size(changed)))}, nil
 	}
-	remove := q.Merge(dialect.Merge{Into: w.Target, From: w.verdicts(), On: w.onTarget(), Delete: s.needed(toUpdate)})
-	insert := q.Merge(dialect.Merge{Into: w.Target, From: w.verdicts(), On: w.onKey(), Insert: changed, Values: q.Assign(w.Stored)})
-	return Writes{Steps: Steps("write", append(remove, insert...)...)}, nil
+	remove := w.write("write", dialect.Merge{On: w.onTarget(), Delete: s.needed(toUpdate)})
+	insert := w.write("write", dialect.Merge{On: w.onKey(), Insert: changed, Values: q.Assign(w.Stored)})
+	return Writes{Steps: append(remove, insert...)}, nil
 }

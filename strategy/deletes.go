@@ -33,7 +33,8 @@ func (k keyed) toFlag() string {
 	if !k.keepsTombstones() {
 		return toDelete
 	}
-	return dialect.And(isWinningDelete, workcol.Found.Is(1), fmt.Sprint(colTombstone.Ref(), " <> ", sameTombstone))
+	// A live row may have its tombstone already, if the target was restored from a backup.
+	return dialect.And(isWinningDelete, workcol.Found.Is(1), dialect.Or(toDelete, fmt.Sprint(colTombstone.Ref(), " <> ", sameTombstone)))
 }
 
 // writeDeletes returns the steps that flag rows and remember tombstones.
@@ -41,10 +42,7 @@ func (w keyedWriter) writeDeletes() []Step {
 	q, s := w.SQL, w.summary
 	var steps []Step
 	if w.soft() && w.deletes != "" && !w.Fresh {
-		steps = Steps("flag", q.Merge(dialect.Merge{
-			Into: w.Target, From: w.verdicts(), On: w.onTarget(),
-			Update: s.needed(w.toFlag()), Set: append(q.Assign(w.order), w.setFlag(true)...),
-		})...)
+		steps = w.write("flag", dialect.Merge{On: w.onTarget(), Update: s.needed(w.toFlag()), Set: append(q.Assign(w.order), w.setFlag(true)...)})
 	}
 	if !w.keepsTombstones() {
 		return steps
@@ -72,20 +70,20 @@ func (w keyedWriter) writeLatePayloads() []Step {
 	noRow, isLatest := q.Ref("g", kept[0])+" IS NULL", colPlace.Is(1)
 	newer := dialect.Or(noRow, w.below(q.Refs("g", kept), q.Refs("s", w.order)))
 
-	var fill []string
+	var fill []Step
 	if unfilled := w.compared.Without(w.compared.Without(w.Unfilled)); len(unfilled) > 0 {
 		// When the payload that a row already has is read again, it fills the new columns.
 		same := sqlb.Not(dialect.Or(newer, w.below(q.Refs("s", w.order), q.Refs("g", kept))))
-		fill = q.Merge(dialect.Merge{Into: w.Target, From: w.latePayloads(noRow, same), On: on, Update: isLatest, Set: q.Assign(unfilled)})
+		fill = w.write("late", dialect.Merge{From: w.latePayloads(noRow, same), On: on, Update: isLatest, Set: q.Assign(unfilled)})
 	}
 	late := w.latePayloads(noRow, newer)
-	write := q.Merge(dialect.Merge{
-		Into: w.Target, From: late, On: on,
+	write := w.write("late", dialect.Merge{
+		From: late, On: on,
 		Update: dialect.And(isLatest, colFirst.Is(0)), Set: q.Assign(w.compared),
 		Insert: dialect.And(isLatest, colFirst.Is(1)), Values: append(q.Assign(w.Stored.Without(w.flag)), w.setFlag(true)...),
 	})
 	remember := q.Merge(dialect.Merge{Into: w.Sides[Tombstones], From: late, On: on, Update: isLatest, Set: q.Assign(kept)})
-	return Steps("late", slices.Concat(fill, write, remember)...)
+	return slices.Concat(fill, write, Steps("late", remember...))
 }
 
 // latePayloads returns the relation of the rows s that are older than their

@@ -13,6 +13,9 @@ var hasFault = colFault.Ref() + " > 0"
 // literal returns a verdict as it is held in VerdictColumn.
 func literal(v revision.Verdict) string { return "'" + v.String() + "'" }
 
+// isTrue returns a condition that is false where the given one is NULL.
+func isTrue(condition string) string { return "COALESCE(" + condition + ", " + dialect.False + ")" }
+
 // refs returns the work columns as columns of s.
 func refs(columns []workcol.Name) []string {
 	exprs := make([]string, len(columns))

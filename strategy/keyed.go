@@ -26,6 +26,7 @@ type keyed struct {
 	deletes string          // the condition that a row is a delete, or ""
 	flag    dialect.Columns // the soft-delete flag, or none
 	filter  dialect.Filter  // where in the target to look
+	trusted bool            // nothing outside the filter may be read
 	set     []dialect.Assignment
 }
 
@@ -99,6 +100,15 @@ func (k keyed) unflagged() dialect.Filter {
 // older returns the condition that the revision of s is below that of an alias.
 func (k keyed) older(alias string) string {
 	return k.below(k.SQL.Refs("s", k.order), k.SQL.Refs(alias, k.order))
+}
+
+// sameRevision returns the condition that s and an alias have the same revision.
+func (k keyed) sameRevision(alias string) string {
+	q, terms := k.SQL, make([]string, len(k.order))
+	for i, column := range k.order {
+		terms[i] = q.Order(q.Ref("s", column), column) + " = " + q.Order(q.Ref(alias, column), column)
+	}
+	return dialect.And(terms...)
 }
 
 // below returns the condition that the revision a is below b, column by column.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/effect"
 	"github.com/incremental/incremental/internal/sqlb"
 	"github.com/incremental/incremental/revision"
 	"github.com/incremental/incremental/watermark"
@@ -19,6 +20,10 @@ type Load struct {
 	// Fresh says that the target and the side tables hold nothing for this load,
 	// or will be emptied by the host before Write. Classify must not read them.
 	Fresh bool
+
+	// Shared says that other writers may change the target's rows between Classify and
+	// Write, and so move them to other addresses.
+	Shared bool
 
 	// Batch is a relation, that is, a table's name or a query in parentheses,
 	// with the candidates. Its Columns have the target's names and types.
@@ -65,6 +70,14 @@ func Steps(name string, statements ...string) []Step {
 	steps := make([]Step, len(statements))
 	for i, statement := range statements {
 		steps[i] = Step{Name: name, SQL: statement}
+	}
+	return steps
+}
+
+// verified makes a step of each statement, with its effects.
+func verified(name string, statements ...[]effect.Statement) (steps []Step) {
+	for _, s := range slices.Concat(statements...) {
+		steps = append(steps, Step{Name: name, SQL: s.SQL, Effects: s.Effects})
 	}
 	return steps
 }

@@ -73,7 +73,10 @@ func (m Merge) Spec() (Spec, error) {
 	problems.If(m.TrustFilter && m.Filter == "", "Merge.TrustFilter", "there is no Filter")
 	spec := Spec{
 		Name: "Merge", Key: m.Key, NullSafe: m.NullSafe, Order: order, Column: first(order),
-		Absence: m.DeleteMissing, Fills: true, SinglePass: true,
+		Absence: m.DeleteMissing, Fills: true, SinglePass: true, Lock: LockNothing,
+	}
+	if len(m.Set) > 0 { // the expressions are evaluated on the stored row when it is classified
+		spec.Lock = LockKeys
 	}
 	if m.Tombstone.Column != "" {
 		spec.Optional = []string{m.Tombstone.Column}
@@ -111,6 +114,7 @@ func (m Merge) resolve(l Load) (keyed, error) {
 	}
 	if m.Filter != "" {
 		k.filter = func(string) string { return dialect.Subquery(sqltext.Trim(m.Filter)) }
+		k.trusted = m.TrustFilter
 	}
 
 	fixed := slices.Concat(k.key, k.order, k.flag)

@@ -39,11 +39,17 @@ func findMissing(k keyed) (Step, error) {
 func removeMissing(k keyed) (steps []Step, count string) {
 	missing := k.SQL.Table(k.work("missing"))
 	// The batch's tally does not say whether these keys hold a NULL, so none is used.
-	m := dialect.Merge{Into: k.Target, From: missing, On: keyedWriter{keyed: k}.onKey()}
+	m := dialect.Merge{From: missing, On: keyedWriter{keyed: k}.onKey()}
 	if k.soft() {
 		m.Update, m.Set = dialect.True, k.setFlag(true)
 	} else {
 		m.Delete = dialect.True
 	}
-	return Steps("missing", k.SQL.Merge(m)...), countRows(k.SQL, missing)
+	steps, count = keyedWriter{keyed: k}.write("missing", m), countRows(k.SQL, missing)
+	for _, step := range steps {
+		for i := range step.Effects {
+			step.Effects[i].Count = count // which the host has run already
+		}
+	}
+	return steps, count
 }

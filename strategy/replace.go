@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/effect"
 	"github.com/incremental/incremental/internal/fault"
 	"github.com/incremental/incremental/internal/sqlb"
 	"github.com/incremental/incremental/revision"
@@ -14,10 +15,11 @@ import (
 // the target. Of part, only the fields that bound it need be set.
 func replacePart(l Load, part dialect.Replace, s Summary) Writes {
 	part.Into, part.Columns, part.From = l.Target, l.Stored, s.Rows(revision.Inserted)
+	size := s.size(Is(revision.Inserted))
 	if l.Fresh && l.SQL.Traits.Commit != dialect.ByStatement {
-		return Writes{Steps: Steps("write", l.SQL.Insert(l.Target.Table, part.Columns, part.From))}
+		return Writes{Steps: verified("write", effect.Fill(l.SQL, part, size))}
 	}
-	w := Writes{Steps: Steps("write", l.SQL.Replace(part)...)}
+	w := Writes{Steps: verified("write", effect.Replace(l.SQL, part, size))}
 	if !l.Fresh {
 		w.Removed = l.SQL.Replaced(part)
 	}

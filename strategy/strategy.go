@@ -11,6 +11,7 @@ package strategy
 
 import (
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/effect"
 	"github.com/incremental/incremental/internal/sqlb"
 	"github.com/incremental/incremental/revision"
 	"github.com/incremental/incremental/watermark"
@@ -46,6 +47,17 @@ const (
 	WholeTable             // every row
 )
 
+// Lock is how much of the target a strategy needs other writers kept from, between
+// Classify and the commit. A host may lock more.
+type Lock int
+
+// The locks, from the widest.
+const (
+	LockTable   Lock = iota
+	LockKeys         // the rows that have the batch's keys
+	LockNothing      // the writes respect Load.Shared, and have Effects
+)
+
 // Spec describes a strategy to its host. Its column names are as configured.
 type Spec struct {
 	Name string // the strategy's type, for messages
@@ -62,6 +74,8 @@ type Spec struct {
 
 	// Only, if it has columns, limits every load to these rows.
 	Only watermark.Selection
+
+	Lock Lock
 
 	// Optional names source columns that an existing target need not have.
 	Optional []string
@@ -145,6 +159,10 @@ type Step struct {
 
 	// Creates is the work table that the step makes, which the host must drop.
 	Creates dialect.Table `json:"-"`
+
+	// Effects say what a step of Write must do to the target. If it does not, the run
+	// fails. A step with none is not verified.
+	Effects []dialect.Effect `json:"-"`
 }
 
 // The columns that a relation of verdicts has beside the batch's.
@@ -209,6 +227,12 @@ func (s Summary) Any(condition string) bool {
 // Rows returns the relation of the rows that have one of the verdicts.
 func (s Summary) Rows(verdicts ...revision.Verdict) string {
 	return dialect.Subquery(sqlb.Rows(s.Verdicts, Is(verdicts...)).SQL(dialect.SQL{}))
+}
+
+// size returns the number of rows that meet a condition.
+func (s Summary) size(condition string) effect.Size {
+	n, counted := s.Tally[condition]
+	return effect.Size{Rows: n, Known: counted}
 }
 
 // needed returns the condition if some row may meet it, or else "".

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/effect"
 	"github.com/incremental/incremental/internal/sqlb"
 	"github.com/incremental/incremental/internal/workcol"
 	"github.com/incremental/incremental/revision"
@@ -45,19 +46,63 @@ func (w keyedWriter) onKey() dialect.Filter {
 }
 
 // onTarget returns the condition that joins the target to the verdicts: by row
-// address if the classifier recorded one that is still valid, and else by key.
+// address if the classifier recorded one, and else by key. It leaves out a row that
+// another writer has made newer since then.
 func (w keyedWriter) onTarget() dialect.Filter {
-	if w.Fresh || w.Target.Address == "" || w.SQL.Traits.Commit == dialect.ByStatement {
-		return w.onKey().And(w.filter).And(w.Near)
+	on := w.onKey().And(w.filter).And(w.Near)
+	switch {
+	case w.Fresh:
+		return on
+	case w.Target.Address == "" || w.SQL.Traits.Commit == dialect.ByStatement:
+	case w.Shared:
+		// Another key may have taken the address. COALESCE keeps the planner from joining by the key.
+		on = onAddress(w.Target).And(func(alias string) string { return isTrue(w.onKey()(alias)) })
+	default:
+		on = onAddress(w.Target)
 	}
-	return onAddress(w.Target)
+	if w.Shared && len(w.order) > 0 {
+		on = on.And(w.notOvertaken)
+	}
+	return on
+}
+
+// notOvertaken returns the condition that the stored row, by an alias, has no
+// revision that would have kept s from being written.
+func (w keyedWriter) notOvertaken(alias string) string {
+	overtaken := w.older(alias)
+	if writesTies := w.storedTie == revision.TakeIncoming || len(w.Unfilled) > 0 || w.soft(); !writesTies {
+		overtaken = dialect.Or(overtaken, w.sameRevision(alias))
+	}
+	unmoved := "NOT " + isTrue(overtaken)
+	if w.SQL.Traits.Merge { // which inserts the rows that do not join
+		return dialect.Or(workcol.Found.Is(0), unmoved)
+	}
+	return unmoved
+}
+
+// write returns the steps of a change to the target. If it has no From, it is by the verdicts.
+func (w keyedWriter) write(name string, m dialect.Merge) []Step {
+	change := effect.Merge{Merge: m, ByKey: w.onKey().And(w.Near), Revision: w.order}
+	if change.Into = w.Target; m.From == "" {
+		change.From, change.Tally = w.verdicts(), w.summary.Tally
+	}
+	for _, a := range w.set {
+		change.Computed = append(change.Computed, a.Column)
+	}
+	if w.trusted {
+		// A row may be written outside the filter, so reading back is only a last resort.
+		if change.ByKey = change.ByKey.And(w.filter); w.SQL.Traits.Affected == dialect.CountsNothing {
+			return Steps(name, w.SQL.Merge(change.Merge)...)
+		}
+	}
+	return verified(name, change.Statements(w.SQL))
 }
 
 // upsert returns the steps that insert, update and remove the target's rows.
 func (w keyedWriter) upsert() []Step {
 	q := w.SQL
 	m := dialect.Merge{
-		Into: w.Target, From: w.verdicts(), On: w.onTarget(),
+		On:     w.onTarget(),
 		Insert: w.summary.needed(toInsert), Values: append(q.Assign(w.Stored.Without(w.flag)), w.setFlag(false)...),
 	}
 	if !w.Fresh {
@@ -69,7 +114,7 @@ func (w keyedWriter) upsert() []Step {
 			m.Delete = w.summary.needed(toDelete)
 		}
 	}
-	return Steps("write", q.Merge(m)...)
+	return w.write("write", m)
 }
 
 // filterGuard returns the guard against a key that seems new, and is stored outside

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/effect"
 	"github.com/incremental/incremental/internal/sqlb"
 	"github.com/incremental/incremental/internal/workcol"
 	"github.com/incremental/incremental/watermark"
@@ -123,12 +124,13 @@ func (w historyWriter) writeVersions() []Step {
 		from, on = located.Relation(q), onAddress(w.Target)
 	}
 	start, end := []dialect.Assignment{{Column: w.from, Value: colTime.Ref()}}, w.setEnd()
-	return Steps("write", q.Merge(dialect.Merge{
+	m := dialect.Merge{
 		Into: w.Target, From: from, On: on,
 		Delete: s.needed(toDeleteVersion),
 		Update: s.needed(w.toUpdateVersion()), Set: slices.Concat(end, q.Assign(w.Unfilled)),
 		Insert: s.needed(toInsertVersion), Values: slices.Concat(q.Assign(w.Stored), start, end),
-	})...)
+	}
+	return verified("write", effect.Merge{Merge: m, ByKey: w.onKeyAndTime(w.from), Tally: s.Tally}.Statements(q))
 }
 
 func (w historyWriter) writeObservations(side dialect.Target) []Step {

@@ -12,13 +12,31 @@ import (
 	"github.com/incremental/incremental/strategy"
 )
 
-// Table describes t. It has no columns if t does not exist.
-func Table(ctx context.Context, c *conn.Conn, step string, t dialect.Table) (dialect.Target, error) {
+// Description is a table as the catalog has it. It has no columns if it does not exist.
+type Description struct {
+	dialect.Target
+	Properties
+}
+
+// Properties are what a runner must know of a table, and a strategy need not. The zero
+// Properties are those of a plain table.
+type Properties struct {
+	ID       string // tells it from another table of its name; "" if the engine has none
+	IDVaries bool   // maintenance can change ID too
+
+	Miscounts  bool // the affected rows of a write say nothing
+	Displaces  bool // writing a row can delete another, uncounted
+	Unlockable bool // the role may not keep other writers off it
+}
+
+// Table describes t.
+func Table(ctx context.Context, c *conn.Conn, step string, t dialect.Table) (Description, error) {
 	return describe(ctx, c, step, t, false)
 }
 
-func describe(ctx context.Context, c *conn.Conn, step string, t dialect.Table, work bool) (dialect.Target, error) {
-	target := dialect.Target{Table: t}
+func describe(ctx context.Context, c *conn.Conn, step string, t dialect.Table, work bool) (Description, error) {
+	var target Description
+	target.Table = t
 	names, rows, err := c.Texts(ctx, step, c.SQL.Columns(t, work))
 	for _, row := range rows {
 		field := func(name string) string {
@@ -27,10 +45,15 @@ func describe(ctx context.Context, c *conn.Conn, step string, t dialect.Table, w
 			}
 			return ""
 		}
-		target.Address, target.IdentityRequired = field("address"), field("identity_required") == "1"
+		flag := func(name string) bool { return field(name) == "1" }
+		target.Address, target.IdentityRequired = field("address"), flag("identity_required")
+		target.Properties = Properties{
+			ID: field("table_id"), IDVaries: flag("id_varies"),
+			Miscounts: flag("miscounts"), Displaces: flag("displaces"), Unlockable: flag("unlockable"),
+		}
 		target.Columns = append(target.Columns, dialect.Column{
-			Name: row[0].String, Type: row[1].String, Collation: field("collation"), Generated: field("generated") == "1",
-			Identity: field("is_identity") == "1", Default: field("default_value"), Attributes: field("attributes"),
+			Name: row[0].String, Type: row[1].String, Collation: field("collation"), Generated: flag("generated"),
+			Identity: flag("is_identity"), Default: field("default_value"), Attributes: field("attributes"),
 		})
 	}
 	return target, err

@@ -33,9 +33,13 @@ type Change struct {
 	Claim Claim
 	After []strategy.Step // follow both the claim and the writes
 
-	// Continue, if set, makes further writes that depend on what Writes did. It needs
-	// the protocol InTransaction.
-	Continue func(context.Context) error
+	// Write, if set, is called after Writes, to make writes that depend on what the
+	// database answers. It needs the protocol InTransaction.
+	Write func(context.Context) error
+
+	// Missed has, by the SQL of some of Writes, a query that has rows after it if it did
+	// not take effect. The commit then fails with ErrMissed. It is for the other protocols.
+	Missed map[string]string
 
 	// Check, if set, runs between the writes and the commit, where they can be undone.
 	Check func(context.Context) error
@@ -50,6 +54,9 @@ func (c Change) record() []strategy.Step {
 	}
 	return c.Record()
 }
+
+// ErrMissed says that a write did not take effect.
+var ErrMissed = errors.New("the target does not show a write that the run made")
 
 const staleRun = "another run changed the state first"
 

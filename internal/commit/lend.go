@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"time"
 
+	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/conn"
 	"github.com/incremental/incremental/internal/fault"
 )
@@ -32,6 +33,24 @@ func (s *Session) Borrow(ctx context.Context, db *sql.DB) (conn.Querier, error) 
 		err = fault.New(fault.ErrConflict, "it is the runner's own pool, and all %d connections are taken; %s", limit, way)
 	}
 	return s.borrowed, err
+}
+
+// Latest does some reading that must see what others have committed. Where the session's
+// transaction has a snapshot, that takes a spare connection of the pool, if there is one.
+func (s *Session) Latest(ctx context.Context, read func(*conn.Conn) error) error {
+	const patience = 100 * time.Millisecond
+	db := s.config.DB
+	if s.q.Traits.Concurrency != dialect.SeesSnapshot || s.Joined() || db.Stats().MaxOpenConnections == 1 {
+		return read(s.Conn)
+	}
+	waiting, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	spare, err := db.Conn(waiting)
+	if err != nil {
+		return read(s.Conn)
+	}
+	defer spare.Close()
+	return read(conn.New(spare, s.q, s.config.Observer))
 }
 
 // driverTx is a transaction that the driver began on a connection, of which

@@ -32,7 +32,15 @@ func (s *Session) commitByStatement(ctx context.Context, c Change) error {
 			return err
 		}
 	}
-	untouched, err := s.runIntent(ctx, in.Steps)
+	untouched, missed, err := s.runVerified(ctx, Statements(c.Writes), c.Missed)
+	if err == nil && missed {
+		// Nobody is to finish this commit, so the next run reads the same rows again.
+		s.keepWork = s.lease.record(ctx, nil) != nil
+		return unknown(ErrMissed)
+	}
+	if err == nil {
+		_, err = s.runIntent(ctx, in.Steps[len(c.Writes):])
+	}
 	if err != nil && untouched && len(c.Writes) > 0 && ctx.Err() == nil && s.lease.check() == nil {
 		// The engine refuses the first write, so nothing has changed.
 		if s.keepWork = s.lease.record(ctx, nil) != nil; !s.keepWork {
@@ -49,6 +57,22 @@ func (s *Session) commitByStatement(ctx context.Context, c Change) error {
 	}
 	s.keepWork = false
 	return nil
+}
+
+// runVerified is like runIntent, and also reports whether a write was missed. It goes on
+// after one, so that the tables agree with each other.
+func (s *Session) runVerified(ctx context.Context, writes []string, queries map[string]string) (untouched, missed bool, err error) {
+	for i, write := range writes {
+		if untouched, err = s.runIntent(ctx, []string{write}); err != nil {
+			return untouched && i == 0, false, err
+		}
+		if query := queries[write]; query != "" && !missed {
+			if missed, err = s.Conn.Exists(ctx, "verify", query); err != nil {
+				return false, false, err
+			}
+		}
+	}
+	return false, missed, nil
 }
 
 // runIntent runs an intent's steps. If it fails, it reports whether no step took effect.

@@ -29,8 +29,8 @@ func (s *Session) commitInTransaction(ctx context.Context, c Change) error {
 	if err := s.Conn.Run(ctx, c.Writes...); err != nil {
 		return err
 	}
-	if c.Continue != nil {
-		if err := c.Continue(ctx); err != nil {
+	if c.Write != nil {
+		if err := c.Write(ctx); err != nil {
 			return err
 		}
 	}

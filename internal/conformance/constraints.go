@@ -16,6 +16,9 @@ func constraintTests() []test {
 		{"RowsThatStayKeepTheirChildren", rowsThatStayKeepTheirChildren},
 		{"ReplacingRowsWithNoKeyNeverTakesChildren", replacingRowsWithNoKeyNeverTakesChildren},
 		{"TableThatRefersToItselfLoadsInAnyOrder", tableThatRefersToItselfLoadsInAnyOrder},
+		{"ReplacingRowsNeverTakesTheTablesOwnChildren", replacingRowsNeverTakesTheTablesOwnChildren},
+		{"RepairRespectsConstraints", repairRespectsConstraints},
+		{"RefreshLeavesTheRowsThatStay", refreshLeavesTheRowsThatStay},
 		{"UniqueValuesChangeHands", uniqueValuesChangeHands},
 		{"LongChainsOfValuesAndReferencesLoad", longChainsOfValuesAndReferencesLoad},
 		{"RandomBatchesRespectConstraints", randomBatchesRespectConstraints},
@@ -155,6 +158,44 @@ func tableThatRefersToItselfLoadsInAnyOrder(e *env) {
 			becomes(e, m, []row{{1, 9, 2}, {3, 1, 3}, {9, 3, 6}}, incremental.FullRefresh())
 		})
 	}
+}
+
+func replacingRowsNeverTakesTheTablesOwnChildren(e *env) {
+	for _, action := range []string{"ON DELETE CASCADE", "ON DELETE SET NULL"} {
+		e.sub(action, func(e *env) {
+			m := createTree(e, "NULL", action)
+			becomes(e, m, []row{{1, nil, 1}, {2, 1, 2}, {3, 2, 3}})
+			m.Strategy = strategy.DeleteInsert{Group: []string{"desk"}}
+			e.replace("s", row{2, nil, 2})
+			e.fails(m, incremental.ErrProtected, "refer to them")
+
+			// The children may be replaced with their parent.
+			e.replace("s", row{2, nil, 2}, row{3, 1, 3})
+			e.loads(m, counts{Inserted: 2, Removed: 2})
+			e.want("t", "", "1 NULL 1", "2 NULL 2", "3 1 3")
+		})
+	}
+}
+
+func repairRespectsConstraints(e *env) {
+	m := createTree(e, "NULL", "ON DELETE CASCADE")
+	becomes(e, m, []row{{1, nil, 1}, {2, nil, 2}, {3, 1, 3}, {4, 3, 4}})
+	e.replace("s", row{2, nil, 3}, row{3, 5, 1}, row{4, 3, 4}, row{5, 2, 2})
+	_, err := e.runner.Reconcile(e.Context(), m, incremental.Repair())
+	e.check(err)
+	equal(e, "the rows", e.rows("t"), e.rows("s"))
+}
+
+func refreshLeavesTheRowsThatStay(e *env) {
+	needsConstraints(e)
+	e.exec("CREATE TABLE {t} (id BIGINT PRIMARY KEY, n BIGINT, note VARCHAR(10))")
+	e.create("s", []string{"id int", "n int"}, row{1, 1}, row{2, 2}, row{3, 3})
+	m := mergeByID(e)
+	e.load(m)
+	e.exec("UPDATE {t} SET note = 'theirs'")
+	e.replace("s", row{1, 1}, row{2, 20}, row{4, 4})
+	e.loads(m, counts{Inserted: 3, Removed: 3}, incremental.FullRefresh())
+	e.want("t", "", "1 1 theirs", "2 20 theirs", "4 4 NULL")
 }
 
 func uniqueValuesChangeHands(e *env) {

@@ -48,7 +48,7 @@ func strategyTests() []test {
 
 func operationTests() []test {
 	return slices.Concat(intervalAndPartitionTests(), slowWriterTests(), adoptionAndRefreshTests(), checkTests(), schemaChangeTests(), backfillTests(),
-		planStatusHistoryTests(), reconcileTests(), sharedTargetTests(), constraintTests())
+		planStatusHistoryTests(), reconcileTests(), sharedTargetTests(), constraintTests(), droppedWriteTests(), otherWriterTests(), replacedTargetTests())
 }
 
 func embeddingTests() []test {

@@ -93,6 +93,20 @@ func (c *Conn) Exec(ctx context.Context, step, statement string, args ...any) er
 	})
 }
 
+// Affect runs a step, and returns the number of rows that the driver says it affected.
+// If the driver cannot say, counted is false.
+func (c *Conn) Affect(ctx context.Context, step strategy.Step) (rows int64, counted bool, err error) {
+	err = c.Do(ctx, step.Name, step.SQL, func(ctx context.Context) error {
+		result, err := c.on.ExecContext(ctx, step.SQL, step.Args...)
+		if err == nil {
+			n, unknown := result.RowsAffected()
+			rows, counted = n, unknown == nil
+		}
+		return err
+	})
+	return rows, counted, err
+}
+
 // Run runs steps in order, and notes the work tables that they create.
 func (c *Conn) Run(ctx context.Context, steps ...strategy.Step) (err error) {
 	when, needed := "", true

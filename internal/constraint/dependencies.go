@@ -35,11 +35,11 @@ func (x *Differences) Order(ctx context.Context, c *conn.Conn) (Order, error) {
 	return o, err
 }
 
-// steady returns the columns that no update changes. Writing those would undo what
-// another writer does to them, and some engines refuse it for a column that is referred to.
+// steady returns the columns that no update changes. Some engines refuse to write
+// a column that is referred to, even with the value that it has.
 func (x *Differences) steady(ctx context.Context, c *conn.Conn) (steady dialect.Columns, err error) {
 	q, columns := x.q, x.updatable()
-	if len(columns) == 0 {
+	if len(columns) == 0 || !x.constrained {
 		return nil, nil
 	}
 	query := sqlb.Select{From: x.newRows() + " AS s", Joins: []string{x.lookUp(x.key)}, Where: []string{workcol.Found.Is(1)}}

@@ -6,9 +6,11 @@ import (
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/batch"
 	"github.com/incremental/incremental/internal/decide"
+	"github.com/incremental/incremental/internal/effect"
 	"github.com/incremental/incremental/internal/fault"
 	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/internal/sqlb"
+	"github.com/incremental/incremental/internal/verify"
 	"github.com/incremental/incremental/internal/workcol"
 	"github.com/incremental/incremental/strategy"
 )
@@ -32,37 +34,61 @@ type Differences struct {
 	nullSafe bool
 	written  dialect.Columns // those that an insert writes
 
-	unique []Unique
-	self   []ForeignKey
+	unique      []Unique
+	self        []ForeignKey
+	constrained bool // by those, or by other tables' foreign keys
 
-	touched string // a query for the target's rows that the strategy can touch
+	touched   string // a query for the target's rows that the strategy can touch
+	keys      string // a relation with their keys, or "" if they are all of the scope
+	reinserts bool   // the strategy may delete a row of the copy, and insert it again
 }
 
-// Differences returns how to write a batch's verdicts. It returns nil if the
-// strategy's own statements will do, or if the target's rows have no key.
-func (s Set) Differences(q hostsql.SQL, d decide.Decision, v batch.Verdicts) *Differences {
-	load := v.Batch.Load
-	x := &Differences{
-		q: q, load: load, key: d.KeyIndex().Columns, nullSafe: d.Spec.NullSafe, written: d.Create.Columns,
-		self: s.Self,
+// ForLoad returns how to write a batch's verdicts. It returns nil if the strategy's own
+// statements will do, or if the target's rows have no key.
+func (s Set) ForLoad(q hostsql.SQL, d decide.Decision, v batch.Verdicts) *Differences {
+	keys := v.Summary.Verdicts
+	if len(d.Spec.Key) == 0 || d.Removes() {
+		keys = ""
 	}
-	x.unique = s.contested(x.key.Without(load.ScopeColumns), x.written)
+	x := s.differences(q, d, v.Batch.Load, keys)
 	// A fresh start is how a target that has a key twice is repaired, and may retype an emptied one.
 	keyed := d.Storage.Unique && !d.Swaps && (!d.Fresh() || !d.Occupied || s.enforces(x.key) && len(d.Columns.Reset) == 0)
 	onlyAdds := !d.Occupied || !d.Fresh() && d.Spec.AddsOnly
-	matters := len(s.Self) > 0 || !onlyAdds && (len(x.unique) > 0 || len(s.Children) > 0 && d.Reinserts())
-	if !keyed || !matters {
+	x.constrained = len(s.Self) > 0 || !onlyAdds && (len(x.unique) > 0 || len(s.Children) > 0 && d.Reinserts())
+	// In a refresh, triggers and replicas must not see a row that stays deleted.
+	if !keyed || !x.constrained && (!d.Fresh() || !d.Occupied) {
 		return nil
 	}
+	return x
+}
 
+// ForRepair is like ForLoad, for writes to the rows with the keys in a relation, none of
+// which holds a NULL.
+func (s Set) ForRepair(q hostsql.SQL, d decide.Decision, load strategy.Load, keys string) *Differences {
+	x := s.differences(q, d, load, keys)
+	x.constrained = len(s.Self)+len(x.unique) > 0
+	if len(d.Spec.Key) == 0 || !d.Storage.Unique || !s.enforces(x.key) || !x.constrained {
+		return nil
+	}
+	return x
+}
+
+// differences describes writes to the rows with the keys in a relation or, if that is "",
+// to any of the scope.
+func (s Set) differences(q hostsql.SQL, d decide.Decision, load strategy.Load, keys string) *Differences {
+	x := &Differences{
+		q: q, load: load, key: d.KeyIndex().Columns, nullSafe: d.Spec.NullSafe, written: d.Create.Columns,
+		self: s.Self, keys: keys, reinserts: d.Reinserts(),
+	}
+	x.unique = s.contested(x.key.Without(load.ScopeColumns), x.written)
 	rows := d.InScope(load.Target.Table, q.Refs("t", load.Target.Columns)...)
 	address := workcol.Address.As("t." + load.Target.Address)
-	if key, _ := load.Stored.Pick(d.Spec.Key...); len(key) > 0 && !d.Removes() {
-		keys := sqlb.Select{Distinct: true, Items: q.Keys("s", key), From: v.Summary.Verdicts + " AS s"}
+	if key, _ := load.Stored.Pick(d.Spec.Key...); keys != "" {
+		distinct := sqlb.Select{Distinct: true, Items: q.Keys("s", key), From: keys + " AS s"}
 		for i, c := range key {
-			keys.Items[i] += " AS " + q.Ref("", c)
+			distinct.Items[i] += " AS " + q.Ref("", c)
 		}
-		rows.From, rows.Joins, rows.Where = keys.Relation(q.SQL)+" AS s", []string{x.lookUp(key)}, []string{workcol.Found.Of("t") + " = 1"}
+		rows.From, rows.Joins, rows.Where = distinct.Relation(q.SQL)+" AS s", []string{x.lookUp(key)}, []string{workcol.Found.Of("t") + " = 1"}
 		address = workcol.Address.Of("t")
 	}
 	if load.Target.Address != "" {
@@ -71,6 +97,10 @@ func (s Set) Differences(q hostsql.SQL, d decide.Decision, v batch.Verdicts) *Di
 	x.touched = rows.SQL(q.SQL)
 	return x
 }
+
+// Keys returns a relation with the keys of the rows that are copied, which other writers
+// must be kept off. It is "" if all of the scope is.
+func (x *Differences) Keys() string { return x.keys }
 
 // lookUp returns the join of s to the target's rows t that have its key.
 func (x *Differences) lookUp(key dialect.Columns) string {
@@ -86,9 +116,9 @@ func (x *Differences) copy() dialect.Table { return x.table("copy") }
 func (x *Differences) oldRows() string     { return x.q.Table(x.table("old_rows")) } // updated or deleted
 func (x *Differences) newRows() string     { return x.q.Table(x.table("new_rows")) } // updated or inserted
 
-// Find returns the steps that make the strategy's writes on the copy, and on its side
-// tables for good, and that then find the rows which differ.
-func (x *Differences) Find(s strategy.Strategy, verdicts strategy.Summary) ([]strategy.Step, error) {
+// Find returns the steps that make some writes on the copy, and on the side tables for
+// good, and that then find the rows which differ. The function is given the copy.
+func (x *Differences) Find(write func(dialect.Target) ([]strategy.Step, error)) ([]strategy.Step, error) {
 	q, load, columns := x.q, x.load, x.load.Target.Columns
 	kept := q.Column(colKept.String(), dialect.Type{Class: dialect.Integer})
 	steps := []strategy.Step{{Name: "copy", SQL: q.CreateWork(x.copy(), columns.With(kept)), Creates: x.copy()}}
@@ -96,7 +126,7 @@ func (x *Differences) Find(s strategy.Strategy, verdicts strategy.Summary) ([]st
 	if load.Fresh {
 		// A key with a NULL may be stored any number of times, and nothing refers to it.
 		nullKey := func(alias string) string { return sqlb.AnyNull(q.Refs(alias, x.key)...) }
-		steps = append(steps, strategy.Steps("clear", q.Delete(load.Target.Table, load.Scope.And(nullKey)))...)
+		steps = append(steps, verify.Steps("clear", effect.Delete(q.SQL, load.Target, load.Scope.And(nullKey)))...)
 	} else {
 		var stash strategy.Step
 		stash, before = load.Stash("before", x.touched)
@@ -104,15 +134,13 @@ func (x *Differences) Find(s strategy.Strategy, verdicts strategy.Summary) ([]st
 		steps = append(steps, stash, strategy.Step{Name: "copy", SQL: sqlb.Insert(q.SQL, x.copy(), columns.With(kept), fill.SQL(q.SQL))})
 	}
 
-	onCopy := load
-	onCopy.Target = dialect.Target{Table: x.copy(), Columns: plain(columns)}
-	w, err := s.Write(onCopy, verdicts)
+	writes, err := write(dialect.Target{Table: x.copy(), Columns: plain(columns)})
 	if err != nil {
 		return nil, fault.InModel(err)
 	}
 	arrive, _ := load.Stash("new_rows", x.arriving().SQL(q.SQL))
 	leave, _ := load.Stash("old_rows", x.leaving(before).SQL(q.SQL))
-	return slices.Concat(steps, w.Steps, []strategy.Step{arrive, leave}), nil
+	return slices.Concat(steps, writes, []strategy.Step{arrive, leave}), nil
 }
 
 // plain returns columns as a work table has them.
@@ -144,7 +172,11 @@ func (x *Differences) arriving() sqlb.Select {
 			differs = append(differs, q.Differ(q.Exact(value, c), q.Exact(q.Ref("t", c), c)))
 		}
 	}
-	rows.Items = append(rows.Items, workcol.Found.As("COALESCE("+workcol.Found.Of("t")+", 0)"), colNumber.As(sqlb.Over("ROW_NUMBER()", nil, key...)))
+	found := "COALESCE(" + workcol.Found.Of("t") + ", 0)"
+	if x.load.Shared && !x.reinserts { // another writer's new row must make the insert fail, and not be overwritten
+		found = sqlb.If(colKept.Is(1), found, "0")
+	}
+	rows.Items = append(rows.Items, workcol.Found.As(found), colNumber.As(sqlb.Over("ROW_NUMBER()", nil, key...)))
 	if x.load.Target.Address != "" {
 		rows.Items = append(rows.Items, workcol.Address.Of("t"))
 	}

@@ -1,14 +1,17 @@
 package constraint
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/conn"
+	"github.com/incremental/incremental/internal/effect"
 	"github.com/incremental/incremental/internal/fault"
 	"github.com/incremental/incremental/internal/sqlb"
+	"github.com/incremental/incremental/internal/verify"
 	"github.com/incremental/incremental/internal/workcol"
 	"github.com/incremental/incremental/strategy"
 )
@@ -27,11 +30,11 @@ func (x *Differences) Write(o Order) []strategy.Step {
 		}
 		last, waiting[r.action], inWave[wave][r.action] = max(last, wave), append(waiting[r.action], r), append(inWave[wave][r.action], r)
 	}
-	var statements []string
+	var steps []strategy.Step
 	if last >= manyWaves && x.q.Traits.DDL == dialect.DDLRollsBack {
 		for _, t := range []dialect.Table{x.table("old_rows"), x.table("new_rows")} {
 			byNumber := dialect.Index{Name: t.Name + "_number", Columns: dialect.Columns{{Name: colNumber.String()}}}
-			statements = append(statements, x.q.CreateIndexes(t, []dialect.Index{byNumber})...)
+			steps = append(steps, strategy.Steps("write", x.q.CreateIndexes(t, []dialect.Index{byNumber})...)...)
 		}
 	}
 
@@ -47,27 +50,26 @@ func (x *Differences) Write(o Order) []strategy.Step {
 	}
 	set, values := assign(x.updatable().Without(o.steady)), assign(x.written)
 	if len(o.detached) > 0 {
-		statements = append(statements, x.merge(dialect.Merge{From: x.oldRows(), Update: among(o.detached), Set: released})...)
+		steps = append(steps, x.merge(dialect.Merge{From: x.oldRows(), Update: among(o.detached), Set: released}, nil)...)
 	}
 	for wave := range last + 1 {
 		for _, a := range []action{deleting, updating, inserting} {
 			switch rows := inWave[wave][a]; {
 			case wave == 0 && len(waiting[a]) == 0:
-				statements = append(statements, x.act(a, "", set, values)...)
+				steps = append(steps, x.merge(x.act(a, "", set, values), nil)...)
 			case wave == 0:
-				statements = append(statements, x.act(a, sqlb.Not(among(waiting[a])), set, values)...)
+				steps = append(steps, x.merge(x.act(a, sqlb.Not(among(waiting[a])), set, values), nil)...)
 			case len(rows) > 0:
-				statements = append(statements, x.act(a, among(rows), set, values)...)
+				m := x.act(a, among(rows), set, values)
+				steps = append(steps, x.merge(m, map[string]int64{cmp.Or(m.Delete, m.Update, m.Insert): int64(len(rows))})...)
 			}
 		}
 	}
 	if len(o.detached) > 0 {
 		// By key, since a row that was inserted has no address yet.
-		statements = append(statements, x.q.Merge(dialect.Merge{
-			Into: x.load.Target, From: x.newRows(), On: x.onKey(), Update: among(o.detached), Set: x.q.Assign(withheld),
-		})...)
+		steps = append(steps, x.merge(dialect.Merge{From: x.newRows(), On: x.onKey(), Update: among(o.detached), Set: x.q.Assign(withheld)}, nil)...)
 	}
-	return strategy.Steps("write", statements...)
+	return steps
 }
 
 // among returns the condition that s is one of some rows.
@@ -98,25 +100,30 @@ func (x *Differences) withheld() (columns dialect.Columns, released []dialect.As
 	return columns, released
 }
 
-// act returns the statements of one action, on the rows that meet a condition.
-func (x *Differences) act(a action, rows string, set, values []dialect.Assignment) []string {
+// act returns the change of one action, on the rows that meet a condition.
+func (x *Differences) act(a action, rows string, set, values []dialect.Assignment) dialect.Merge {
 	switch a {
 	case deleting:
-		return x.merge(dialect.Merge{From: x.oldRows(), Delete: dialect.And(colNumber.Ref()+" < 0", rows)})
+		return dialect.Merge{From: x.oldRows(), Delete: dialect.And(colNumber.Ref()+" < 0", rows)}
 	case updating:
-		return x.merge(dialect.Merge{From: x.newRows(), Update: dialect.And(workcol.Found.Is(1), rows), Set: set})
+		return dialect.Merge{From: x.newRows(), Update: dialect.And(workcol.Found.Is(1), rows), Set: set}
 	default:
-		return x.merge(dialect.Merge{From: x.newRows(), Insert: dialect.And(workcol.Found.Is(0), rows), Values: values})
+		return dialect.Merge{From: x.newRows(), Insert: dialect.And(workcol.Found.Is(0), rows), Values: values}
 	}
 }
 
-// merge returns the statements of a change to the target by a work table.
-func (x *Differences) merge(m dialect.Merge) []string {
-	m.Into, m.On = x.load.Target, x.onKey()
-	if address := m.Into.Address; address != "" {
+// merge returns the steps of a change to the target by a work table. Unless the change
+// has a join, it is by address if there is one. The tally is as in [effect.Merge].
+func (x *Differences) merge(m dialect.Merge, tally map[string]int64) []strategy.Step {
+	m.Into = x.load.Target
+	switch address := m.Into.Address; {
+	case m.On != nil:
+	case address != "":
 		m.On = func(alias string) string { return alias + "." + address + " = " + workcol.Address.Ref() }
+	default:
+		m.On = x.onKey()
 	}
-	return x.q.Merge(m)
+	return verify.Steps("write", effect.Merge{Merge: m, ByKey: x.onKey(), Tally: tally}.Statements(x.q.SQL))
 }
 
 func (x *Differences) onKey() dialect.Filter {
@@ -125,7 +132,7 @@ func (x *Differences) onKey() dialect.Filter {
 
 // Explain adds the cause and the way out to the error of writes that swap unique values.
 func (o Order) Explain(err error) error {
-	if err == nil || o.cycle == "" || conn.Contended(err) {
+	if err == nil || o.cycle == "" || conn.Contended(err) || fault.Is(err, fault.ErrOvertaken, fault.ErrData) {
 		return err
 	}
 	return fault.New(fault.ErrData, "rows swap their values of the unique constraint %s, so none can be written first; "+

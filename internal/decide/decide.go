@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/catalog"
 	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/internal/outcome"
 	"github.com/incremental/incremental/internal/schema"
@@ -52,6 +53,7 @@ type Request struct {
 	Refresh   bool // the run asks for a full refresh
 	Window    bool // the run has a window
 	Continues bool // the run has made a commit already
+	WasEmpty  bool // an earlier attempt found the target empty, and another writer filled it
 
 	RunID string
 	Now   time.Time
@@ -64,6 +66,10 @@ type Facts struct {
 	Occupied bool           // it has rows in the model's scope
 	Source   dialect.Columns
 	State    state.State
+
+	Properties catalog.Properties // of the target
+	Tables     state.Tables
+	Replaced   bool // the target is not the table that the state was stored for
 
 	// Other models of the target are looked for only if a Choice asks.
 	Others        []state.Other   // those whose scopes overlap the model's
@@ -115,6 +121,11 @@ func (d Decision) Removes() bool { return d.Fresh() || removesByAbsence(d.Spec) 
 // Reinserts reports whether a load can delete a row and insert it again.
 func (d Decision) Reinserts() bool {
 	return d.Occupied && (d.Fresh() || d.Spec.Reinserts || d.Spec.Unit != strategy.EachRow && !d.Storage.Unique)
+}
+
+// Alters reports whether a load may create, replace or alter the target, and so change its id.
+func (d Decision) Alters() bool {
+	return d.Fresh() || d.Swaps || len(d.Columns.Add)+len(d.Columns.Widen)+len(d.Columns.Drop) > 0
 }
 
 // Sides returns the strategy's side tables, in a fixed order.

@@ -83,7 +83,7 @@ func (m Meaning) redefines(old state.State) bool {
 func Progress(f Facts, d Decision, refresh bool) watermark.Progress {
 	// A mark that was set before the first run applies to it.
 	startsOver := d.Fresh() && (f.State.Loaded() || refresh || d.Mode == FullRefresh)
-	if startsOver || d.Meaning.Selector != f.State.Selector {
+	if startsOver || d.Anew || d.Meaning.Selector != f.State.Selector {
 		return watermark.Progress{}
 	}
 	return f.State.Progress
@@ -101,6 +101,9 @@ func NextState(m Model, f Facts, d Decision, c outcome.Counts) state.State {
 			Protected: d.Spec.Protected, Maintained: d.Storage.Columns.Names(),
 			Runs: old.Runs, Recent: old.Recent,
 		},
+	}
+	if !d.Alters() {
+		next.Tables = f.Tables
 	}
 	switch {
 	case m.RefreshAllowed:

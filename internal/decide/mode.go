@@ -16,6 +16,7 @@ const (
 type Choice struct {
 	Mode, Reason string
 	Adopt        bool // the target has rows, and nothing is known of how they came
+	Anew         bool // its rows are kept, and the stored progress does not describe them
 	Columns      schema.Plan
 }
 
@@ -52,6 +53,10 @@ func chooseMode(r Request, f Facts) Choice {
 		return Choice{Mode: Initial, Reason: "the target was emptied"}
 	case !f.Occupied && !loaded:
 		return Choice{Mode: Initial, Reason: "the target is empty"}
+	case f.Replaced:
+		return Choice{Mode: Incremental, Reason: "the target was replaced by another table, so the source is read anew", Anew: true}
+	case r.WasEmpty:
+		return Choice{Mode: Incremental, Reason: "another writer filled the empty target as the run began", Anew: loaded}
 	case loaded && r.Window:
 		return Choice{Mode: Incremental, Reason: "a window was asked for"}
 	case loaded:

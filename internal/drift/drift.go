@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/effect"
 	"github.com/incremental/incremental/internal/sqlb"
+	"github.com/incremental/incremental/internal/verify"
 	"github.com/incremental/incremental/internal/workcol"
 	"github.com/incremental/incremental/revision"
 	"github.com/incremental/incremental/strategy"
@@ -188,7 +190,7 @@ func (c Comparison) Repair(table string, nulls bool) (prepare strategy.Step, wri
 	remove := dialect.Merge{Into: c.Target, From: table, On: part.And(matches), Delete: isExtra}
 	if !c.Keyed {
 		replace := dialect.Replace{Into: c.Target, Where: part, By: c.By, Grain: c.Grain, NullSafe: nulls, From: rows, Columns: c.Stored}
-		return prepare, strategy.Steps("repair", slices.Concat(q.Merge(remove), q.Replace(replace))...)
+		return prepare, verify.Steps("repair", effect.Merge{Merge: remove}.Statements(q), effect.Replace(q, replace, effect.Size{}))
 	}
 
 	// A repeated key is deleted and inserted again. Any other keeps its row, and
@@ -207,7 +209,7 @@ func (c Comparison) Repair(table string, nulls bool) (prepare strategy.Step, wri
 		Update: heldOnce, Set: append(q.Assign(c.Stored.Without(c.Current.Ignored, revived)), c.Current.Revive...),
 		Insert: colHeld.Ref() + " <> 1", Values: append(q.Assign(c.Stored.Without(revived)), c.Current.Revive...),
 	}
-	return prepare, strategy.Steps("repair", slices.Concat(q.Merge(remove), q.Merge(write))...)
+	return prepare, verify.Steps("repair", effect.Merge{Merge: remove}.Statements(q), effect.Merge{Merge: write}.Statements(q))
 }
 
 // matches returns the condition that joins a table with the target's columns to the

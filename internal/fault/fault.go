@@ -22,6 +22,10 @@ var (
 	ErrUnknownCommit = errors.New("outcome of commit unknown")
 )
 
+// ErrOvertaken is the kind of ErrConflict in which another writer of the target, who is
+// no run, seems to have changed what a commit had read.
+var ErrOvertaken = New(ErrConflict, "another writer changed the target")
+
 // New returns an error of the given kind, whose text is the message alone.
 func New(kind error, format string, args ...any) error {
 	return &kinded{kind, fmt.Errorf(format, args...)}

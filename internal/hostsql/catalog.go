@@ -83,6 +83,14 @@ func (q SQL) Freeze(t dialect.Table) string {
 	return fmt.Sprintf(q.spelling.Freeze, q.Table(t))
 }
 
+// LockRows returns the clause that [dialect.Spelling] describes, or "".
+func (q SQL) LockRows(toWrite bool) string {
+	if q.spelling.LockRows == nil {
+		return ""
+	}
+	return q.spelling.LockRows(toWrite)
+}
+
 // Writers returns a query for the ids of other transactions in flight, or "".
 func (q SQL) Writers() string { return q.spelling.Writers }
 

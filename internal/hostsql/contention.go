@@ -17,6 +17,9 @@ func (q SQL) Contended(err error) bool { return showsAny(err, q.spelling.Content
 // time limit ended its wait.
 func (q SQL) TimedOut(err error) bool { return showsAny(err, q.spelling.Timeout) }
 
+// Duplicate reports whether a driver's error says that a unique index refused a row.
+func (q SQL) Duplicate(err error) bool { return showsAny(err, q.spelling.Duplicate) }
+
 // Advise adds the way out to a driver's error, if the dialect knows one.
 func (q SQL) Advise(err error) error {
 	if err == nil {

@@ -117,6 +117,9 @@ type Row struct {
 	Values  map[string]any
 }
 
+// Changed returns how many of the target's rows the counts say have changed.
+func (c Counts) Changed() int64 { return c.Inserted + c.Updated + c.Deleted + c.Removed + c.Closed }
+
 // Warning is something that did not stop a run.
 type Warning struct{ Kind, Message string }
 
@@ -130,6 +133,7 @@ const (
 	WarnUnusual    = "unusual"
 	WarnQuarantine = "quarantine"
 	WarnShared     = "shared"
+	WarnDropped    = "dropped"
 	WarnCleanup    = "cleanup"
 )
 

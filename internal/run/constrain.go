@@ -8,32 +8,63 @@ import (
 	"github.com/incremental/incremental/internal/batch"
 	"github.com/incremental/incremental/internal/constraint"
 	"github.com/incremental/incremental/internal/decide"
+	"github.com/incremental/incremental/internal/drift"
 	"github.com/incremental/incremental/internal/outcome"
 	"github.com/incremental/incremental/internal/target"
+	"github.com/incremental/incremental/strategy"
 )
 
 // constrain fits a load's changes to the target's constraints.
 func constrain(ctx context.Context, p pipeline, in start, sides target.Sides, v batch.Verdicts, counts outcome.Counts, c *changes) error {
 	d, q := in.decision, p.model.SQL
-	changed := counts.Inserted + counts.Updated + counts.Deleted + counts.Removed + counts.Closed
-	if !d.Exists || q.Traits.Commit != dialect.InTransaction || v.Tallied() && changed == 0 {
+	if !d.Exists || q.Traits.Commit != dialect.InTransaction || v.Tallied() && counts.Changed() == 0 {
 		return nil
 	}
 	set, err := p.exec.constraints(ctx, d.Load.Target, d.Reinserts())
 	if err != nil {
 		return err
 	}
-	if c.differences = set.Differences(q, d, v); c.differences == nil {
+	if c.differences = set.ForLoad(q, d, v); c.differences == nil {
 		refuseCascades(set, d, c)
 		return nil
 	}
-	steps, err := c.differences.Find(p.model.Strategy, v.Summary)
-	c.WriteSet, c.indexes = p.tables(in).ArrangeInPlace(steps, sides)
+	steps, err := c.differences.Find(func(copied dialect.Target) ([]strategy.Step, error) {
+		load := v.Batch.Load
+		load.Target = copied
+		w, err := p.model.Strategy.Write(load, v.Summary)
+		return w.Steps, err
+	})
+	c.WriteSet, c.indexes = p.tables(in).ArrangeInPlace(append(in.hold.Rows(c.differences.Keys()), steps...), sides)
+	return err
+}
+
+// constrainRepair fits a repair's changes to the target's constraints. The table is that
+// of drift, and nulls says that a key in it may hold a NULL.
+func constrainRepair(ctx context.Context, p pipeline, in start, compared drift.Comparison, table string, nulls bool, c *changes) error {
+	d := in.decision
+	set, err := p.exec.constraints(ctx, d.Load.Target, true)
+	if err != nil {
+		return err
+	}
+	if !nulls && p.model.SQL.Traits.Commit == dialect.InTransaction {
+		c.differences = set.ForRepair(p.model.SQL, d, compared.Load, table)
+	}
+	if c.differences == nil {
+		refuseCascades(set, d, c)
+		return nil
+	}
+	steps, err := c.differences.Find(func(copied dialect.Target) ([]strategy.Step, error) {
+		compared.Target = copied
+		_, deletes, err := compared.LoadDeletes(table, false)
+		_, writes := compared.Repair(table, false)
+		return append(deletes, writes...), err
+	})
+	c.Writes = slices.Concat(in.survey.Identity.Steps(), in.hold.Rows(table), steps)
 	return err
 }
 
 // refuseCascades makes changes fail if they take rows from the target's children.
 func refuseCascades(set constraint.Set, d decide.Decision, c *changes) {
-	steps, after := set.Cascades(d.Load)
+	steps, after := set.Cascades(d.Load, c.Writes)
 	c.Writes, c.checks.After = slices.Concat(steps, c.Writes), slices.Concat(after, c.checks.After)
 }

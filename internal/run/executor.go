@@ -2,12 +2,10 @@ package run
 
 import (
 	"context"
-	"slices"
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/catalog"
 	"github.com/incremental/incremental/internal/check"
-	"github.com/incremental/incremental/internal/commit"
 	"github.com/incremental/incremental/internal/conn"
 	"github.com/incremental/incremental/internal/constraint"
 	"github.com/incremental/incremental/internal/outcome"
@@ -51,7 +49,7 @@ type executor interface {
 	read(context.Context, func(context.Context, *conn.Conn) error) error
 
 	assert(context.Context, ...check.Assertion) error
-	commit(context.Context, changes) error
+	commit(context.Context, start, changes) error
 
 	// createState makes the state's tables, if the executor keeps state.
 	createState(context.Context) error
@@ -74,6 +72,8 @@ type entry struct {
 type live struct {
 	source.Access
 	out *outcome.Outcome
+
+	allowDropped bool
 }
 
 func (x live) describe(ctx context.Context, t dialect.Table) (dialect.Columns, error) {
@@ -107,43 +107,6 @@ func (x live) assert(ctx context.Context, assertions ...check.Assertion) error {
 		}
 		x.out.AddWarnings(warnings...)
 	}
-	return nil
-}
-
-func (x live) commit(ctx context.Context, c changes) error {
-	e, err := c.entry(ctx, x.Session.Conn)
-	if err != nil {
-		return err
-	}
-	change := commit.Change{WriteSet: c.WriteSet, Check: func(ctx context.Context) error { return x.assert(ctx, c.checks.After...) }}
-	if change.Claim, err = x.Store.Claim(e.state); err != nil {
-		return err
-	}
-	if c.differences != nil {
-		change.Continue = func(ctx context.Context) error {
-			order, err := c.differences.Order(ctx, x.Session.Conn)
-			if err != nil {
-				return err
-			}
-			return order.Explain(x.Session.Conn.Run(ctx, append(c.differences.Write(order), c.indexes...)...))
-		}
-	}
-	if e.rows != "" {
-		change.After = []strategy.Step{x.Store.NoteRows(e.rows)}
-	}
-	change.Writes = slices.Concat(change.Writes, x.Store.Forget(e.forget))
-	committed := func() outcome.Outcome {
-		o := *x.out
-		o.Commits, o.Mark = o.Commits+1, e.state.Progress.Mark
-		return o
-	}
-	if e.history != nil {
-		change.Record = func() []strategy.Step { return e.history(x.Store, committed()) }
-	}
-	if err := x.Session.Commit(ctx, change); err != nil {
-		return err
-	}
-	*x.out = committed()
 	return nil
 }
 

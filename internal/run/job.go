@@ -59,11 +59,12 @@ type Model struct {
 	Name     string
 	ScopeKey string // the scope as the state records it
 
-	Source     source.Source
-	Query      *source.SQL // the source, if it is SQL in the target's database
-	Select     selection.Selector
-	Checks     check.List
-	AllowEmpty bool
+	Source source.Source
+	Query  *source.SQL // the source, if it is SQL in the target's database
+	Select selection.Selector
+	Checks check.List
+
+	AllowEmpty, AllowDropped bool
 }
 
 // Options are those of one call.
@@ -143,8 +144,9 @@ func (j Job) Locked(ctx context.Context, work func(context.Context, source.Acces
 		} else if !errors.Is(err, fault.ErrBusy) || commit.TimedOut(err) {
 			return err
 		}
-		// The caller's transaction keeps its snapshot, so only the caller can retry.
-		if j.Tx != nil || conflicts > commit.MaxConflicts {
+		// The caller's transaction may keep its snapshot, so only the caller can retry. But a
+		// writer that this attempt has seen, the next will see too.
+		if j.Tx != nil && !errors.Is(err, fault.ErrOvertaken) || conflicts > commit.MaxConflicts {
 			return err
 		}
 		if ended := commit.Pause(ctx, min(attempt, 6)); ended != nil {

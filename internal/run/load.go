@@ -92,6 +92,9 @@ func (l load) judge(ctx context.Context, p pipeline, in start, sides target.Side
 	if err != nil {
 		return nil, err
 	}
+	c.rows, c.counted = counts.Changed(), map[string]int64{w.Removed: counts.Removed}
+	ids := in.facts.Tables
+	c.altersTables = !in.decision.Exists || ids.Target != "" && (ids.State == "" || in.decision.Alters())
 	sharing, err := share(ctx, p, in, counts)
 	if err != nil {
 		return nil, err

@@ -53,6 +53,11 @@ type changes struct {
 	differences *constraint.Differences
 	indexes     []strategy.Step
 
+	rows    int64            // that change in the target, if the task counts them
+	counted map[string]int64 // the results of its count queries
+
+	altersTables bool // so that their ids are known only after the writes
+
 	// entry returns what to store with the writes.
 	entry func(context.Context, *conn.Conn) (entry, error)
 }
@@ -78,7 +83,7 @@ func (p pipeline) run(ctx context.Context, in start, t task) (rest selection.Que
 		SQL: p.model.SQL, Decision: in.decision, Source: in.facts.Source, Query: rows.Query, Args: rows.Args,
 		Selection: in.selection.Rows, Filter: in.selection.Filter,
 	})
-	input.OnePass = input.OnePass && len(ready.afterSource) == 0
+	input.OnePass = input.OnePass && len(ready.afterSource) == 0 && !in.hold.NeedsBatch()
 	b := batch.Stage(input)
 	if err := p.exec.run(ctx, Stage, b.Steps...); err != nil {
 		return rest, nil, err
@@ -86,7 +91,7 @@ func (p pipeline) run(ctx context.Context, in start, t task) (rest selection.Que
 	if err := p.exec.define(ctx, ready.afterSource...); err != nil {
 		return rest, nil, err
 	}
-	if err := p.exec.run(ctx, Stage, slices.Concat(b.Respell, in.survey.Freeze)...); err != nil {
+	if err := p.exec.run(ctx, Stage, slices.Concat(b.Respell, in.hold.Steps(b.Load.Batch))...); err != nil {
 		return rest, nil, err
 	}
 
@@ -103,7 +108,7 @@ func (p pipeline) run(ctx context.Context, in start, t task) (rest selection.Que
 	if err := p.check(ctx, *c); err != nil {
 		return rest, nil, err
 	}
-	return in.selection.Rest, nil, p.exec.commit(ctx, *c)
+	return in.selection.Rest, nil, p.exec.commit(ctx, in, *c)
 }
 
 func (p pipeline) tables(in start) target.Tables {

@@ -11,6 +11,7 @@ import (
 	"github.com/incremental/incremental/internal/conn"
 	"github.com/incremental/incremental/internal/constraint"
 	"github.com/incremental/incremental/internal/decide"
+	"github.com/incremental/incremental/internal/hold"
 	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/internal/outcome"
 	"github.com/incremental/incremental/internal/source"
@@ -102,6 +103,7 @@ func (j Job) assume(g Given, out *outcome.Outcome) (in start, err error) {
 	}
 	out.AddSelection(selected.Rows)
 	d.Load.Rereads = d.Load.Rereads || !selected.Rows.All()
+	d.Load.Shared = hold.Unlocked(m.SQL).Shared
 	return start{facts: f, decision: d, source: m.Query.Assume(m.SQL, m.Target, f.Source), selection: selected}, nil
 }
 
@@ -157,7 +159,7 @@ func (x *lister) statements(assertions []check.Assertion) (steps []strategy.Step
 	return steps
 }
 
-func (x *lister) commit(_ context.Context, c changes) error {
+func (x *lister) commit(_ context.Context, _ start, c changes) error {
 	x.add(Define, slices.Concat(c.Define, c.Swap)...)
 	var differences []strategy.Step
 	if c.differences != nil { // as if no row had to wait for another

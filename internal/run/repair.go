@@ -37,25 +37,25 @@ func (j Job) Reconcile(ctx context.Context, repairs bool) (result Comparison, er
 	if repairs {
 		session = j.Locked
 	}
-	last := new(source.LastRead)
+	at := position{lastRead: new(source.LastRead)}
 	err = session(ctx, func(ctx context.Context, h source.Access) error {
 		var out outcome.Outcome
 		result = Comparison{}
-		in, within, err := j.startRepair(ctx, h, repairs, last, &out)
+		in, within, err := j.startRepair(ctx, h, repairs, at, &out)
 		if err != nil {
 			return err
 		}
 		t := repair{repairs: repairs, options: j.Options, within: within, result: &result}
-		_, _, err = pipeline{model: j.Model, exec: live{h, &out}, out: &out}.run(ctx, in, t)
-		result.Repaired = out.Commits > 0
+		_, _, err = pipeline{model: j.Model, exec: live{h, &out, j.Model.AllowDropped}, out: &out}.run(ctx, in, t)
+		result.Repaired, at.races = out.Commits > 0, at.races.after(err)
 		return err
 	})
 	return result, err
 }
 
 // startRepair settles a reconciliation. The filter keeps the rows that it reports on.
-func (j Job) startRepair(ctx context.Context, h source.Access, repairs bool, last *source.LastRead, out *outcome.Outcome) (in start, within dialect.Filter, err error) {
-	if in, err = j.begin(ctx, h, source.Reading{Purpose: source.ToCompare, Last: last}, out); err != nil {
+func (j Job) startRepair(ctx context.Context, h source.Access, repairs bool, at position, out *outcome.Outcome) (in start, within dialect.Filter, err error) {
+	if in, err = j.begin(ctx, h, source.Reading{Purpose: source.ToCompare, Last: at.lastRead}, at.races, out); err != nil {
 		return in, nil, err
 	}
 	m, d := j.Model, in.decision
@@ -77,7 +77,7 @@ func (j Job) startRepair(ctx context.Context, h source.Access, repairs bool, las
 		if err := j.checkAdoption(ctx, h.Session, in.facts); err != nil {
 			return in, nil, err
 		}
-		in.survey.Freeze = target.Freeze(m.SQL, d.Load.Target.Table)
+		in = in.holding(m, strategy.LockTable, at.races)
 		if in.survey.Identity, err = target.InspectIdentity(ctx, h.Session.Conn, d); err != nil {
 			return in, nil, err
 		}
@@ -199,7 +199,5 @@ func (r repair) write(ctx context.Context, p pipeline, in start, c drift.Compari
 		WriteSet: commit.WriteSet{Writes: slices.Concat(in.survey.Identity.Steps(), deletes, writes)}, appends: answers.Appends, checks: checks.Schedule(d, subject),
 		entry: func(context.Context, *conn.Conn) (entry, error) { return next, nil },
 	}
-	set, err := p.exec.constraints(ctx, d.Load.Target, true)
-	refuseCascades(set, d, repairs)
-	return repairs, err
+	return repairs, constrainRepair(ctx, p, in, c, table, nulls, repairs)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/incremental/incremental/internal/commit"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/hold"
 	"github.com/incremental/incremental/internal/outcome"
 	"github.com/incremental/incremental/internal/selection"
 	"github.com/incremental/incremental/internal/source"
@@ -23,6 +24,21 @@ type position struct {
 	fetched bool         // one was made for the next commit
 
 	lastRead *source.LastRead // outlasts a commit that fails
+	races    races            // of the next commit
+}
+
+// races is what the attempts at one commit have lost to other writers of the target.
+type races struct {
+	lost     int
+	wasEmpty bool // the target was, until one of them filled it
+}
+
+// after returns the races once an attempt has ended with an error, or with none.
+func (r races) after(err error) races {
+	if errors.Is(err, fault.ErrOvertaken) {
+		r.lost, r.wasEmpty = r.lost+1, r.wasEmpty || errors.Is(err, hold.ErrFilled)
+	}
+	return r
 }
 
 // Run makes the job's commits. After a failure, the outcome has what the run had
@@ -34,6 +50,7 @@ func (j Job) Run(ctx context.Context) (outcome.Outcome, error) {
 		var lastErr error
 		err := j.Locked(ctx, func(ctx context.Context, h source.Access) error {
 			next, lastErr = j.commit(ctx, h, at)
+			at.races = at.races.after(lastErr)
 			return lastErr
 		})
 		switch {
@@ -69,7 +86,7 @@ func (j Job) commit(ctx context.Context, h source.Access, at position) (position
 	if next.fetch = fetch; err != nil || fetch != nil {
 		return next, err
 	}
-	p := pipeline{model: j.Model, exec: live{h, out}, out: out}
+	p := pipeline{model: j.Model, exec: live{h, out, j.Model.AllowDropped}, out: out}
 	if next.queue, next.fetch, err = p.run(ctx, in, j.newLoad(next.began)); err != nil || next.fetch != nil {
 		return next, err
 	}

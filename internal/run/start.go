@@ -7,9 +7,11 @@ import (
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/catalog"
 	"github.com/incremental/incremental/internal/commit"
+	"github.com/incremental/incremental/internal/conn"
 	"github.com/incremental/incremental/internal/constraint"
 	"github.com/incremental/incremental/internal/decide"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/hold"
 	"github.com/incremental/incremental/internal/outcome"
 	"github.com/incremental/incremental/internal/probe"
 	"github.com/incremental/incremental/internal/selection"
@@ -29,6 +31,7 @@ type start struct {
 	source    source.Reader
 	selection selection.Selection
 	survey    target.Survey
+	hold      hold.Hold
 
 	guards  []strategy.Guard // on the target as it was found
 	appends []target.Append  // that the selector's probes call for
@@ -46,13 +49,16 @@ func (j Job) inspect(ctx context.Context, h source.Access, reading source.Readin
 		return decide.Facts{}, nil, err
 	}
 	reader, err := m.Source.Open(ctx, source.Env{
-		Access: h, Reading: reading, Named: m.Target, Target: found,
+		Access: h, Reading: reading, Named: m.Target, Target: found.Target,
 		Arity: len(m.Select.Spec().Columns), Refresh: j.Options.Refresh,
 	})
 	if err != nil {
 		return decide.Facts{}, nil, err
 	}
-	f := decide.Facts{Target: found, Source: reader.Columns(), State: h.State}
+	f := decide.Facts{
+		Target: found.Target, Properties: found.Properties, Source: reader.Columns(), State: h.State,
+		Tables: state.Tables{Target: found.ID, State: h.Store.TableID()},
+	}
 	if err := decide.CheckSource(m.Model, f.Source); err != nil || !f.Exists() {
 		return f, reader, err
 	}
@@ -61,8 +67,26 @@ func (j Job) inspect(ctx context.Context, h source.Access, reading source.Readin
 		return f, nil, fault.New(fault.ErrModel, "Scope: in the target: %w", err)
 	}
 	rows := sqlb.Select{Items: []string{"1"}, From: m.SQL.Table(found.Table) + " AS t", Where: []string{scope.On("t")}}
-	f.Occupied, err = c.Exists(ctx, "inspect", rows.SQL(m.SQL.SQL))
+	if f.Occupied, err = c.Exists(ctx, "inspect", rows.SQL(m.SQL.SQL)); err == nil {
+		f.Replaced, err = m.replaced(ctx, c, f, rows)
+	}
 	return f, reader, err
+}
+
+// replaced reports whether the target is another table than the state was stored for.
+// The query is for its rows in the model's scope.
+func (m Model) replaced(ctx context.Context, c *conn.Conn, f decide.Facts, rows sqlb.Select) (bool, error) {
+	differs, mark := f.State.Tables.Replaced(f.Tables), f.State.Progress.Mark
+	if !differs || !f.Properties.IDVaries || mark.IsZero() {
+		return differs, nil
+	}
+	// A table that was only rebuilt still reaches the mark, and an older copy does not.
+	if atMark, err := m.SQL.Filter(watermark.Selection{Columns: []string{m.Cursor}, Ranges: watermark.Ranges{{From: mark}}}, f.Target.Columns); err == nil {
+		rows.Where = append(rows.Where, atMark.On("t"))
+		reaches, err := c.Exists(ctx, "inspect", rows.SQL(m.SQL.SQL))
+		return !reaches, err
+	}
+	return true, nil
 }
 
 // request returns what is asked of a commit that follows so many others.
@@ -72,8 +96,9 @@ func (j Job) request(work dialect.Table, commits int) decide.Request {
 }
 
 // begin inspects the tables and decides. The start has no selection yet.
-func (j Job) begin(ctx context.Context, h source.Access, reading source.Reading, out *outcome.Outcome) (in start, err error) {
+func (j Job) begin(ctx context.Context, h source.Access, reading source.Reading, lost races, out *outcome.Outcome) (in start, err error) {
 	m, r := j.Model, j.request(h.Session.Work(), out.Commits)
+	r.WasEmpty = lost.wasEmpty
 	if in.facts, in.source, err = j.inspect(ctx, h, reading); err != nil {
 		return in, err
 	}
@@ -141,7 +166,7 @@ func (j Job) selectorRun(f decide.Facts, d decide.Decision) watermark.Run {
 // startLoad settles the load that follows a position, unless the source has rows
 // to fetch first.
 func (j Job) startLoad(ctx context.Context, h source.Access, purpose source.Purpose, at position, out *outcome.Outcome) (start, source.Fetch, error) {
-	in, err := j.begin(ctx, h, source.Reading{Purpose: purpose, Fetched: at.fetched, Commits: out.Commits, Last: at.lastRead}, out)
+	in, err := j.begin(ctx, h, source.Reading{Purpose: purpose, Fetched: at.fetched, Commits: out.Commits, Last: at.lastRead}, at.races, out)
 	if err != nil {
 		return in, nil, err
 	}
@@ -154,7 +179,7 @@ func (j Job) startLoad(ctx context.Context, h source.Access, purpose source.Purp
 	if at.fetched { // a range that followed the clock would never be the one that was fetched
 		run.Now = j.Started
 	}
-	if queue.Len() == 0 || in.decision.Fresh() { // the target may be dropped between two commits
+	if queue.Len() == 0 || in.decision.Fresh() || in.decision.Anew { // the target may be dropped or replaced between two commits
 		var answers probe.Answers
 		if queue, answers, err = selector.Ask(ctx, run, in.prober, j.Model.Query != nil); err != nil || answers.Fetch != nil {
 			return in, answers.Fetch, err
@@ -175,5 +200,19 @@ func (j Job) startLoad(ctx context.Context, h source.Access, purpose source.Purp
 	in.guards = target.AdoptionGuards(in.decision, in.facts.State.Key)
 	in.survey, err = target.Inspect(ctx, h.Session.Conn, in.decision)
 	out.AddWarnings(in.survey.Warnings...)
-	return in, nil, err
+	lock := in.decision.Spec.Lock
+	if j.Model.AllowDropped && len(in.decision.Spec.Key) > 0 { // or a lost race would pass for a dropped write
+		lock = min(lock, strategy.LockKeys)
+	}
+	return in.holding(j.Model, lock, at.races), nil, err
+}
+
+// holding returns the start with its hold, given the least lock that will do.
+func (in start) holding(m Model, lock strategy.Lock, r races) start {
+	in.hold = hold.Choose(m.SQL, in.decision, hold.Request{
+		Lock: lock, Overtaken: r.lost,
+		Unique: in.survey.Unique, OtherUnique: in.survey.OtherUnique, Unlockable: in.facts.Properties.Unlockable,
+	})
+	in.decision.Load.Shared = in.hold.Shared
+	return in
 }

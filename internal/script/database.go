@@ -25,13 +25,18 @@ type database struct {
 	target dialect.Columns // none if it does not exist
 	index  []string
 
-	counts incremental.Counts // of the next batch
-	apart  []int64            // the replies to the next counts of target rows
+	counts   incremental.Counts // of the next batch
+	inserted int64              // by the last
+	apart    []int64            // the replies to the next counts of target rows
 }
 
 // reply answers by the step. Any other statement succeeds, and finds no rows.
 func (db *database) reply(x *Exchange) {
 	if x.Kind != Query {
+		// For any other number of rows, the run reads them back, and finds none amiss.
+		if x.Step == "write" {
+			x.Affected = db.inserted
+		}
 		return
 	}
 	table := db.model.Target
@@ -55,7 +60,7 @@ func (db *database) reply(x *Exchange) {
 	case x.Step == "tally":
 		// A strategy counts what it removes or closes only if its own conditions are met.
 		x.add(db.aggregate(x.SQL, 1)...)
-		db.counts = incremental.Counts{}
+		db.inserted, db.counts = db.counts.Inserted, incremental.Counts{}
 	case x.Step == "count" && len(db.apart) > 0:
 		x.add(db.apart[0])
 		db.apart = db.apart[1:]

@@ -29,9 +29,10 @@ type Exchange struct {
 	Kind      Kind
 	Step, SQL string
 
-	Columns dialect.Columns
-	Rows    [][]driver.Value
-	Err     error
+	Columns  dialect.Columns
+	Rows     [][]driver.Value
+	Affected int64
+	Err      error
 }
 
 // maxExchanges stops a run that waits for a reply which the script never gives.
@@ -90,7 +91,7 @@ func (r *recorder) QueryContext(ctx context.Context, query string, _ []driver.Na
 	return r.call(ctx, Query, query).rows()
 }
 
-func (x Exchange) result() (driver.Result, error) { return driver.RowsAffected(0), x.Err }
+func (x Exchange) result() (driver.Result, error) { return driver.RowsAffected(x.Affected), x.Err }
 func (x Exchange) rows() (driver.Rows, error)     { return &rows{x.Columns, x.Rows}, x.Err }
 
 type prepared struct{ call func(Kind) Exchange }

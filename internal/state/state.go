@@ -65,9 +65,24 @@ type Document struct {
 	Definition string    `json:"definition,omitempty"` // a digest of the source
 	Redefined  time.Time `json:"redefined,omitzero"`   // when it changed with no refresh
 
+	Tables Tables `json:"tables,omitzero"`
+
 	Runs   int64     `json:"runs,omitempty"` // that have finished
 	Recent []Figures `json:"recent,omitempty"`
 	Paging *Paging   `json:"paging,omitempty"`
+}
+
+// Tables has the engine's ids of a target and of the state's own table. An id is "" if it
+// is not known.
+type Tables struct {
+	Target string `json:"target,omitempty"`
+	State  string `json:"state,omitempty"`
+}
+
+// Replaced reports whether another table has taken the target's name since t was
+// stored. If the state's table is another too, both were restored or copied together.
+func (t Tables) Replaced(now Tables) bool {
+	return t.Target != "" && now.Target != "" && t.Target != now.Target && t.State == now.State
 }
 
 // Figures are the size of one run.
@@ -82,6 +97,7 @@ type Store struct {
 	q            hostsql.SQL
 	model, scope string
 	exists       bool
+	tableID      string
 
 	identityRequired bool // and Create has not yet seen to it
 }
@@ -91,8 +107,31 @@ func Open(ctx context.Context, s *commit.Session, model, scope string) (*Store, 
 	st := &Store{s: s, q: s.Conn.SQL, model: model, scope: scope}
 	// The state table is created last, so it stands for both.
 	table, err := catalog.Table(ctx, s.Conn, "find state", s.Target.Named(stateTable))
-	st.exists, st.identityRequired = len(table.Columns) > 0, table.IdentityRequired
+	st.exists, st.tableID, st.identityRequired = len(table.Columns) > 0, table.ID, table.IdentityRequired
 	return st, err
+}
+
+// TableID returns the engine's id of the state's table, as Open found it.
+func (st *Store) TableID() string { return st.tableID }
+
+// NoteTables stores a claimed document again, if the tables' ids have changed since. It
+// is for a commit that has created or altered a table, and needs a transaction.
+func (st *Store) NoteTables(ctx context.Context, claimed Document) error {
+	target, err := catalog.Table(ctx, st.s.Conn, "progress", st.s.Target)
+	if err != nil || target.ID == "" {
+		return err
+	}
+	own, err := catalog.Table(ctx, st.s.Conn, "progress", st.s.Target.Named(stateTable))
+	now := Tables{Target: target.ID, State: own.ID}
+	if err != nil || now == claimed.Tables {
+		return err
+	}
+	claimed.Tables = now
+	document, err := json.Marshal(claimed)
+	if err != nil {
+		return err
+	}
+	return st.s.Conn.Exec(ctx, "progress", st.sql(stateTable, `UPDATE %[1]s SET "document" = %[3]s WHERE "id" = %[2]s`, st.q.String(string(document))))
 }
 
 func (st *Store) target() string { return commit.Key(st.q, st.s.Target) }

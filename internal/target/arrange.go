@@ -6,6 +6,8 @@ import (
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/commit"
 	"github.com/incremental/incremental/internal/digest"
+	"github.com/incremental/incremental/internal/effect"
+	"github.com/incremental/incremental/internal/verify"
 	"github.com/incremental/incremental/strategy"
 )
 
@@ -89,12 +91,11 @@ func (t Tables) clear() []strategy.Step {
 	if !d.Fresh() {
 		return nil
 	}
-	tables := d.Sides()
-	if d.Occupied {
-		tables = slices.Insert(tables, 0, d.Load.Target)
-	}
 	var steps []strategy.Step
-	for _, table := range tables {
+	if d.Occupied {
+		steps = verify.Steps("clear", effect.Delete(t.SQL.SQL, d.Load.Target, d.Load.Scope))
+	}
+	for _, table := range d.Sides() {
 		steps = append(steps, strategy.Step{Name: "clear", SQL: t.SQL.Delete(table.Table, d.Load.Scope)})
 	}
 	return steps

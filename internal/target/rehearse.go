@@ -2,7 +2,9 @@ package target
 
 import (
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/effect"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/verify"
 	"github.com/incremental/incremental/strategy"
 )
 
@@ -33,20 +35,20 @@ func (t Tables) Rehearse(s strategy.Strategy, load strategy.Load, verdicts strat
 		}
 		return dialect.Target{Table: table, Columns: original.Columns}
 	}
-	publish := func(into dialect.Target, from dialect.Table, columns dialect.Columns) {
-		replace := dialect.Replace{Into: into, Where: load.Scope, From: q.Table(from), Columns: columns}
-		r.publish = append(r.publish, strategy.Steps("write", q.Replace(replace)...)...)
+	publish := func(into dialect.Target, from dialect.Table, columns dialect.Columns) dialect.Replace {
+		return dialect.Replace{Into: into, Where: load.Scope, From: q.Table(from), Columns: columns}
 	}
 
 	copies := load
 	copies.Target, copies.Sides = copyOf("target", load.Target), map[string]dialect.Target{}
 	r.Target = copies.Target.Table
-	publish(load.Target, r.Target, d.Create.Columns)
+	r.publish = verify.Steps("write", effect.Replace(q.SQL, publish(load.Target, r.Target, d.Create.Columns), effect.Size{}))
 	for _, side := range d.Storage.Sides {
 		original := load.Sides[side.Role]
 		copies.Sides[side.Role] = copyOf(side.Role, original)
 		// The order of its columns in the catalog is not known, so none is claimed.
-		publish(dialect.Target{Table: original.Table}, copies.Sides[side.Role].Table, original.Columns)
+		replace := publish(dialect.Target{Table: original.Table}, copies.Sides[side.Role].Table, original.Columns)
+		r.publish = append(r.publish, strategy.Steps("write", q.Replace(replace)...)...)
 	}
 	w, err := s.Write(copies, verdicts)
 	r.Steps = append(r.Steps, w.Steps...)

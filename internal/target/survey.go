@@ -11,20 +11,18 @@ import (
 	"github.com/incremental/incremental/internal/catalog"
 	"github.com/incremental/incremental/internal/conn"
 	"github.com/incremental/incremental/internal/decide"
-	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/internal/names"
 	"github.com/incremental/incremental/internal/outcome"
 	"github.com/incremental/incremental/strategy"
 )
 
 // Survey is what a load needs to know of an existing target beyond its columns. The
-// zero Survey suits a target that has no index, and that nobody else writes.
+// zero Survey suits a target that has no index.
 type Survey struct {
 	Indexed bool // an index leads to the few rows of a key
 	Unique  bool // one allows a key only one row
 
-	// Freeze keeps other writers off the target, so that row addresses stay valid.
-	Freeze []strategy.Step
+	OtherUnique []string // the names of the unique indexes that are not on the key
 
 	Identity Identity
 	Warnings []outcome.Warning
@@ -33,14 +31,6 @@ type Survey struct {
 	dropDependents, restoreDependents []string
 	dropIndexes                       []string
 	createIndexes                     []dialect.Index
-}
-
-// Freeze returns the step, if the engine has one, that keeps other writers off a table.
-func Freeze(q hostsql.SQL, t dialect.Table) []strategy.Step {
-	if statement := q.Freeze(t); statement != "" {
-		return strategy.Steps("lock", statement)
-	}
-	return nil
 }
 
 // Inspect surveys the target: for an index that finds rows or, before a fresh
@@ -56,7 +46,7 @@ func Inspect(ctx context.Context, c *conn.Conn, d decide.Decision) (s Survey, er
 	default:
 		s, err = inspectKey(ctx, c, d)
 	}
-	s.Identity, s.Freeze = identity, Freeze(c.SQL, d.Load.Target.Table)
+	s.Identity = identity
 	return s, err
 }
 
@@ -81,7 +71,11 @@ func inspectKey(ctx context.Context, c *conn.Conn, d decide.Decision) (s Survey,
 			}
 			prefix = append(prefix, dialect.Column{Name: name})
 		}
-		s.Unique = s.Unique || index.Unique && len(prefix) == len(index.Columns)
+		if onKey := len(prefix) == len(index.Columns); index.Unique && onKey {
+			s.Unique = true
+		} else if index.Unique {
+			s.OtherUnique = append(s.OtherUnique, index.Name)
+		}
 		s.Indexed = s.Indexed || s.Unique || len(key.Without(scope, prefix)) == 0
 	}
 	if !s.Indexed && d.Spec.Unit != strategy.WholeTable {

@@ -52,7 +52,7 @@ func (w Windows) Check(ctx context.Context, c *conn.Conn, table dialect.Table) (
 	if err != nil {
 		return Report{}, err
 	}
-	t, err := w.resolve(c.SQL, found)
+	t, err := w.resolve(c.SQL, found.Target)
 	if err != nil {
 		return Report{}, err
 	}

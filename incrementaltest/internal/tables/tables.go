@@ -60,7 +60,7 @@ func InSession(ctx context.Context, db *sql.DB, q hostsql.SQL, table dialect.Tab
 	if err != nil {
 		return err
 	}
-	if err := work(s, found); err != nil {
+	if err := work(s, found.Target); err != nil {
 		return err
 	}
 	return s.Finish(ctx)

@@ -126,13 +126,13 @@ WHERE n = 0 AND EXISTS (SELECT 1 FROM `mart`.`loans` AS t WHERE NOT COALESCE(t.`
 BEGIN TRANSACTION;
 MERGE INTO `mart`.`loans` AS t
 USING (SELECT * FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s WHERE ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1 OR s._inc_verdict = 'inserted' AND s._inc_found = 0)) AS s
-ON t.`id` = s.`id`
+ON t.`id` = s.`id` AND (s._inc_found = 0 OR NOT COALESCE(s.`rev` < t.`rev`, FALSE))
 WHEN MATCHED AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1 THEN UPDATE SET `rev` = s.`rev`, `day` = s.`day`, `op` = s.`op`, `gone` = FALSE
 WHEN NOT MATCHED AND s._inc_verdict = 'inserted' AND s._inc_found = 0 THEN INSERT (`id`, `day`, `rev`, `op`, `gone`) VALUES (s.`id`, s.`day`, s.`rev`, s.`op`, FALSE);
 MERGE INTO `mart`.`loans` AS t
-USING (SELECT * FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_found = 1 AND s._inc_tombstone <> 2) AS s
-ON t.`id` = s.`id`
-WHEN MATCHED AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_found = 1 AND s._inc_tombstone <> 2 THEN UPDATE SET `rev` = s.`rev`, `gone` = TRUE;
+USING (SELECT * FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_found = 1 AND (s._inc_verdict = 'deleted' OR s._inc_tombstone <> 2)) AS s
+ON t.`id` = s.`id` AND (s._inc_found = 0 OR NOT COALESCE(s.`rev` < t.`rev`, FALSE))
+WHEN MATCHED AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_found = 1 AND (s._inc_verdict = 'deleted' OR s._inc_tombstone <> 2) THEN UPDATE SET `rev` = s.`rev`, `gone` = TRUE;
 MERGE INTO `mart`.`_incremental_tombstones_loans_98321edb` AS t
 USING (SELECT * FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s WHERE ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_tombstone <> 0 OR s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 1 OR s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 0)) AS s
 ON t.`id` = s.`id`

@@ -133,7 +133,7 @@ WHERE s._inc_verdict = 'inserted' AND s._inc_found = 0;
 UPDATE "mart"."loans" AS t
 SET "rev" = s."rev", "gone" = TRUE
 FROM "temp"."_incremental_work_verdicts" AS s
-WHERE t."id" = s."id" AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_found = 1 AND s._inc_tombstone <> 2;
+WHERE t."id" = s."id" AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_found = 1 AND (s._inc_verdict = 'deleted' OR s._inc_tombstone <> 2);
 DELETE FROM "mart"."_incremental_tombstones_loans_98321edb" AS t
 USING "temp"."_incremental_work_verdicts" AS s
 WHERE t."id" = s."id" AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_tombstone <> 0;

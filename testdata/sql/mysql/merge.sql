@@ -107,9 +107,9 @@ WHERE s._inc_verdict = 'rejected'
 
 -- write
 DELETE `mart`.`loans` FROM `mart`.`loans`
-JOIN `mart`.`_incremental_work_verdicts` AS s ON `mart`.`loans`.`id` = s.`id` AND s._inc_verdict = 'deleted';
+JOIN `mart`.`_incremental_work_verdicts` AS s ON `mart`.`loans`.`id` = s.`id` AND NOT COALESCE((s.`rev` < `mart`.`loans`.`rev` OR s.`rev` = `mart`.`loans`.`rev`), FALSE) AND s._inc_verdict = 'deleted';
 UPDATE `mart`.`loans` AS t
-JOIN `mart`.`_incremental_work_verdicts` AS s ON t.`id` = s.`id` AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1
+JOIN `mart`.`_incremental_work_verdicts` AS s ON t.`id` = s.`id` AND NOT COALESCE((s.`rev` < t.`rev` OR s.`rev` = t.`rev`), FALSE) AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1
 SET t.`rev` = s.`rev`, t.`day` = s.`day`, t.`op` = s.`op`;
 INSERT INTO `mart`.`loans` (`id`, `day`, `rev`, `op`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`

@@ -126,14 +126,14 @@ WHERE n = 0 AND EXISTS (SELECT 1 FROM `mart`.`loans` AS t WHERE NOT COALESCE(t.`
 
 -- write
 UPDATE `mart`.`loans` AS t
-JOIN `mart`.`_incremental_work_verdicts` AS s ON t.`id` = s.`id` AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1
+JOIN `mart`.`_incremental_work_verdicts` AS s ON t.`id` = s.`id` AND NOT COALESCE(s.`rev` < t.`rev`, FALSE) AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1
 SET t.`rev` = s.`rev`, t.`day` = s.`day`, t.`op` = s.`op`, t.`gone` = CASE WHEN FALSE THEN 1 ELSE 0 END;
 INSERT INTO `mart`.`loans` (`id`, `day`, `rev`, `op`, `gone`)
 SELECT s.`id`, s.`day`, s.`rev`, s.`op`, CASE WHEN FALSE THEN 1 ELSE 0 END
 FROM `mart`.`_incremental_work_verdicts` AS s
 WHERE s._inc_verdict = 'inserted' AND s._inc_found = 0;
 UPDATE `mart`.`loans` AS t
-JOIN `mart`.`_incremental_work_verdicts` AS s ON t.`id` = s.`id` AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_found = 1 AND s._inc_tombstone <> 2
+JOIN `mart`.`_incremental_work_verdicts` AS s ON t.`id` = s.`id` AND NOT COALESCE(s.`rev` < t.`rev`, FALSE) AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_found = 1 AND (s._inc_verdict = 'deleted' OR s._inc_tombstone <> 2)
 SET t.`rev` = s.`rev`, t.`gone` = CASE WHEN TRUE THEN 1 ELSE 0 END;
 DELETE `mart`.`_incremental_tombstones_loans_98321edb` FROM `mart`.`_incremental_tombstones_loans_98321edb`
 JOIN `mart`.`_incremental_work_verdicts` AS s ON `mart`.`_incremental_tombstones_loans_98321edb`.`id` = s.`id` AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_tombstone <> 0;

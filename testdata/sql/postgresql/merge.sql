@@ -113,11 +113,11 @@ HAVING COUNT(*) > 0;
 -- write
 DELETE FROM "mart"."loans" AS t
 USING "pg_temp"."_incremental_work_verdicts" AS s
-WHERE t."id" = s."id" AND s._inc_verdict = 'deleted';
+WHERE t."id" = s."id" AND NOT COALESCE((s."rev" < t."rev" OR s."rev" = t."rev"), FALSE) AND s._inc_verdict = 'deleted';
 UPDATE "mart"."loans" AS t
 SET "rev" = s."rev", "day" = s."day", "op" = s."op"
 FROM "pg_temp"."_incremental_work_verdicts" AS s
-WHERE t."id" = s."id" AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1;
+WHERE t."id" = s."id" AND NOT COALESCE((s."rev" < t."rev" OR s."rev" = t."rev"), FALSE) AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1;
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op")
 SELECT s."id", s."day", s."rev", s."op"
 FROM "pg_temp"."_incremental_work_verdicts" AS s

@@ -133,7 +133,7 @@ HAVING COUNT(*) > 0;
 UPDATE "mart"."loans" AS t
 SET "rev" = s."rev", "day" = s."day", "op" = s."op", "gone" = FALSE
 FROM "pg_temp"."_incremental_work_verdicts" AS s
-WHERE t."id" = s."id" AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1;
+WHERE t."id" = s."id" AND NOT COALESCE(s."rev" < t."rev", FALSE) AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1;
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op", "gone")
 SELECT s."id", s."day", s."rev", s."op", FALSE
 FROM "pg_temp"."_incremental_work_verdicts" AS s
@@ -141,7 +141,7 @@ WHERE s._inc_verdict = 'inserted' AND s._inc_found = 0;
 UPDATE "mart"."loans" AS t
 SET "rev" = s."rev", "gone" = TRUE
 FROM "pg_temp"."_incremental_work_verdicts" AS s
-WHERE t."id" = s."id" AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_found = 1 AND s._inc_tombstone <> 2;
+WHERE t."id" = s."id" AND NOT COALESCE(s."rev" < t."rev", FALSE) AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_found = 1 AND (s._inc_verdict = 'deleted' OR s._inc_tombstone <> 2);
 DELETE FROM "mart"."_incremental_tombstones_loans_98321edb" AS t
 USING "pg_temp"."_incremental_work_verdicts" AS s
 WHERE t."id" = s."id" AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_tombstone <> 0;

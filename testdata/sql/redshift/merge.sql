@@ -103,11 +103,11 @@ WHERE s._inc_verdict = 'rejected'
 -- write
 DELETE FROM "mart"."loans"
 USING "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s
-WHERE "mart"."loans"."id" = s."id" AND s._inc_verdict = 'deleted';
+WHERE "mart"."loans"."id" = s."id" AND NOT COALESCE((s."rev" < "mart"."loans"."rev" OR s."rev" = "mart"."loans"."rev"), FALSE) AND s._inc_verdict = 'deleted';
 UPDATE "mart"."loans" AS t
 SET "rev" = s."rev", "day" = s."day", "op" = s."op"
 FROM "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s
-WHERE t."id" = s."id" AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1;
+WHERE t."id" = s."id" AND NOT COALESCE((s."rev" < t."rev" OR s."rev" = t."rev"), FALSE) AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1;
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op")
 SELECT s."id", s."day", s."rev", s."op"
 FROM "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s

@@ -123,7 +123,7 @@ WHERE n = 0 AND EXISTS (SELECT 1 FROM "mart"."loans" AS t WHERE NOT COALESCE(t."
 UPDATE "mart"."loans" AS t
 SET "rev" = s."rev", "day" = s."day", "op" = s."op", "gone" = FALSE
 FROM "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s
-WHERE t."id" = s."id" AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1;
+WHERE t."id" = s."id" AND NOT COALESCE(s."rev" < t."rev", FALSE) AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1;
 INSERT INTO "mart"."loans" ("id", "day", "rev", "op", "gone")
 SELECT s."id", s."day", s."rev", s."op", FALSE
 FROM "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s
@@ -131,7 +131,7 @@ WHERE s._inc_verdict = 'inserted' AND s._inc_found = 0;
 UPDATE "mart"."loans" AS t
 SET "rev" = s."rev", "gone" = TRUE
 FROM "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s
-WHERE t."id" = s."id" AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_found = 1 AND s._inc_tombstone <> 2;
+WHERE t."id" = s."id" AND NOT COALESCE(s."rev" < t."rev", FALSE) AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_found = 1 AND (s._inc_verdict = 'deleted' OR s._inc_tombstone <> 2);
 DELETE FROM "mart"."_incremental_tombstones_loans_98321edb"
 USING "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s
 WHERE "mart"."_incremental_tombstones_loans_98321edb"."id" = s."id" AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_tombstone <> 0;

@@ -103,7 +103,7 @@ WHERE s._inc_verdict = 'rejected'
 -- write
 MERGE INTO "MART"."LOANS" AS t
 USING (SELECT * FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_VERDICTS" AS s WHERE (s._inc_verdict = 'deleted' OR (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1 OR s._inc_verdict = 'inserted' AND s._inc_found = 0)) AS s
-ON t."id" = s."id"
+ON t."id" = s."id" AND (s._inc_found = 0 OR NOT COALESCE((s."rev" < t."rev" OR s."rev" = t."rev"), FALSE))
 WHEN MATCHED AND s._inc_verdict = 'deleted' THEN DELETE
 WHEN MATCHED AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1 THEN UPDATE SET "rev" = s."rev", "day" = s."day", "op" = s."op"
 WHEN NOT MATCHED AND s._inc_verdict = 'inserted' AND s._inc_found = 0 THEN INSERT ("id", "day", "rev", "op") VALUES (s."id", s."day", s."rev", s."op");

@@ -122,13 +122,13 @@ WHERE n = 0 AND EXISTS (SELECT 1 FROM "MART"."LOANS" AS t WHERE NOT COALESCE(t."
 -- write
 MERGE INTO "MART"."LOANS" AS t
 USING (SELECT * FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_VERDICTS" AS s WHERE ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1 OR s._inc_verdict = 'inserted' AND s._inc_found = 0)) AS s
-ON t."id" = s."id"
+ON t."id" = s."id" AND (s._inc_found = 0 OR NOT COALESCE(s."rev" < t."rev", FALSE))
 WHEN MATCHED AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1 THEN UPDATE SET "rev" = s."rev", "day" = s."day", "op" = s."op", "GONE" = FALSE
 WHEN NOT MATCHED AND s._inc_verdict = 'inserted' AND s._inc_found = 0 THEN INSERT ("id", "day", "rev", "op", "GONE") VALUES (s."id", s."day", s."rev", s."op", FALSE);
 MERGE INTO "MART"."LOANS" AS t
-USING (SELECT * FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_VERDICTS" AS s WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_found = 1 AND s._inc_tombstone <> 2) AS s
-ON t."id" = s."id"
-WHEN MATCHED AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_found = 1 AND s._inc_tombstone <> 2 THEN UPDATE SET "rev" = s."rev", "GONE" = TRUE;
+USING (SELECT * FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_VERDICTS" AS s WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_found = 1 AND (s._inc_verdict = 'deleted' OR s._inc_tombstone <> 2)) AS s
+ON t."id" = s."id" AND (s._inc_found = 0 OR NOT COALESCE(s."rev" < t."rev", FALSE))
+WHEN MATCHED AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_found = 1 AND (s._inc_verdict = 'deleted' OR s._inc_tombstone <> 2) THEN UPDATE SET "rev" = s."rev", "GONE" = TRUE;
 MERGE INTO "MART"."_INCREMENTAL_TOMBSTONES_LOANS_480CA6D6" AS t
 USING (SELECT * FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_VERDICTS" AS s WHERE ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_tombstone <> 0 OR s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 1 OR s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 0)) AS s
 ON t."id" = s."id"

@@ -105,7 +105,7 @@ HAVING COUNT(*) > 0;
 -- write
 MERGE INTO "mart"."loans" AS t
 USING (SELECT * FROM "mart"."_incremental_work_877937fc36a6a700_verdicts" AS s WHERE (s._inc_verdict = 'deleted' OR (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1 OR s._inc_verdict = 'inserted' AND s._inc_found = 0)) AS s
-ON t."id" = s."id"
+ON t."id" = s."id" AND (s._inc_found = 0 OR NOT COALESCE((s."rev" < t."rev" OR s."rev" = t."rev"), FALSE))
 WHEN MATCHED AND s._inc_verdict = 'deleted' THEN DELETE
 WHEN MATCHED AND (s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') AND s._inc_found = 1 THEN UPDATE SET "rev" = s."rev", "day" = s."day", "op" = s."op"
 WHEN NOT MATCHED AND s._inc_verdict = 'inserted' AND s._inc_found = 0 THEN INSERT ("id", "day", "rev", "op") VALUES (s."id", s."day", s."rev", s."op");

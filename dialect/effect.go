@@ -1,0 +1,31 @@
+package dialect
+
+// Action is what a statement does to rows.
+type Action int
+
+// The actions.
+const (
+	Inserts Action = iota
+	Updates
+	Deletes
+)
+
+// Effect is what a statement must do to some rows of a table. A host compares it with
+// the number of rows that the driver reports. If that differs or cannot be trusted, the
+// host reads the rows back.
+type Effect struct {
+	Table  Table
+	Action Action
+
+	// Rows is how many rows there are. If Count is set, it is a query for that number,
+	// which must be right before the statement runs.
+	Rows  int64
+	Count string
+
+	// Stored is a query on Table. After an insert or an update, it has one row for each
+	// that was written. Before a delete it has the rows to delete, and afterwards none.
+	Stored string
+
+	// Cumulative says that Stored also has rows from before an insert.
+	Cumulative bool
+}

@@ -1,0 +1,96 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/commit"
+	"github.com/incremental/incremental/internal/conn"
+	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/hold"
+	"github.com/incremental/incremental/internal/outcome"
+	"github.com/incremental/incremental/internal/state"
+	"github.com/incremental/incremental/internal/verify"
+	"github.com/incremental/incremental/strategy"
+)
+
+// commit writes, verifies and commits the changes.
+func (x live) commit(ctx context.Context, in start, c changes) error {
+	db := x.Session.Conn
+	if c.rows > 0 { // or else the next run will notice
+		if err := x.Session.Latest(ctx, func(db *conn.Conn) error { return hold.CheckOccupied(ctx, db, in.decision) }); err != nil {
+			return err
+		}
+	}
+	e, err := c.entry(ctx, db)
+	if err != nil {
+		return err
+	}
+	c.Writes = slices.Concat(c.Writes, x.Store.Forget(e.forget))
+	change := commit.Change{WriteSet: c.WriteSet, Check: func(ctx context.Context) error { return x.assert(ctx, c.checks.After...) }}
+	if change.Claim, err = x.Store.Claim(e.state); err != nil {
+		return err
+	}
+	v := verify.Verifier{
+		Target: in.facts.Target.Table, Properties: in.facts.Properties, Counted: c.counted,
+		Recount: in.hold.Recount, Contested: in.hold.Contested, Lenient: x.allowDropped,
+	}
+	if db.SQL.Traits.Commit == dialect.InTransaction {
+		change.Writes, change.Write = nil, func(ctx context.Context) error { return x.write(ctx, v, c, e.state.Document) }
+	} else if change.Missed, err = v.Ahead(ctx, db, c.Writes); err != nil {
+		return err
+	}
+	if e.rows != "" {
+		change.After = []strategy.Step{x.Store.NoteRows(e.rows)}
+	}
+	committed := func() outcome.Outcome {
+		o := *x.out
+		o.Commits, o.Mark = o.Commits+1, e.state.Progress.Mark
+		return o
+	}
+	if e.history != nil {
+		change.Record = func() []strategy.Step { return e.history(x.Store, committed()) }
+	}
+
+	switch err := x.Session.Commit(ctx, change); {
+	case err == nil:
+		*x.out = committed()
+		return nil
+	case !errors.Is(err, commit.ErrMissed):
+		return in.hold.Blame(err)
+	case errors.Is(err, fault.ErrUnknownCommit): // the other writes stand
+		return fault.New(fault.ErrUnknownCommit, "the progress was not stored: %w", verify.Dropped(commit.ErrMissed.Error()))
+	case in.hold.Contested:
+		return fault.New(fault.ErrOvertaken, "%w", err)
+	default:
+		return verify.Dropped(err.Error())
+	}
+}
+
+// write makes the changes in a transaction, in which a document has been claimed.
+func (x live) write(ctx context.Context, v verify.Verifier, c changes, claimed state.Document) error {
+	db := x.Session.Conn
+	run := func(steps []strategy.Step) error {
+		warnings, err := v.Run(ctx, db, steps...)
+		x.out.AddWarnings(warnings...)
+		return err
+	}
+	if err := run(c.Writes); err != nil {
+		return err
+	}
+	if c.differences != nil {
+		order, err := c.differences.Order(ctx, db)
+		if err != nil {
+			return err
+		}
+		if err := order.Explain(run(append(c.differences.Write(order), c.indexes...))); err != nil {
+			return err
+		}
+	}
+	if !c.altersTables {
+		return nil
+	}
+	return x.Store.NoteTables(ctx, claimed)
+}
