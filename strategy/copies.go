@@ -43,13 +43,13 @@ func writeCopies(l Load, s Summary) (Writes, error) {
 	if err := checkVerdicts(s); err != nil {
 		return Writes{}, err
 	}
-	q, rows := l.SQL, s.Rows(revision.Inserted)
+	q, rows, empty := l.SQL, s.Rows(revision.Inserted), l.Fresh
 	part := dialect.Replace{Into: l.Target, Where: l.Scope, From: rows}
-	if read, err := l.selected(); err == nil { // if the target lacks those columns, all of the scope is counted
+	if read, err := l.selected(); err == nil && !empty { // if the target lacks those columns, all of the scope is counted
 		part.Where = read
 	}
 	writes := func(insert string) Writes {
-		return Writes{Steps: verified("write", effect.Append(q, insert, part, s.size(Is(revision.Inserted))))}
+		return Writes{Steps: verified("write", effect.Append(q, insert, part, s.size(Is(revision.Inserted)), empty))}
 	}
 	if q.Traits.Commit != dialect.ByStatement {
 		return writes(q.Insert(l.Target.Table, l.Stored, rows)), nil

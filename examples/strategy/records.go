@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/revision"
@@ -78,14 +79,28 @@ FROM %[12]s AS s
 	return strategy.Classification{Steps: []strategy.Step{step}, Verdicts: verdicts}, nil
 }
 
-// Write acts on the verdicts. The dialect spells the merge for its engine.
+// Write acts on the verdicts. The dialect spells each change for its engine. The runner
+// fails unless the target then has as many of the rows as an Effect says.
 func (r Records) Write(l strategy.Load, s strategy.Summary) (strategy.Writes, error) {
-	key, _, err := r.columns(l)
+	key, score, err := r.columns(l)
+	if err != nil {
+		return strategy.Writes{}, err
+	}
 	q := l.SQL
-	return strategy.Writes{Steps: strategy.Steps("write", q.Merge(dialect.Merge{
-		Into: l.Target, From: s.Verdicts,
-		On:     l.Scope.And(func(t string) string { return q.Match(t, "s", key, false) }),
-		Update: strategy.Is(revision.Updated), Set: q.Assign(l.Stored.Without(key)),
-		Insert: strategy.Is(revision.Inserted), Values: q.Assign(l.Stored),
-	})...)}, err
+	on := l.Scope.And(func(t string) string { return q.Match(t, "s", key, false) })
+	write := func(action dialect.Action, v revision.Verdict, m dialect.Merge) []strategy.Step {
+		m.Into, m.From, m.On = l.Target, s.Verdicts, on
+		steps := strategy.Steps("write", q.Merge(m)...)
+		steps[len(steps)-1].Effects = []dialect.Effect{{
+			Table: l.Target.Table, Action: action,
+			Count: fmt.Sprintf("SELECT COUNT(*) FROM %s AS s", s.Rows(v)),
+			Stored: fmt.Sprintf("SELECT t.* FROM %s AS s JOIN %s AS t ON %s AND %s",
+				s.Rows(v), q.Table(l.Target.Table), on("t"), q.Match("t", "s", dialect.Columns{score}, false)),
+		}}
+		return steps
+	}
+	return strategy.Writes{Steps: slices.Concat(
+		write(dialect.Updates, revision.Updated, dialect.Merge{Update: strategy.Is(revision.Updated), Set: q.Assign(l.Stored.Without(key))}),
+		write(dialect.Inserts, revision.Inserted, dialect.Merge{Insert: strategy.Is(revision.Inserted), Values: q.Assign(l.Stored)}),
+	)}, nil
 }

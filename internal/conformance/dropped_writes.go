@@ -44,10 +44,13 @@ func droppedWriteFailsTheRun(e *env) {
 		}
 		m := c.start(e)
 		e.load(m)
-		restore := checkpoint(e)
-		c.advance(e)
 		spec, err := m.Strategy.Spec()
 		e.check(err)
+		if spec.Unit != strategy.EachRow { // where one statement replaces rows, only their number can show that it did not
+			e.exec("DELETE FROM {t} WHERE id = 3")
+		}
+		restore := checkpoint(e)
+		c.advance(e)
 
 		for nth := 1; ; nth++ {
 			var dropped string

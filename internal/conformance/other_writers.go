@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"context"
+	"database/sql"
 	"iter"
 	"sync"
 	"time"
@@ -56,7 +57,7 @@ func loadBeside(e *env, m incremental.Model, inTx bool, statement string) {
 	run := runner.Run
 	if inTx {
 		run = func(ctx context.Context, m incremental.Model, _ ...incremental.Option) (incremental.Report, error) {
-			tx, err := e.db.BeginTx(ctx, nil)
+			tx, err := e.db.BeginTx(ctx, &sql.TxOptions{Isolation: e.q.Traits.Isolation})
 			e.check(err)
 			report, err := runner.RunTx(ctx, tx, m)
 			e.check(tx.Commit())

@@ -4,8 +4,10 @@ import (
 	"time"
 
 	"github.com/incremental/incremental"
+	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/catalog"
 	"github.com/incremental/incremental/internal/conn"
+	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
 )
 
@@ -28,14 +30,18 @@ func backUp(e *env, table string) (swap func()) {
 	if id(table) == "" {
 		e.Skip("the engine's tables have no id")
 	}
-	for {
-		e.exec("CREATE TABLE {copy_of_" + table + "} AS SELECT * FROM {" + table + "}")
-		if id("copy_of_"+table) != id(table) {
-			break
+	copied := dialect.Create{Table: e.table("copy_of_" + table), Columns: e.columns(table)}
+	create := func() {
+		for _, statement := range e.q.Create(copied) {
+			e.execRaw(statement)
 		}
-		e.exec("DROP TABLE {copy_of_" + table + "}")
-		time.Sleep(time.Second / 4) // the id is the second of its creation
 	}
+	if create(); id(copied.Table.Name) == id(table) { // the id is the second of its creation
+		e.exec("DROP TABLE {copy_of_" + table + "}")
+		time.Sleep(time.Second)
+		create()
+	}
+	e.exec("INSERT INTO {copy_of_" + table + "} SELECT * FROM {" + table + "}")
 	return func() {
 		e.exec("DROP TABLE {" + table + "}")
 		if !accepts(e, "RENAME TABLE {copy_of_"+table+"} TO {"+table+"}") {
@@ -71,6 +77,9 @@ func replacedTargetConvergesUnderEveryStrategy(e *env) {
 		c.advance(e)
 		e.load(m)
 		want := e.rows("t")
+		if _, ok := c.strategy.(strategy.TimeInterval); ok { // it replaces all that it reads, which is now everything
+			want = e.rows("s", e.columns("t").Names()...)
+		}
 		swap()
 		e.load(m)
 		equal(e, "the rows", e.rows("t"), want)

@@ -42,6 +42,14 @@ func scenarios() []scenario {
 		model{Strategy: strategy.Merge{Key: id, Revision: rev, Tombstone: hard}, Select: arrivals, Omit: arrival},
 		rules{Strategy: simulation.Latest{}, Selector: simulation.Arrivals, NullKeys: true},
 	}, {
+		"MergeBesideAnotherWriter",
+		model{Strategy: strategy.Merge{Key: id, Revision: rev, Tombstone: hard}, Select: arrivals, Omit: arrival},
+		rules{Strategy: simulation.Latest{}, Selector: simulation.Arrivals, OtherWriter: true},
+	}, {
+		"AppendBesideAnotherWriter",
+		model{Strategy: strategy.Append{Key: []string{"id", "rev"}}, Select: arrivals, Omit: arrival},
+		rules{Strategy: simulation.EveryRevision{}, Selector: simulation.Arrivals, OtherWriter: true},
+	}, {
 		"MergeSoftDelete",
 		model{Strategy: strategy.Merge{Key: id, Revision: rev, Tombstone: soft}, Select: arrivals, Omit: arrival},
 		rules{Strategy: simulation.Latest{Soft: true}, Selector: simulation.Arrivals},
@@ -99,6 +107,9 @@ func simulationTests() (tests []test) {
 }
 
 func (s scenario) agreesWithTheSimulation(e *env) {
+	if s.rules.OtherWriter && !e.q.Traits.Indexes {
+		e.Skip("nothing keeps the other writer from doubling a key")
+	}
 	loads := loadsInAStory
 	switch {
 	case e.slow():

@@ -34,7 +34,7 @@ type replayer struct {
 	*env
 	scenario
 	faulty *interrupt.DB
-	tally  struct{ Loads, Runs, Overlapping, Cancelled, Faulted, CountsChecked int }
+	tally  struct{ Loads, Runs, Overlapping, Cancelled, Faulted, Shared, CountsChecked int }
 
 	world   *simulation.World
 	source  dialect.Columns
@@ -88,17 +88,22 @@ func (p *replayer) applyIncident(i simulation.Incident) {
 	}
 }
 
+// sourceRow returns a row's values in the order of the source's columns.
+func sourceRow(r simulation.Row) row {
+	values := row{r.ID, r.Rev, r.N, r.Seq, storyDay(r.Day).Format(time.DateOnly), storyTime(r.Rev).Format(time.DateTime), nil, -r.Rev}
+	if r.ID == 0 {
+		values[0] = nil
+	}
+	if r.Deleted {
+		values[6] = "D"
+	}
+	return values
+}
+
 func (p *replayer) writeSource() {
 	asRows := func(from []simulation.Row) (rows []row) {
 		for _, r := range from {
-			values := row{r.ID, r.Rev, r.N, r.Seq, storyDay(r.Day).Format(time.DateOnly), storyTime(r.Rev).Format(time.DateTime), nil, -r.Rev}
-			if r.ID == 0 {
-				values[0] = nil
-			}
-			if r.Deleted {
-				values[6] = "D"
-			}
-			rows = append(rows, values)
+			rows = append(rows, sourceRow(r))
 		}
 		return rows
 	}
@@ -153,6 +158,9 @@ func (p *replayer) options(l simulation.Load) []incremental.Option {
 func (p *replayer) perform(l simulation.Load) error {
 	if l.Rivals > 0 {
 		return p.overlap(l)
+	}
+	if r, ok := p.world.OthersRow(l); ok {
+		return p.runBesideWriter(l, r)
 	}
 	m, options := p.currentModel(), append(p.options(l), incremental.RunID(fmt.Sprint("run-", p.tally.Loads)))
 	report, err := p.runWithFault(l, m, options)

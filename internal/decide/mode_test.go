@@ -52,6 +52,8 @@ func noState(s *situation)    { s.State.Columns, s.State.HasRows = nil, false }
 func leftEmpty(s *situation)  { s.Occupied, s.State.HasRows = false, false }
 func markSet(s *situation)    { s.State.Progress.Mark = watermark.Int(7) }
 func markReset(s *situation)  { s.State.Selector = "HighWater on id" }
+func replaced(s *situation)   { s.Replaced = true }
+func wasEmpty(s *situation)   { s.WasEmpty = true }
 func shared(s *situation)     { s.Others = []state.Other{{Name: "other"}} }
 func refresh(s *situation)    { s.Refresh = true }
 func window(s *situation)     { s.Window = true }
@@ -91,6 +93,10 @@ func TestModeFollowsFromTheFacts(t *testing.T) {
 		{"rows and a mark", changes{noState, markSet}, decide.Incremental, "where its mark was set", false},
 		{"rows and a mark that was reset", changes{noState, markReset}, decide.Incremental, "where its mark was set", false},
 		{"another model's rows", changes{noState, shared}, decide.Incremental, "is shared", false},
+
+		{"replaced", changes{replaced}, decide.Incremental, "was replaced", false},
+		{"replaced by an empty table", changes{replaced, noRows}, decide.Initial, "was emptied", false},
+		{"filled by another writer", changes{noState, wasEmpty}, decide.Incremental, "another writer filled", false},
 
 		{"a refresh", changes{refresh}, decide.FullRefresh, "was asked for", false},
 		{"a refresh of an empty table", changes{refresh, noRows}, decide.FullRefresh, "was asked for", false},

@@ -62,10 +62,11 @@ func Fill(q dialect.SQL, r dialect.Replace, size Size) []Statement {
 	return last([]string{q.Insert(r.Into.Table, r.Columns, r.From)}, filled(q, r, size))
 }
 
-// Append makes a statement that adds r's rows to those that its part has already.
-func Append(q dialect.SQL, statement string, r dialect.Replace, size Size) []Statement {
+// Append makes a statement that adds r's rows to its part, which may have rows already
+// unless it is known to be empty.
+func Append(q dialect.SQL, statement string, r dialect.Replace, size Size, empty bool) []Statement {
 	e := filled(q, r, size)
-	e.Cumulative = true
+	e.Cumulative = !empty
 	return last([]string{statement}, e)
 }
 

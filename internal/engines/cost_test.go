@@ -44,10 +44,10 @@ func TestPostgresWorkFollowsTheBatch(t *testing.T) {
 	}{
 		"Merge":        {merge, 23, updates + inserts},
 		"Tombstones":   {deleting, 24, updates + inserts},
-		"NullSafe":     {nullSafe, 26, updates + inserts},
+		"NullSafe":     {nullSafe, 27, updates + inserts},
 		"Append":       {strategy.Append{}, 25, updates + inserts},
 		"DeleteInsert": {strategy.DeleteInsert{Key: key}, 23, 2*updates + inserts},
-		"TimeInterval": {strategy.TimeInterval{Column: "seq"}, 25, 2*unchanged + updates + inserts},
+		"TimeInterval": {strategy.TimeInterval{Column: "seq"}, 26, 2*unchanged + updates + inserts},
 		"SCD2":         {strategy.SCD2{Key: key, Time: "seq"}, 33, 2*updates + inserts},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -64,7 +64,7 @@ func TestDatabricks(t *testing.T) {
 var (
 	quickSuite = regexp.MustCompile(`^(Merge/(DeletesFollowRevisionOrder|FilterCannotDuplicateAKey|QuarantineTakesEachRowOnce)` +
 		`|Engine/(InterruptedRunIsMadeGood|OverlappingRunsActAsOne)(/InsertOverwrite)?|Engine/AwkwardNamesAndValuesStayText` +
-		`|Operations/(TypesWidenAndNeverNarrow|ForeignTableIsAdopted)|Embedding/StructFieldsOfEveryKindLoad|Compile/Planned.*)$`)
+		`|Operations/(TypesWidenAndNeverNarrow|ForeignTableIsAdopted|DroppedWrite.*)|Embedding/StructFieldsOfEveryKindLoad|Compile/Planned.*)$`)
 	quickestSuite = regexp.MustCompile(`^Merge/(StaleRevisionLoses|DeletesFollowRevisionOrder)$`)
 )
 

@@ -49,7 +49,7 @@ func (w *Window) String() string { return fmt.Sprintf("[%d, %d)", w.From, w.To) 
 
 func (w *Window) has(n int) bool { return w.From <= n && n < w.To }
 
-// Load runs the model. At most one of Rivals, CancelAt and Fault is set.
+// Load runs the model. At most one of Rivals, CancelAt, Fault and WriterAt is set.
 type Load struct {
 	Refresh bool
 	Window  *Window
@@ -57,6 +57,11 @@ type Load struct {
 	Rivals   int // further runs that start at the same moment
 	CancelAt int // the step, from 1, at which the context ends
 	Fault    interrupt.Fault
+
+	// At the step WriterAt, from 1, another program stores a change straight in the
+	// target. The source has that change after the load, if not before.
+	WriterAt int
+	Written  Change
 }
 
 func (l Load) String() string {
@@ -71,6 +76,7 @@ func (l Load) String() string {
 	add(l.Rivals > 0, "with %d more at once", l.Rivals)
 	add(l.CancelAt > 0, "cancelled at step %d", l.CancelAt)
 	add(l.Fault.At > 0, "with %v", l.Fault)
+	add(l.WriterAt > 0, "while at step %d another writer stores the %v", l.WriterAt, l.Written)
 	return strings.Join(words, " ")
 }
 
@@ -144,8 +150,22 @@ func (t *teller) load() (l Load) {
 		l.CancelAt = 1 + t.IntN(statements)
 	case 2, 3, 4:
 		l.Fault = interrupt.Fault{At: 1 + t.IntN(statements), After: t.oneIn(2), Crash: t.oneIn(2)}
+	case 5, 6, 7, 8:
+		if t.rules.OtherWriter {
+			l.WriterAt, l.Written = 1+t.IntN(statements/2), t.contested()
+		}
 	}
 	return l
+}
+
+// contested returns the latest change, or else one that is newer still.
+func (t *teller) contested() Change {
+	c := t.changes[len(t.changes)-1]
+	if c.Deleted || t.oneIn(2) {
+		c = Change{ID: c.ID, Rev: len(t.changes) + 1, N: t.IntN(3)}
+		t.changes = append(t.changes, c)
+	}
+	return c
 }
 
 // Shrink returns a story that still fails, with fewer events and plainer loads.

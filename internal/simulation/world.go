@@ -18,7 +18,8 @@ type Rules struct {
 	// is not deleted. If false, it shows every change.
 	Snapshot bool
 
-	NullKeys bool // some changes have no key
+	NullKeys    bool // some changes have no key
+	OtherWriter bool // another program writes the target during some loads
 }
 
 // Row is a row of the source or the target.
@@ -57,12 +58,31 @@ func NewWorld(rules Rules) *World {
 }
 
 // Write adds a change to the log.
-func (w *World) Write(c Change) {
+func (w *World) Write(c Change) { w.Log = append(w.Log, w.rowOf(c)) }
+
+// rowOf returns the row with which a change would arrive now.
+func (w *World) rowOf(c Change) Row {
 	r := Row{ID: c.ID, Rev: c.Rev, N: c.N, Day: max(0, w.Today-c.Age), Deleted: c.Deleted}
 	if i := slices.IndexFunc(w.Log, r.sameRevision); i >= 0 {
 		r = w.Log[i]
 	}
 	r.Seq = max(1, len(w.Log)+1-c.Lag)
+	return r
+}
+
+// OthersRow returns the row that the other writer stores during a load, if it does. It
+// stores only the newest revision of a key, and only in a table that stays as it is. So
+// the result is the same wherever its write falls among the run's.
+func (w *World) OthersRow(l Load) (r Row, ok bool) {
+	r = w.rowOf(l.Written)
+	r.Filled = w.Wide
+	newer := slices.ContainsFunc(w.Log, func(other Row) bool { return other.ID == r.ID && other.Rev > r.Rev })
+	return r, l.WriterAt > 0 && r.ID != 0 && !r.Deleted && !newer && w.Exists && !l.Refresh && w.Wide == w.TargetWide
+}
+
+// Store notes a row that the other writer has stored.
+func (w *World) Store(r Row) {
+	w.kept = distinct(append(w.kept, r))
 	w.Log = append(w.Log, r)
 }
 
