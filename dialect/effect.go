@@ -17,8 +17,8 @@ type Effect struct {
 	Table  Table
 	Action Action
 
-	// Rows is how many rows there are. If Count is set, it is a query for that number,
-	// which must be right before the statement runs.
+	// Rows is how many rows there are. If Count is set, it is a query for that number. A
+	// host runs that just before the statement or, for an insert or an update, just after.
 	Rows  int64
 	Count string
 

@@ -3,6 +3,7 @@ package verify
 import (
 	"context"
 	"fmt"
+	"strconv"
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/conn"
@@ -17,6 +18,7 @@ const stepName = "verify"
 type expectation struct {
 	dialect.Effect
 	rows   int64
+	later  bool  // rows is not known, and Count is to be run after the statement
 	before int64 // the rows that Stored had, if it is cumulative
 }
 
@@ -52,18 +54,21 @@ func countStored(q dialect.SQL, e dialect.Effect) string {
 func misses(q dialect.SQL, expected []expectation) string {
 	each := make([]sqlb.Select, len(expected))
 	for i, x := range expected {
-		found, differs, wanted := "s.n", " <> ", x.rows
-		if x.Action == dialect.Deletes {
-			wanted = 0
+		found, differs, wanted := "s.n", " <> ", strconv.FormatInt(x.rows, 10)
+		switch {
+		case x.Action == dialect.Deletes:
+			wanted = "0"
+		case x.later:
+			wanted = dialect.Subquery(x.Count)
 		}
 		if x.Cumulative { // other writers may have added rows too
 			found, differs = fmt.Sprint("s.n - ", x.before), " < "
 		}
-		as := func(value any, name string) string { return fmt.Sprint(value, " AS ", q.Quote(name)) }
+		as := func(value, name string) string { return value + " AS " + q.Quote(name) }
 		each[i] = sqlb.Select{
-			Items: []string{as(int(x.Action), "action"), as(found, "found"), as(wanted, "wanted")},
+			Items: []string{as(strconv.Itoa(int(x.Action)), "action"), as(found, "found"), as(wanted, "wanted")},
 			From:  dialect.Subquery(countStored(q, x.Effect)) + " AS s",
-			Where: []string{fmt.Sprint(found, differs, wanted)},
+			Where: []string{found + differs + wanted},
 		}
 	}
 	each[0].UnionAll = each[1:]

@@ -138,10 +138,14 @@ func (v Verifier) Ahead(ctx context.Context, c *conn.Conn, steps []strategy.Step
 		}
 		expected := make([]expectation, len(step.Effects))
 		for i, e := range step.Effects {
-			var err error
-			if expected[i], err = v.expect(ctx, c, e, false); err != nil {
+			known := e
+			known.Count = "" // which may depend on the writes before this one
+			x, err := v.expect(ctx, c, known, false)
+			if err != nil {
 				return nil, err
 			}
+			x.Effect, x.later = e, e.Count != ""
+			expected[i] = x
 		}
 		missed[step.SQL] = misses(c.SQL.SQL, expected)
 	}
