@@ -49,7 +49,7 @@ func (r *Runner) newLoad(m Model, with []Option) (call, error) {
 func (r *Runner) callOn(m run.Model, o options) call {
 	c := call{options: o, monitor: newMonitor(r.config, m.Target)}
 	c.job = run.Job{
-		Database: run.Database{DB: r.db, Clock: r.config.Clock, Lease: r.config.Lease, History: r.config.History, Bulk: r.config.Bulk},
+		Database: run.Database{DB: r.db, Clock: r.config.Clock, Lease: r.config.Lease, History: r.config.History, LogRows: r.config.LogRows, Bulk: r.config.Bulk},
 		Options:  run.Options{RunID: cmp.Or(o.runID, conn.NewToken()), Recall: o.runID != "", Refresh: o.refresh, Window: o.window, Rows: o.rows},
 		Model:    m, Observer: c.monitor, Started: r.config.Clock(),
 	}
@@ -62,7 +62,7 @@ func (c call) report(o outcome.Outcome) Report {
 	duration, steps, cleanup := c.monitor.seen()
 	return Report{
 		RunID: c.job.Options.RunID, Target: c.job.Model.Target, Mode: Mode(o.Mode), Reason: o.Reason,
-		Selected: o.Selected, Range: o.Range, Mark: o.Mark, Counts: Counts(o.Counts), Partitions: o.Partitions,
+		Selected: o.Selected, Range: o.Range, Mark: o.Mark, Counts: Counts(o.Counts), Partitions: o.Partitions, Following: following(o.Following),
 		Stale: samples(o.Stale), Rejected: samples(o.Rejected), Rows: convert(o.Rows, func(r outcome.Row) Row { return Row(r) }),
 		Schema: schemaChanges(o.Schema), Unfilled: o.Unfilled, Warnings: append(warnings(o.Warnings), cleanup...),
 		Started: c.job.Started, Duration: duration, Steps: steps, Commits: o.Commits,

@@ -65,6 +65,7 @@ func Compile(d dialect.Dialect, m Model, in Inputs) (Plan, error) {
 func (in Inputs) validate(m run.Model) error {
 	var problems fault.List
 	problems.If(m.Query == nil, "Source", "only a Query or a Template can be compiled; upload the rows, and select from their table")
+	problems.If(len(m.Follow) > 0, "Follow", "a follower needs a Runner, which reads its inputs' logs")
 	problems.If(len(in.Columns) == 0, "Inputs.Columns", "list the source's columns")
 	for _, c := range in.Columns {
 		problems.If(c.Type == "" && !m.SQL.UntypedColumns(), "Inputs.Columns", "%q has no type", c.Name)

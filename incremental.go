@@ -24,11 +24,20 @@ type Config struct {
 	// Clock tells the time. If nil, it is [time.Now].
 	Clock func() time.Time
 
-	// OnProgress is called as a run reaches each step, on the run's goroutine.
+	// OnProgress is called as a run reaches each step, on the run's goroutine. In
+	// RunAll, several runs may call it at once.
 	OnProgress func(Progress)
 
 	// History is how many runs of each model are kept. If zero, it is 100.
 	History int
+
+	// Parallel is how many models RunAll runs at a time. If zero, it is 4. On SQLite,
+	// which has one writer, it is always 1.
+	Parallel int
+
+	// LogRows is how many rows the log of a followed table keeps for a follower that lags.
+	// One that falls further behind recomputes everything. If zero, it is a million.
+	LogRows int64
 
 	// Lease is how long a run that has died keeps others waiting, on an engine
 	// with no locks. If zero, it is two minutes.
@@ -64,11 +73,15 @@ func New(db *sql.DB, config Config) (*Runner, error) {
 	problems.If(db == nil, "db", "is nil")
 	problems.If(config.Dialect == nil, "Config.Dialect", "choose one, such as dialect.Postgres()")
 	problems.If(config.History < 0, "Config.History", "cannot be negative")
+	problems.If(config.Parallel < 0, "Config.Parallel", "cannot be negative")
+	problems.If(config.LogRows < 0, "Config.LogRows", "cannot be negative")
 	problems.If(config.Lease < 0, "Config.Lease", "cannot be negative")
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
 	config.History = cmp.Or(config.History, 100)
+	config.Parallel = cmp.Or(config.Parallel, 4)
+	config.LogRows = cmp.Or(config.LogRows, 1_000_000)
 	config.Lease = cmp.Or(config.Lease, 2*time.Minute)
 	if config.Clock == nil {
 		config.Clock = time.Now

@@ -25,6 +25,11 @@ type Model struct {
 	// Select chooses the source rows of each run. If nil, every row is read.
 	Select watermark.Selector
 
+	// Follow, in place of Select, names the tables that the source's query reads. A run then
+	// recomputes the rows that their changes affect, so that the target equals a rebuild.
+	// The strategy must be a Merge with DeleteMissing, or a DeleteInsert by group.
+	Follow []Input
+
 	// Strategy says how the target changes.
 	Strategy strategy.Strategy
 
@@ -59,7 +64,7 @@ type Model struct {
 	// Refresh says whether a full refresh is allowed.
 	Refresh RefreshPolicy
 
-	// AllowEmpty lets a source with no rows clear the whole target.
+	// AllowEmpty lets a source with no rows clear the whole target. A follower's always may.
 	AllowEmpty bool
 
 	// AllowDropped lets the engine drop writes, as a trigger, a row-level security policy

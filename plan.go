@@ -20,6 +20,9 @@ type Plan struct {
 	Selected string          `json:"selected"`
 	Range    watermark.Range `json:"range,omitzero"`
 
+	// Following is nil unless the model has Follow.
+	Following *Following `json:"following,omitempty"`
+
 	Schema   []SchemaChange `json:"schema,omitempty"`
 	Warnings []Warning      `json:"warnings,omitempty"`
 
@@ -55,7 +58,7 @@ const (
 // String returns the plan as a commented SQL script.
 func (p Plan) String() string {
 	var b strings.Builder
-	summary := Report{Target: p.Target, Mode: p.Mode, Reason: p.Reason, Schema: p.Schema, Warnings: p.Warnings}.String()
+	summary := Report{Target: p.Target, Mode: p.Mode, Reason: p.Reason, Following: p.Following, Schema: p.Schema, Warnings: p.Warnings}.String()
 	summary += fmt.Sprintf("\n  %-9s %s", "read", p.Selected)
 	if p.Commits > 1 {
 		summary += fmt.Sprintf(", in the first of %d commits", p.Commits)
@@ -87,7 +90,7 @@ func (c call) plan(p run.Plan, err error) (Plan, error) {
 	}
 	return Plan{
 		Target: c.job.Model.Target, Mode: Mode(p.Mode), Reason: p.Reason, Commits: p.Total,
-		Selected: p.Selected, Range: p.Range, Schema: schemaChanges(p.Schema), Warnings: warnings(p.Warnings),
+		Selected: p.Selected, Range: p.Range, Following: following(p.Following), Schema: schemaChanges(p.Schema), Warnings: warnings(p.Warnings),
 		Steps: convert(p.Steps, func(s run.Step) Step { return Step{Phase(s.Phase), s.SQL, s.Args} }),
 	}, nil
 }

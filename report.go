@@ -41,6 +41,9 @@ type Report struct {
 	// Partitions is the number of groups or partitions that were replaced.
 	Partitions int64 `json:"partitions,omitempty"`
 
+	// Following is nil unless the model has Follow.
+	Following *Following `json:"following,omitempty"`
+
 	Stale    []Sample `json:"stale,omitempty"`    // the first few
 	Rejected []Sample `json:"rejected,omitempty"` // the first few
 	Rows     []Row    `json:"-"`                  // see CollectRows
@@ -55,6 +58,7 @@ type Report struct {
 	Commits  int           `json:"commits"`
 
 	Repeated bool   `json:"repeated,omitempty"` // it is an earlier run's; see RunID
+	Skipped  bool   `json:"skipped,omitempty"`  // RunAll did not run the model, for the Reason given
 	Error    string `json:"error,omitempty"`    // why the run failed
 }
 
@@ -147,8 +151,12 @@ type StepTime struct {
 
 // String returns the report in a few lines, without its times.
 func (r Report) String() string {
+	if r.Skipped {
+		return fmt.Sprintf("%v: skipped (%s)", r.Target, r.Reason)
+	}
 	var b listing
 	fmt.Fprintf(&b, "%v: %s (%s)", r.Target, cmp.Or(r.Mode, "not started"), cmp.Or(r.Reason, "no mode was chosen"))
+	r.Following.list(&b)
 	b.line("read", r.Selected != "", "%s", r.Selected)
 	b.line("rows", r.Selected != "", "%v", r.Counts)
 	b.line("replaced", r.Partitions > 0, "%s", plural.Of(r.Partitions, "partition"))

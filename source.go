@@ -21,7 +21,8 @@ func Query(sql string, args ...any) Source { return Source{source.Query(sql, arg
 // filter inside, where the engine could not push it:
 //
 //	{{ .Filter "o.updated_at" }}   the selector's condition on an expression, or TRUE;
-//	                               it takes one for each of the selector's columns
+//	                               it takes one for each of the selector's columns or,
+//	                               in a follower, for each of its own that Follow names
 //	{{ .This }}                    the target's quoted name
 //	{{ if .Incremental }}          the target has rows, and the run may leave some unread
 func Template(sql string, args ...any) Source { return Source{source.Template(sql, args)} }

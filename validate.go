@@ -41,19 +41,23 @@ func (m Model) resolve(d dialect.Dialect, o options) (run.Model, error) {
 		m.checkPairing(&problems, spec, by)
 		m.checkOptions(&problems, spec, o)
 	}
+	follows := len(m.Follow) > 0
+	if follows && strategyErr == nil {
+		m.checkFollow(&problems, q, origin, o)
+	}
 	m.checkSettings(&problems, o)
 	if err = problems.Err(); err == nil {
 		err = checkSupport(q, m.Layout, by)
 	}
 
 	resolved := run.Model{
-		Target: m.Target, Name: m.Name, ScopeKey: m.scopeKey(), AllowEmpty: m.AllowEmpty, AllowDropped: m.AllowDropped,
-		Source: m.Source.source, Query: origin.Query, Select: selection.New(q, m.Select, by, spec),
+		Target: m.Target, Name: m.Name, ScopeKey: m.scopeKey(), AllowEmpty: m.AllowEmpty || follows, AllowDropped: m.AllowDropped,
+		Source: m.Source.source, Query: origin.Query, Select: selection.New(q, m.Select, by, spec), Follow: m.inputs(),
 		Checks: convert(m.Checks, func(c Check) check.Check { return c.check }),
 	}
 	resolved.Model = decide.Model{
 		SQL: q, Strategy: m.Strategy, Spec: spec, Cursor: resolved.Select.Cursor(), Definition: origin.Definition, Transient: origin.Transient,
-		Scope: m.scope(), Omit: m.Omit, Layout: m.Layout, Quarantine: m.Quarantine,
+		Scope: m.scope(), Omit: m.Omit, Layout: m.Layout, Quarantine: m.Quarantine, Follows: follows, SliceIndexes: m.sliceIndexes(spec),
 		OnChange: m.OnSchemaChange.rules(), RebuildOnChange: m.OnSchemaChange == RebuildOnChange, StrictSource: m.StrictSource,
 		RefreshAllowed: m.Refresh == RefreshAllowed, RefreshNever: m.Refresh == RefreshNever,
 	}

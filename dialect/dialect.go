@@ -120,6 +120,9 @@ type Traits struct {
 	Clusters   bool // a table can be kept sorted by some columns
 	Partitions Partitioning
 
+	// OpensOnce says that a statement can name a work table only once.
+	OpensOnce bool
+
 	// NestedWith says that a CTE may hold a WITH clause of its own. If false, a query
 	// that holds one, as a user's may, is read as a subquery and never as a CTE.
 	NestedWith bool
@@ -249,6 +252,7 @@ type Spelling struct {
 	//	miscounts          1 if the affected rows of a write to it say nothing
 	//	displaces          1 if writing a row can delete another, uncounted
 	//	unlockable         1 if the role may not run Freeze on it
+	//	as_written         1 if nothing, such as a trigger, can change a row that is written
 	Columns func(q SQL, t Table, work bool) string
 
 	// Indexes is a query with a row for each column of each index on t that covers
@@ -359,6 +363,7 @@ type Spelling struct {
 	CreateWork string // a list of columns, and an AS clause; one of them is ""
 	DropWork   string
 	Index      string // a name, a list of columns, and "UNIQUE " or ""
+	RangeIndex string // like Index, for a column that grows as rows are added; if empty, Index
 	DropIndex  string // a name, and the same with its schema
 	AddColumn  string // a definition
 	DropColumn string // a name

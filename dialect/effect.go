@@ -26,6 +26,11 @@ type Effect struct {
 	// that was written. Before a delete it has the rows to delete, and afterwards none.
 	Stored string
 
+	// Touched is a query on Table that has each row which the statement changes: as it was,
+	// before a load's writes, and as it is, after them. It may have other rows too. If it is
+	// empty, the models that follow the table recompute all their rows.
+	Touched string
+
 	// Cumulative says that Stored also has rows from before an insert.
 	Cumulative bool
 }

@@ -31,7 +31,7 @@ func mysql() Definition {
 			// Under REPEATABLE READ, staging would lock the source rows that it reads.
 			DDL: DDLCommits, Isolation: sql.LevelReadCommitted, Affected: CountsChanges, Temporary: true,
 			Savepoints: true, Indexes: true, Partitions: HashPartitions,
-			NestedWith: true, BMPNames: true,
+			NestedWith: true, BMPNames: true, OpensOnce: true,
 			MaxName: 64, MaxColumns: 1017, MaxParams: 65535, MaxStatement: 16 << 20, MaxPrecision: 65,
 		},
 		Spelling: Spelling{

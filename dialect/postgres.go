@@ -55,6 +55,7 @@ func postgres() Definition {
 			Timeout:      []string{"57014"},
 			Create:       postgresCreate,
 			Rebuild:      postgresRebuild,
+			RangeIndex:   "CREATE INDEX IF NOT EXISTS %[2]s ON %[1]s USING brin (%[3]s) WITH (autosummarize = on)",
 			Reset:        "ALTER TABLE %s ALTER COLUMN %s SET DATA TYPE %s USING NULL",
 		},
 	}
@@ -102,7 +103,8 @@ func postgresColumns(q SQL, t Table, _ bool) string {
     THEN a.attcollation::regcollation::text END AS collation,
   (a.attgenerated <> '')::int AS generated,
   (a.attidentity = 'a')::int AS is_identity,
-  r.*
+  r.*,
+  (address IS NOT NULL AND miscounts = 0)::int AS as_written
 FROM (
   SELECT c.oid::bigint AS table_id,
     CASE WHEN relkind = 'r' AND NOT relhassubclass AND NOT (relhastriggers AND EXISTS (

@@ -135,6 +135,9 @@ func (c classifier) judge(candidates string) (query sqlb.Select, carried []workc
 		for i, a := range c.set {
 			add(colSet.Nth(i), c.setValue(a))
 		}
+		for i, column := range c.watched {
+			add(colOld.Nth(i), q.Ref("t", column))
+		}
 	}
 	add(workcol.Found, found)
 	if c.keepsTombstones() && !c.Fresh {

@@ -33,6 +33,9 @@ const (
 	// colVariant ranks competing rows by their values, so equal rows share a rank.
 	colVariant workcol.Name = workcol.Prefix + "variant"
 
+	// colInTarget is 1 in a row from the target, and 0 in one from the batch.
+	colInTarget workcol.Name = workcol.Prefix + "in_target"
+
 	// colVariants is above 1 if rows that tie have different values.
 	colVariants workcol.Name = workcol.Prefix + "variants"
 )
@@ -48,6 +51,9 @@ const (
 
 	// colSet, numbered for each expression of Merge.Set, is that expression's value.
 	colSet workcol.Name = workcol.Prefix + "set"
+
+	// colOld, numbered for each watched column, is its value in the stored row.
+	colOld workcol.Name = workcol.Prefix + "old"
 
 	// colRevision ranks a key's rows by revision alone. The newest have 1.
 	colRevision workcol.Name = workcol.Prefix + "revision"
@@ -70,11 +76,20 @@ const (
 	sameTombstone  = 2 // at the row's revision
 )
 
+// Columns of a DeleteInsert by group that is given slices.
+const (
+	// colSurplus is by how many copies of a row the batch exceeds the target.
+	colSurplus workcol.Name = workcol.Prefix + "surplus"
+
+	// colDiffers is 1 if the batch and the target differ in the row's group.
+	colDiffers workcol.Name = workcol.Prefix + "differs"
+
+	// colEmptied is 1 if the batch has no row of the group.
+	colEmptied workcol.Name = workcol.Prefix + "emptied"
+)
+
 // Columns of an Append with no key.
 const (
-	// colInTarget is 1 in a row from the target, and 0 in one from the batch.
-	colInTarget workcol.Name = workcol.Prefix + "in_target"
-
 	// colCopy numbers the batch's copies of one row, from 1.
 	colCopy workcol.Name = workcol.Prefix + "copy"
 

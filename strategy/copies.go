@@ -77,14 +77,8 @@ func countCopies(with *sqlb.With, l Load, relation string, carried ...workcol.Na
 	}
 	both := sqlb.Select{Items: slices.Concat(q.Refs("s", l.Columns), refs(carried), []string{colInTarget.As("0")}), From: relation + " AS s"}
 	if !l.Fresh {
-		stored := q.Refs("t", l.Columns)
-		for i, c := range l.Columns {
-			if !l.Stored.Has(c.Name) {
-				stored[i] = "NULL"
-			}
-		}
 		both.UnionAll = []sqlb.Select{{
-			Items: slices.Concat(stored, slices.Repeat([]string{"NULL"}, len(carried)), []string{"1"}),
+			Items: slices.Concat(l.storedAsBatch(), slices.Repeat([]string{"NULL"}, len(carried)), []string{"1"}),
 			From:  q.Table(l.Target.Table) + " AS t",
 			Where: []string{read.On("t")},
 		}}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/effect"
 	"github.com/incremental/incremental/internal/sqlb"
 	"github.com/incremental/incremental/internal/workcol"
 	"github.com/incremental/incremental/revision"
@@ -83,7 +84,11 @@ func (w keyedWriter) writeLatePayloads() []Step {
 		Insert: dialect.And(isLatest, colFirst.Is(1)), Values: append(q.Assign(w.Stored.Without(w.flag)), w.setFlag(true)...),
 	})
 	remember := q.Merge(dialect.Merge{Into: w.Sides[Tombstones], From: late, On: on, Update: isLatest, Set: q.Assign(kept)})
-	return slices.Concat(fill, write, Steps("late", remember...))
+	steps := append(fill, write...)
+	// The late payloads depend on the tombstones, which are not the same before and after.
+	byKey := effect.Merge{Merge: dialect.Merge{Into: w.Target, From: w.verdicts(), On: on}}
+	setTouched(steps, byKey.Rows(q, isLate).SQL(q))
+	return append(steps, Steps("late", remember...)...)
 }
 
 // latePayloads returns the relation of the rows s that are older than their

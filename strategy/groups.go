@@ -41,6 +41,9 @@ func (g grouped) classify() (Classification, error) {
 			return Classification{}, err
 		}
 	}
+	if g.sliced() {
+		c = g.classifySlices()
+	}
 	c.Group, c.GroupTypes = g.SQL.Refs("s", g.by), g.by
 	if g.grain != 0 {
 		c.Group[0] = g.SQL.Trunc(c.Group[0], g.by[0], g.grain)

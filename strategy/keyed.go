@@ -28,6 +28,8 @@ type keyed struct {
 	filter  dialect.Filter  // where in the target to look
 	trusted bool            // nothing outside the filter may be read
 	set     []dialect.Assignment
+
+	watched dialect.Columns // Load.Watched, if the verdicts can tell their values
 }
 
 // byKey resolves a strategy that has a key and no revision.

@@ -51,6 +51,14 @@ type Load struct {
 	Selection watermark.Selection
 	Rereads   bool
 
+	// Slices, if there are any, say that the batch is all that the source has for some
+	// parts of the target. No row is in two, and a nil one is the whole target. Only a
+	// Merge with DeleteMissing and a DeleteInsert by group are given slices.
+	Slices []dialect.Filter
+
+	// Watched names the columns of Stored for which the host could use [Writes.Changed].
+	Watched dialect.Columns
+
 	Sides map[string]dialect.Target // by role
 	Work  dialect.Table             // its name is the prefix of work tables' names
 	Now   time.Time
@@ -113,6 +121,30 @@ func (l Load) selected() (dialect.Filter, error) {
 		return nil, fmt.Errorf("the target must store the columns that rows are selected by: %w", err)
 	}
 	return l.Scope.And(within), nil
+}
+
+// inSlices returns a query on the target's rows t once for each slice, as one query.
+func (l Load) inSlices(rows sqlb.Select) sqlb.Select {
+	if len(l.Slices) == 0 {
+		return rows
+	}
+	each := make([]sqlb.Select, len(l.Slices))
+	for i, slice := range l.Slices {
+		each[i] = rows
+		each[i].Where = append(slices.Clip(rows.Where), slice.On("t"))
+	}
+	return sqlb.UnionAll(each...)
+}
+
+// storedAsBatch returns the items that give a target's row t the batch's columns.
+func (l Load) storedAsBatch() []string {
+	items := l.SQL.Refs("t", l.Columns)
+	for i, c := range l.Columns {
+		if !l.Stored.Has(c.Name) {
+			items[i] = "NULL"
+		}
+	}
+	return items
 }
 
 // targetColumn returns the target's column of c's name if there is one, and else c

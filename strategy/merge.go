@@ -135,6 +135,9 @@ func (m Merge) resolve(l Load) (keyed, error) {
 		k.set = append(k.set, dialect.Assignment{Column: c, Value: sqltext.Trim(m.Set[names[i]])})
 	}
 	k.compared = k.compared.Without(computed)
+	if !k.soft() && !l.Fresh && len(l.Watched.Without(k.key, k.order, k.compared)) == 0 {
+		k.watched = l.Watched
+	}
 	return k, problems.Err()
 }
 
@@ -195,10 +198,11 @@ func (m Merge) Write(l Load, s Summary) (Writes, error) {
 		return Writes{}, err
 	}
 	writer := keyedWriter{k, s}
-	w := Writes{Steps: slices.Concat(writer.upsert(), writer.writeDeletes())}
+	w := Writes{Steps: slices.Concat(writer.upsert(), writer.writeDeletes()), Changed: writer.changed()}
 	if m.DeleteMissing && !l.Fresh {
 		steps, count := removeMissing(k)
 		w.Steps, w.Removed = append(w.Steps, steps...), count
+		w.Changed = append(w.Changed, missingValues(k)...)
 	}
 	if k.filter != nil && !m.TrustFilter && !l.Fresh {
 		w.Guards = []Guard{writer.filterGuard()}

@@ -25,13 +25,26 @@ func findMissing(k keyed) (Step, error) {
 		From:     k.verdicts() + " AS s",
 		Where:    []string{k.Scope.On("s")},
 	})
+	kept, stored := q.Refs("t", k.key.With(k.watched...)), q.Table(k.Target.Table)+" AS t"
+	if read = read.And(k.filter).And(k.unflagged()); len(k.Slices) > 0 {
+		stored, read = with.Add("in_slices", k.inSlices(sqlb.Select{Items: kept, From: stored, Where: []string{read.On("t")}}))+" AS t", nil
+	}
 	step, _ := k.Stash("missing", with.Query(sqlb.Select{
-		Items: q.Refs("t", k.key),
-		From:  q.Table(k.Target.Table) + " AS t",
+		Items: kept,
+		From:  stored,
 		Joins: []string{"LEFT JOIN " + seen + " AS s ON " + q.Match("t", "s", k.key, k.nullSafe)},
-		Where: []string{colSeen.Ref() + " IS NULL", read.And(k.filter).And(k.unflagged()).On("t")},
+		Where: []string{colSeen.Ref() + " IS NULL", read.On("t")},
 	}))
 	return step, nil
+}
+
+// missingValues returns the query, if one is wanted, for the watched values of the rows
+// that findMissing found.
+func missingValues(k keyed) []string {
+	if len(k.watched) == 0 {
+		return nil
+	}
+	return []string{sqlb.Select{Items: k.SQL.Refs("s", k.watched), From: k.SQL.Table(k.work("missing")) + " AS s"}.SQL(k.SQL)}
 }
 
 // removeMissing returns the steps that delete or flag the rows that findMissing

@@ -255,6 +255,10 @@ type Writes struct {
 
 	Steps []Step
 
+	// Changed, if set, has queries for the old and the new values of Load.Watched in every
+	// row that Steps change. It spares the host from reading those rows before and after.
+	Changed []string
+
 	// Swap, in place of Steps, is a relation whose rows make a new target.
 	Swap string
 }

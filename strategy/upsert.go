@@ -95,7 +95,36 @@ func (w keyedWriter) write(name string, m dialect.Merge) []Step {
 			return Steps(name, w.SQL.Merge(change.Merge)...)
 		}
 	}
-	return verified(name, change.Statements(w.SQL))
+	steps := verified(name, change.Statements(w.SQL))
+	if w.trusted {
+		setTouched(steps, "")
+	}
+	return steps
+}
+
+func setTouched(steps []Step, query string) {
+	for _, step := range steps {
+		for i := range step.Effects {
+			step.Effects[i].Touched = query
+		}
+	}
+}
+
+// changed returns the queries for the watched values that upsert writes or takes away.
+func (w keyedWriter) changed() []string {
+	if len(w.watched) == 0 {
+		return nil
+	}
+	q := w.SQL
+	arriving := sqlb.Select{Items: q.Refs("s", w.watched), From: w.verdicts() + " AS s", Where: []string{Is(revision.Inserted, revision.Updated)}}
+	leaving := sqlb.Select{From: arriving.From}
+	var moves []string
+	for i, c := range w.watched {
+		old := colOld.Nth(i).Ref()
+		leaving.Items, moves = append(leaving.Items, old+" AS "+q.Ref("", c)), append(moves, q.Differ(q.Exact(old, c), q.Exact(q.Ref("s", c), c)))
+	}
+	leaving.Where = []string{dialect.Or(toDelete, dialect.And(toUpdate, dialect.Or(moves...)))}
+	return []string{arriving.SQL(q), leaving.SQL(q)}
 }
 
 // upsert returns the steps that insert, update and remove the target's rows.

@@ -119,7 +119,8 @@ func sameType(a, b dialect.Column) bool {
 
 // respell returns the steps that make equal times in a key equal as text.
 func respell(q hostsql.SQL, d decide.Decision, stage dialect.Table) []strategy.Step {
-	if d.Spec.Grain != 0 || d.Spec.Unit == strategy.EachRange {
+	// A follower's rows must keep their inputs' spelling, by which slices find them.
+	if d.Follows || d.Spec.Grain != 0 || d.Spec.Unit == strategy.EachRange {
 		return nil
 	}
 	var steps []strategy.Step

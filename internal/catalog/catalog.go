@@ -26,6 +26,7 @@ type Properties struct {
 
 	Miscounts  bool // the affected rows of a write say nothing
 	Displaces  bool // writing a row can delete another, uncounted
+	AsWritten  bool // nothing can change a row on its way in
 	Unlockable bool // the role may not keep other writers off it
 }
 
@@ -49,7 +50,7 @@ func describe(ctx context.Context, c *conn.Conn, step string, t dialect.Table, w
 		target.Address, target.IdentityRequired = field("address"), flag("identity_required")
 		target.Properties = Properties{
 			ID: field("table_id"), IDVaries: flag("id_varies"),
-			Miscounts: flag("miscounts"), Displaces: flag("displaces"), Unlockable: flag("unlockable"),
+			Miscounts: flag("miscounts"), Displaces: flag("displaces"), Unlockable: flag("unlockable"), AsWritten: flag("as_written"),
 		}
 		target.Columns = append(target.Columns, dialect.Column{
 			Name: row[0].String, Type: row[1].String, Collation: field("collation"), Generated: flag("generated"),

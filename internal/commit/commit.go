@@ -22,9 +22,9 @@ type WriteSet struct {
 
 // Claim stores a model's progress, unless another run has done so first.
 type Claim struct {
-	Step strategy.Step
-	Won  string // a query that has a row once Step has taken effect
-	Lost string // a query that has a row if it did not
+	Steps []strategy.Step
+	Won   string // a query that has a row once the last of them has taken effect
+	Lost  string // a query that has a row if one did not
 }
 
 // Change is all that one commit makes durable.

@@ -2,6 +2,7 @@ package commit
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/incremental/incremental/internal/conn"
@@ -10,7 +11,7 @@ import (
 )
 
 func (s *Session) commitInScript(ctx context.Context, c Change) error {
-	claim := strategy.Steps("commit", c.Claim.Step.SQL, s.q.Assert(c.Claim.Lost, staleRun))
+	claim := slices.Concat(c.Claim.Steps, strategy.Steps("commit", s.q.Assert(c.Claim.Lost, staleRun)))
 	var writes []strategy.Step
 	for _, step := range c.Writes {
 		if writes = append(writes, step); c.Missed[step.SQL] != "" {

@@ -113,16 +113,28 @@ func (s *Session) join(ctx context.Context, leased bool) error {
 	return s.lock(ctx)
 }
 
-func (s *Session) findSchema(ctx context.Context) error {
-	if s.Target.Schema != "" {
-		return nil
+func (s *Session) findSchema(ctx context.Context) (err error) {
+	s.Target, err = s.Resolve(ctx, s.Target)
+	return err
+}
+
+// Resolve returns a table with its schema filled in.
+func (s *Session) Resolve(ctx context.Context, t dialect.Table) (_ dialect.Table, err error) {
+	if t.Schema != "" {
+		return t, nil
 	}
-	schema, err := s.schemaOf(ctx, s.Target)
-	if err == nil && schema == "" {
+	if t.Schema, err = s.schemaOf(ctx, t); err == nil && t.Schema == "" {
 		err = fault.New(fault.ErrModel, "Target.Schema: the connection has no current schema; name one")
 	}
-	s.Target.Schema = schema
-	return err
+	return t, err
+}
+
+// On returns the session as it is for another table, which must have a schema. It is only
+// for reading, and must be neither committed nor closed.
+func (s *Session) On(t dialect.Table) *Session {
+	other := *s
+	other.Target = t
+	return &other
 }
 
 // DefaultSchema returns the schema in which a table that names none would be created.

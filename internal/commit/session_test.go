@@ -60,7 +60,7 @@ func load(t *testing.T, d dialect.Dialect, expect func(script)) error {
 	if err == nil {
 		err = s.Commit(ctx, commit.Change{
 			WriteSet: commit.WriteSet{Writes: strategy.Steps("write", "first", "second")},
-			Claim:    commit.Claim{Step: strategy.Step{SQL: "progress"}, Won: "won", Lost: "lost"},
+			Claim:    commit.Claim{Steps: []strategy.Step{{SQL: "progress"}}, Won: "won", Lost: "lost"},
 			Record:   func() []strategy.Step { return strategy.Steps("history", "history") },
 		})
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/incremental/incremental/internal/conn"
 	"github.com/incremental/incremental/internal/fault"
-	"github.com/incremental/incremental/strategy"
 )
 
 // intent is the rest of a commit, recorded so that another run can finish it.
@@ -19,7 +18,7 @@ type intent struct {
 }
 
 func (s *Session) commitByStatement(ctx context.Context, c Change) error {
-	in := intent{Steps: Statements(c.Writes, []strategy.Step{c.Claim.Step}, c.After), Won: c.Claim.Won, Record: Statements(c.record())}
+	in := intent{Steps: Statements(c.Writes, c.Claim.Steps, c.After), Won: c.Claim.Won, Record: Statements(c.record())}
 	if len(c.Writes) > 0 {
 		s.keepWork = true
 		if err := s.lease.record(ctx, &in); err != nil {

@@ -18,10 +18,10 @@ func (s *Session) commitInTransaction(ctx context.Context, c Change) error {
 			return err
 		}
 	}
-	if err := s.Conn.Run(ctx, c.Claim.Step); err != nil {
+	if err := s.Conn.Run(ctx, c.Claim.Steps...); err != nil {
 		return err
 	}
-	if lost, err := s.Conn.Exists(ctx, c.Claim.Step.Name, c.Claim.Lost); err != nil {
+	if lost, err := s.Conn.Exists(ctx, "progress", c.Claim.Lost); err != nil {
 		return err
 	} else if lost {
 		return fault.New(fault.ErrConflict, staleRun)

@@ -58,6 +58,10 @@ func embeddingTests() []test {
 	)
 }
 
+func graphTests() []test {
+	return slices.Concat(followerTests(), logTests(), runAllTests(), disturbedGraphTests(), []test{{"SimulatedGraphEqualsItsRebuild", simulatedGraphEqualsItsRebuild}})
+}
+
 func compileTests() []test {
 	return []test{
 		{"CompiledLoadsGiveWhatRunGives", compiledLoadsGiveWhatRunGives},

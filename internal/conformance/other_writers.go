@@ -187,7 +187,10 @@ func disturbed(e *env, n *int64, statement *string) incremental.Model {
 					e.exec(*statement)
 					*statement = ""
 				}
-				for i := int64(1); i <= *n && yield(sequencedRow{i, i}, nil); i++ {
+				for i := range *n {
+					if !yield(sequencedRow{i + 1, i + 1}, nil) {
+						return
+					}
 				}
 			}
 		}),

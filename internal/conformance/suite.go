@@ -33,6 +33,7 @@ func Run(t *testing.T, d dialect.Dialect, open func(*testing.T) Database) {
 		{"Operations", operationTests()},
 		{"Embedding", embeddingTests()},
 		{"Compile", compileTests()},
+		{"Graph", graphTests()},
 		{"Simulation", simulationTests()},
 	} {
 		t.Run(group.name, func(t *testing.T) {

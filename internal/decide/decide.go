@@ -26,12 +26,15 @@ type Model struct {
 	Cursor   string          // the source column that the mark is on, or ""
 
 	Definition string // changes when the source's rows may mean something else
+	Follows    bool   // every stored row is kept equal to the source's, whatever changes
 	Transient  bool   // the source may not give its rows again
 
 	Scope      watermark.Selection
 	Omit       []string
 	Layout     dialect.Layout
 	Quarantine dialect.Table
+
+	SliceIndexes [][]string // for a new target, if it has their columns
 
 	OnChange        schema.Rules
 	RebuildOnChange bool
@@ -86,6 +89,7 @@ type Decision struct {
 
 	Exists, Occupied bool // as the target was found
 	Swaps            bool // a new table takes its place
+	Follows          bool // as in Model
 
 	// Load is what the strategy is told, but for the batch and its selection.
 	Load    strategy.Load
@@ -104,7 +108,7 @@ func Decide(m Model, r Request, f Facts, c Choice) (Decision, error) {
 		return Decision{}, err
 	}
 	d := Decision{
-		Choice: c, Spec: m.Spec, Exists: f.Exists(), Occupied: f.Occupied, Swaps: f.Exists() && replacesTable(m, f, c),
+		Choice: c, Spec: m.Spec, Exists: f.Exists(), Occupied: f.Occupied, Swaps: f.Exists() && replacesTable(m, f, c), Follows: m.Follows,
 		Indexes: IndexNamer{limit: m.SQL.Traits.MaxName, runID: r.RunID, now: r.Now}, Meaning: MeaningOf(m),
 	}
 	d, err := withStorage(m, r, f, d)

@@ -69,6 +69,8 @@ func checkMeaning(m Model, f Facts, d Decision) ([]outcome.Warning, error) {
 		return nil, nil
 	case m.StrictSource:
 		return nil, fault.New(fault.ErrSchema, "the source's query changed, and StrictSource is set; change it back, or run a FullRefresh")
+	case m.Follows:
+		return nil, nil
 	default:
 		return outcome.Warn(outcome.WarnRedefined,
 			"the source's query changed; rows loaded before keep their old meaning until they are loaded again, as by a FullRefresh"), nil
@@ -116,7 +118,7 @@ func NextState(m Model, f Facts, d Decision, c outcome.Counts) state.State {
 			next.Columns = append(next.Columns, column)
 		}
 	}
-	if d.KeepsRows() {
+	if d.KeepsRows() && !m.Follows {
 		if next.Redefined = old.Redefined; d.Meaning.redefines(old) {
 			next.Redefined = d.Load.Now
 		}

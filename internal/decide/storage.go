@@ -33,6 +33,11 @@ func withStorage(m Model, r Request, f Facts, d Decision) (Decision, error) {
 		"Quarantine", "is the target; name another table")
 	d.Load = load
 	d.Create = design(&problems, m.Layout, d)
+	for _, names := range m.SliceIndexes {
+		if columns, err := d.Create.Columns.Pick(names...); err == nil && m.SQL.Traits.Indexes {
+			d.Create.Indexes = append(d.Create.Indexes, d.Indexes.New(target, load.ScopeColumns.With(columns...), false))
+		}
+	}
 	if err := problems.Err(); err != nil {
 		return d, err
 	}

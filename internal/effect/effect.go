@@ -71,9 +71,9 @@ func Append(q dialect.SQL, statement string, r dialect.Replace, size Size, empty
 }
 
 func emptied(q dialect.SQL, r dialect.Replace) dialect.Effect {
-	return dialect.Effect{Table: r.Into.Table, Action: dialect.Deletes, Count: q.Replaced(r), Stored: q.Part(r)}
+	return dialect.Effect{Table: r.Into.Table, Action: dialect.Deletes, Count: q.Replaced(r), Stored: q.Part(r), Touched: q.Part(r)}
 }
 
 func filled(q dialect.SQL, r dialect.Replace, size Size) dialect.Effect {
-	return sized(dialect.Effect{Table: r.Into.Table, Action: dialect.Inserts, Stored: q.Part(r)}, size, count(q, r.From))
+	return sized(dialect.Effect{Table: r.Into.Table, Action: dialect.Inserts, Stored: q.Part(r), Touched: q.Part(r)}, size, count(q, r.From))
 }

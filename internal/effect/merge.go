@@ -44,15 +44,7 @@ func (m Merge) effect(q dialect.SQL, action dialect.Action, condition string) []
 	if condition == "" {
 		return nil
 	}
-	on := m.ByKey
-	if on == nil {
-		on = m.On
-	}
-	stored := sqlb.Select{
-		Items: []string{"t.*"}, From: m.From + " AS s",
-		Joins: []string{"JOIN " + q.Table(m.Into.Table) + " AS t ON " + on("t")},
-		Where: []string{condition},
-	}
+	stored := m.Rows(q, condition)
 	counted := count(q, m.From, condition)
 	switch action {
 	case dialect.Updates:
@@ -61,7 +53,21 @@ func (m Merge) effect(q dialect.SQL, action dialect.Action, condition string) []
 		counted = count(q, stored.Relation(q))
 	}
 	rows, known := m.Tally[condition]
-	return []dialect.Effect{sized(dialect.Effect{Table: m.Into.Table, Action: action, Stored: stored.SQL(q)}, Size{rows, known}, counted)}
+	e := dialect.Effect{Table: m.Into.Table, Action: action, Stored: stored.SQL(q), Touched: m.Rows(q, dialect.Or(m.Delete, m.Update, m.Insert)).SQL(q)}
+	return []dialect.Effect{sized(e, Size{rows, known}, counted)}
+}
+
+// Rows returns the query for the table's rows that join those of s which meet a condition.
+func (m Merge) Rows(q dialect.SQL, condition string) sqlb.Select {
+	on := m.ByKey
+	if on == nil {
+		on = m.On
+	}
+	return sqlb.Select{
+		Items: []string{"t.*"}, From: m.From + " AS s",
+		Joins: []string{"JOIN " + q.Table(m.Into.Table) + " AS t ON " + on("t")},
+		Where: []string{condition},
+	}
 }
 
 // isUpdated returns the condition that t has the values that an update gives it.

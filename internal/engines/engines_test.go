@@ -143,7 +143,7 @@ func TestPostgresByStatement(t *testing.T) {
 	d.Spelling.Rebuild = func(_ dialect.SQL, r dialect.Rebuild) []string {
 		return []string{strings.Join(dialect.For(dialect.Postgres()).Rebuild(r), ";\n")}
 	}
-	incrementaltest.Conformance(t, d, subset(postgres(t, "pgx", "INCREMENTAL_POSTGRES_DSN", ""), "Engine/", "Merge/", "Strategies/", "Compile/Planned", "Operations/(Dropped|Others|Target)"))
+	incrementaltest.Conformance(t, d, subset(postgres(t, "pgx", "INCREMENTAL_POSTGRES_DSN", ""), "Engine/", "Merge/", "Strategies/", "Compile/Planned", "Operations/(Dropped|Others|Target)", "Graph/"))
 }
 
 func mysql(t *testing.T, variable, options string) opener {
@@ -204,6 +204,6 @@ func TestTrino(t *testing.T) {
 	incrementaltest.Conformance(t, dialect.Trino(), subset(slow,
 		"Merge/(StaleRevisionLoses|DeletesFollowRevisionOrder)$",
 		"Engine/(InterruptedRunIsMadeGood|OverlappingRunsActAsOne|Awkward)",
-		"Compile/Planned", "Operations/DroppedWrite",
+		"Compile/Planned", "Operations/DroppedWrite", "Graph/InterruptedGraph",
 	))
 }

@@ -64,8 +64,9 @@ func TestDatabricks(t *testing.T) {
 var (
 	quickSuite = regexp.MustCompile(`^(Merge/(DeletesFollowRevisionOrder|FilterCannotDuplicateAKey|QuarantineTakesEachRowOnce)` +
 		`|Engine/(InterruptedRunIsMadeGood|OverlappingRunsActAsOne)(/InsertOverwrite)?|Engine/AwkwardNamesAndValuesStayText` +
-		`|Operations/(TypesWidenAndNeverNarrow|ForeignTableIsAdopted|DroppedWrite.*)|Embedding/StructFieldsOfEveryKindLoad|Compile/Planned.*)$`)
-	quickestSuite = regexp.MustCompile(`^Merge/(StaleRevisionLoses|DeletesFollowRevisionOrder)$`)
+		`|Operations/(TypesWidenAndNeverNarrow|ForeignTableIsAdopted|DroppedWrite.*)|Embedding/StructFieldsOfEveryKindLoad|Compile/Planned.*` +
+		`|Graph/(InterruptedGraphIsMadeGood|Follower(Recomputes|ByGroup|OfSeveral).*))$`)
+	quickestSuite = regexp.MustCompile(`^(Merge/(StaleRevisionLoses|DeletesFollowRevisionOrder)|Graph/InterruptedGraphIsMadeGood)$`)
 )
 
 var all = flag.Bool("all", false, "run every test on the warehouses' stand-ins, as --full does, but with fewer cases in each")

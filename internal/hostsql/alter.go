@@ -55,6 +55,14 @@ func (q SQL) Dependents(t dialect.Table) string {
 	return q.spelling.Dependents(q.SQL, q.Fold(t))
 }
 
+// RangeIndex returns the statements that index a column which grows as rows are added.
+func (q SQL) RangeIndex(t dialect.Table, index dialect.Index) []string {
+	if q.spelling.RangeIndex == "" || !q.Traits.Indexes {
+		return q.CreateIndexes(t, []dialect.Index{index})
+	}
+	return []string{fmt.Sprintf(q.spelling.RangeIndex, q.Table(t), q.Quote(index.Name), q.List("", index.Columns))}
+}
+
 // DropIndex returns the statement that drops the index of t with the given name.
 func (q SQL) DropIndex(t dialect.Table, name string) string {
 	return fmt.Sprintf(cmp.Or(q.spelling.DropIndex, "DROP INDEX %[3]s"), q.Table(t), q.Quote(name), q.Table(t.Named(name)))

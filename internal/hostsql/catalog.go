@@ -2,6 +2,7 @@ package hostsql
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/incremental/incremental/dialect"
 )
@@ -23,6 +24,12 @@ func (q SQL) Columns(t dialect.Table, work bool) string {
 	}
 	return fmt.Sprintf("SELECT column_name, data_type\nFROM %s\nWHERE table_schema = %s AND table_name = %s\nORDER BY ordinal_position",
 		q.informationSchema(t, "columns"), q.catalogName(t.Schema), q.catalogName(t.Name))
+}
+
+// Hidden reports whether SELECT * leaves out a column that the catalog has.
+func (q SQL) Hidden(c dialect.Column) bool {
+	declared, _, _ := strings.Cut(c.Attributes, "'") // what follows is a comment
+	return strings.Contains(declared, "INVISIBLE")
 }
 
 // Indexes returns the query that [dialect.Spelling] describes, or "" if the

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/plural"
 	"github.com/incremental/incremental/internal/schema"
 	"github.com/incremental/incremental/revision"
@@ -25,6 +26,8 @@ type Outcome struct {
 	Counts     Counts
 	Partitions int64
 
+	Following Following
+
 	Stale, Rejected []Sample
 	Rows            []Row
 
@@ -35,6 +38,19 @@ type Outcome struct {
 
 	// Recalled, if set, is the stored report, in JSON, of a run that had this one's id.
 	Recalled string
+}
+
+// Following is what a follower recomputed. It is zero for any other model.
+type Following struct {
+	Recomputed, Reason string
+	Inputs             []InputChange
+}
+
+// InputChange is how one input has changed.
+type InputChange struct {
+	Table      dialect.Table
+	Values     int64
+	Everything bool
 }
 
 // Clone returns a copy that can be added to on its own.

@@ -24,6 +24,9 @@ func constrain(ctx context.Context, p pipeline, in start, sides target.Sides, v 
 	if err != nil {
 		return err
 	}
+	if counts.Deleted+counts.Removed > 0 && !d.Fresh() {
+		noteCascades(set, c)
+	}
 	if c.differences = set.ForLoad(q, d, v); c.differences == nil {
 		refuseCascades(set, d, c)
 		return nil
@@ -46,6 +49,7 @@ func constrainRepair(ctx context.Context, p pipeline, in start, compared drift.C
 	if err != nil {
 		return err
 	}
+	noteCascades(set, c)
 	if !nulls && p.model.SQL.Traits.Commit == dialect.InTransaction {
 		c.differences = set.ForRepair(p.model.SQL, d, compared.Load, table)
 	}
@@ -61,6 +65,13 @@ func constrainRepair(ctx context.Context, p pipeline, in start, compared drift.C
 	})
 	c.Writes = slices.Concat(in.survey.Identity.Steps(), in.hold.Rows(table), steps)
 	return err
+}
+
+// noteCascades notes that a row which goes may take others of the target with it.
+func noteCascades(set constraint.Set, c *changes) {
+	if slices.ContainsFunc(set.Self, func(k constraint.ForeignKey) bool { return k.Cascades }) {
+		c.footprint.Everything = "lost rows, which may have cascaded to others"
+	}
 }
 
 // refuseCascades makes changes fail if they take rows from the target's children.

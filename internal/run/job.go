@@ -19,6 +19,7 @@ import (
 	"github.com/incremental/incremental/internal/conn"
 	"github.com/incremental/incremental/internal/decide"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/follow"
 	"github.com/incremental/incremental/internal/outcome"
 	"github.com/incremental/incremental/internal/selection"
 	"github.com/incremental/incremental/internal/source"
@@ -49,6 +50,7 @@ type Database struct {
 	Clock   func() time.Time
 	Lease   time.Duration
 	History int
+	LogRows int64
 	Bulk    upload.Copier
 }
 
@@ -62,6 +64,7 @@ type Model struct {
 	Source source.Source
 	Query  *source.SQL // the source, if it is SQL in the target's database
 	Select selection.Selector
+	Follow follow.Inputs
 	Checks check.List
 
 	AllowEmpty, AllowDropped bool
@@ -114,16 +117,21 @@ func (j Job) inSession(ctx context.Context, lock bool, work func(context.Context
 // withState does some work in a session that has read the model's state.
 func (j Job) withState(ctx context.Context, lock bool, work func(context.Context, source.Access) error) error {
 	return j.inSession(ctx, lock, func(ctx context.Context, s *commit.Session) error {
-		store, err := state.Open(ctx, s, j.Model.Name, j.Model.ScopeKey)
+		h, err := j.access(ctx, s)
 		if err != nil {
 			return err
 		}
-		stored, err := store.Read(ctx)
-		if err != nil {
-			return err
-		}
-		return work(ctx, source.Access{Session: s, Store: store, State: stored, Bulk: j.Bulk})
+		return work(ctx, h)
 	})
+}
+
+// access reads the model's state in a session.
+func (j Job) access(ctx context.Context, s *commit.Session) (h source.Access, err error) {
+	h = source.Access{Session: s, Bulk: j.Bulk}
+	if h.Store, err = state.Open(ctx, s, j.Model.Name, j.Model.ScopeKey); err == nil {
+		h.State, err = h.Store.Read(ctx)
+	}
+	return h, err
 }
 
 // unlocked does some work with no lock.

@@ -8,11 +8,15 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/batch"
+	"github.com/incremental/incremental/internal/changelog"
 	"github.com/incremental/incremental/internal/check"
 	"github.com/incremental/incremental/internal/conn"
 	"github.com/incremental/incremental/internal/decide"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/follow"
 	"github.com/incremental/incremental/internal/outcome"
+	"github.com/incremental/incremental/internal/selection"
+	"github.com/incremental/incremental/internal/source"
 	"github.com/incremental/incremental/internal/state"
 	"github.com/incremental/incremental/internal/target"
 	"github.com/incremental/incremental/revision"
@@ -34,6 +38,14 @@ type load struct {
 
 func (j Job) newLoad(began time.Time) load {
 	return load{options: j.Options, began: began, keep: j.History, encode: j.Encode}
+}
+
+// run takes the load through the pipeline, unless there is nothing to read.
+func (l load) run(ctx context.Context, p pipeline, in start) (rest selection.Queue, fetch source.Fetch, err error) {
+	if in.following.Recomputed != follow.Nothing {
+		return p.run(ctx, in, l)
+	}
+	return rest, nil, p.exec.commit(ctx, in, changes{entry: l.entryAfter(p, in, outcome.Counts{}, watermark.Outcome{}, nil)})
 }
 
 func (load) prepare(ctx context.Context, p pipeline, in start) (ready preparation, err error) {
@@ -62,6 +74,9 @@ func (load) stage(in start, b batch.Input) batch.Input {
 	b.OnePass = d.Spec.SinglePass && (d.Fresh() || in.survey.Unique && !d.Spec.NullSafe)
 	if recent := in.facts.State.Recent; len(recent) > 0 {
 		b.Expected = recent[len(recent)-1].Candidates
+	}
+	if d.Follows {
+		b.Expected = in.following.Expected()
 	}
 	return b
 }
@@ -93,6 +108,7 @@ func (l load) judge(ctx context.Context, p pipeline, in start, sides target.Side
 		return nil, err
 	}
 	c.rows, c.counted = counts.Changed(), map[string]int64{w.Removed: counts.Removed}
+	c.footprint = changelog.OfLoad(in.facts, in.decision, w, c.rows)
 	ids := in.facts.Tables
 	c.altersTables = !in.decision.Exists || ids.Target != "" && (ids.State == "" || in.decision.Alters())
 	sharing, err := share(ctx, p, in, counts)
@@ -118,12 +134,20 @@ func (l load) judge(ctx context.Context, p pipeline, in start, sides target.Side
 	if err := constrain(ctx, p, in, sides, v, counts, &c); err != nil {
 		return nil, err
 	}
-	c.entry = func(ctx context.Context, db *conn.Conn) (entry, error) {
+	c.entry = l.entryAfter(p, in, counts, seen, sharing.Forget)
+	return &c, nil
+}
+
+// entryAfter returns the function that gives what to store after a batch.
+func (l load) entryAfter(p pipeline, in start, counts outcome.Counts, seen watermark.Outcome, forget []state.Other) func(context.Context, *conn.Conn) (entry, error) {
+	return func(ctx context.Context, db *conn.Conn) (entry, error) {
 		next := decide.NextState(p.model.Model, in.facts, in.decision, counts)
 		next.Progress = in.selection.Advance(seen)
-		return l.entry(ctx, db, in, entry{state: next, forget: sharing.Forget}, p.out)
+		if in.decision.Follows {
+			next.Following = in.following.Next(counts)
+		}
+		return l.entry(ctx, db, in, entry{state: next, forget: forget}, p.out)
 	}
-	return &c, nil
 }
 
 // classify gives each row its verdict, and finds what the selector must know of them.

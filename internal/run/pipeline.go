@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/incremental/incremental/internal/batch"
+	"github.com/incremental/incremental/internal/changelog"
 	"github.com/incremental/incremental/internal/check"
 	"github.com/incremental/incremental/internal/commit"
 	"github.com/incremental/incremental/internal/conn"
@@ -55,6 +56,8 @@ type changes struct {
 
 	rows    int64            // that change in the target, if the task counts them
 	counted map[string]int64 // the results of its count queries
+
+	footprint changelog.Footprint
 
 	altersTables bool // so that their ids are known only after the writes
 

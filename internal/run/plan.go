@@ -110,7 +110,8 @@ func (j Job) assume(g Given, out *outcome.Outcome) (in start, err error) {
 // list takes a load through the pipeline, and returns its steps.
 func (j Job) list(ctx context.Context, in start, catalog catalogReader, out outcome.Outcome) (Plan, error) {
 	x := &lister{q: j.Model.SQL, catalogReader: catalog}
-	rest, _, err := pipeline{model: j.Model, exec: x, out: &out}.run(ctx, in, j.newLoad(time.Time{}))
+	x.add(Stage, in.following.Staged...)
+	rest, _, err := j.newLoad(time.Time{}).run(ctx, pipeline{model: j.Model, exec: x, out: &out}, in)
 	if err != nil {
 		return Plan{}, err
 	}

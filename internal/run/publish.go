@@ -28,9 +28,19 @@ func (x live) commit(ctx context.Context, in start, c changes) error {
 	if err != nil {
 		return err
 	}
-	c.Writes = slices.Concat(c.Writes, x.Store.Forget(e.forget))
+	if len(e.forget) > 0 { // with their state goes the sign of a commit that left no log
+		c.footprint.Everything = "lost the rows of another model"
+	}
+	log, err := in.log.Entry(ctx, db, in.decision.Load, c.footprint)
+	if err != nil {
+		return err
+	}
+	if err := db.Run(ctx, log.Before...); err != nil {
+		return err
+	}
+	c.Writes, e.state.Logged = slices.Concat(c.Writes, x.Store.Forget(e.forget)), log.Logged
 	change := commit.Change{WriteSet: c.WriteSet, Check: func(ctx context.Context) error { return x.assert(ctx, c.checks.After...) }}
-	if change.Claim, err = x.Store.Claim(e.state); err != nil {
+	if change.Claim, err = x.Store.Claim(e.state, log.Log); err != nil {
 		return err
 	}
 	v := verify.Verifier{
@@ -38,13 +48,17 @@ func (x live) commit(ctx context.Context, in start, c changes) error {
 		Recount: in.hold.Recount, Contested: in.hold.Contested, Lenient: x.allowDropped,
 	}
 	if db.SQL.Traits.Commit == dialect.InTransaction {
-		change.Writes, change.Write = nil, func(ctx context.Context) error { return x.write(ctx, v, c, e.state.Document) }
-	} else if change.Missed, err = v.Ahead(ctx, db, c.Writes); err != nil {
-		return err
+		change.Writes, change.Write = nil, func(ctx context.Context) error { return x.write(ctx, v, c, log.Writes, e.state.Document) }
+	} else {
+		change.Writes = slices.Concat(c.Writes, log.Writes)
+		if change.Missed, err = v.Ahead(ctx, db, c.Writes); err != nil {
+			return err
+		}
 	}
 	if e.rows != "" {
 		change.After = []strategy.Step{x.Store.NoteRows(e.rows)}
 	}
+	change.After = slices.Concat(change.After, log.After, in.following.After)
 	committed := func() outcome.Outcome {
 		o := *x.out
 		o.Commits, o.Mark = o.Commits+1, e.state.Progress.Mark
@@ -69,8 +83,8 @@ func (x live) commit(ctx context.Context, in start, c changes) error {
 	}
 }
 
-// write makes the changes in a transaction, in which a document has been claimed.
-func (x live) write(ctx context.Context, v verify.Verifier, c changes, claimed state.Document) error {
+// write makes the changes and logs them, in a transaction in which a document has been claimed.
+func (x live) write(ctx context.Context, v verify.Verifier, c changes, log []strategy.Step, claimed state.Document) error {
 	db := x.Session.Conn
 	run := func(steps []strategy.Step) error {
 		warnings, err := v.Run(ctx, db, steps...)
@@ -89,8 +103,8 @@ func (x live) write(ctx context.Context, v verify.Verifier, c changes, claimed s
 			return err
 		}
 	}
-	if !c.altersTables {
-		return nil
+	if err := db.Run(ctx, log...); err != nil || !c.altersTables {
+		return err
 	}
 	return x.Store.NoteTables(ctx, claimed)
 }

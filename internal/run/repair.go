@@ -8,6 +8,7 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/batch"
+	"github.com/incremental/incremental/internal/changelog"
 	"github.com/incremental/incremental/internal/check"
 	"github.com/incremental/incremental/internal/commit"
 	"github.com/incremental/incremental/internal/conn"
@@ -197,7 +198,8 @@ func (r repair) write(ctx context.Context, p pipeline, in start, c drift.Compari
 	next.state.HasRows, next.state.Paging = false, nil // pages from before would undo the repair
 	repairs := &changes{
 		WriteSet: commit.WriteSet{Writes: slices.Concat(in.survey.Identity.Steps(), deletes, writes)}, appends: answers.Appends, checks: checks.Schedule(d, subject),
-		entry: func(context.Context, *conn.Conn) (entry, error) { return next, nil },
+		footprint: changelog.OfSteps(d.Load, slices.Concat(deletes, writes), r.result.Missing.Count+r.result.Extra.Count+r.result.Differing.Count),
+		entry:     func(context.Context, *conn.Conn) (entry, error) { return next, nil },
 	}
 	return repairs, constrainRepair(ctx, p, in, c, table, nulls, repairs)
 }

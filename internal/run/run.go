@@ -87,7 +87,7 @@ func (j Job) commit(ctx context.Context, h source.Access, at position) (position
 		return next, err
 	}
 	p := pipeline{model: j.Model, exec: live{h, out, j.Model.AllowDropped}, out: out}
-	if next.queue, next.fetch, err = p.run(ctx, in, j.newLoad(next.began)); err != nil || next.fetch != nil {
+	if next.queue, next.fetch, err = j.newLoad(next.began).run(ctx, p, in); err != nil || next.fetch != nil {
 		return next, err
 	}
 	j.Observer.Committed(ctx, out.Commits)

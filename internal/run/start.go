@@ -6,11 +6,13 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/catalog"
+	"github.com/incremental/incremental/internal/changelog"
 	"github.com/incremental/incremental/internal/commit"
 	"github.com/incremental/incremental/internal/conn"
 	"github.com/incremental/incremental/internal/constraint"
 	"github.com/incremental/incremental/internal/decide"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/follow"
 	"github.com/incremental/incremental/internal/hold"
 	"github.com/incremental/incremental/internal/outcome"
 	"github.com/incremental/incremental/internal/probe"
@@ -32,6 +34,8 @@ type start struct {
 	selection selection.Selection
 	survey    target.Survey
 	hold      hold.Hold
+	log       changelog.Writer
+	following follow.Choice // zero unless the model follows others
 
 	guards  []strategy.Guard // on the target as it was found
 	appends []target.Append  // that the selector's probes call for
@@ -50,7 +54,7 @@ func (j Job) inspect(ctx context.Context, h source.Access, reading source.Readin
 	}
 	reader, err := m.Source.Open(ctx, source.Env{
 		Access: h, Reading: reading, Named: m.Target, Target: found.Target,
-		Arity: len(m.Select.Spec().Columns), Refresh: j.Options.Refresh,
+		Arity: len(m.Select.Spec().Columns) + len(m.Follow.Columns()), Refresh: j.Options.Refresh,
 	})
 	if err != nil {
 		return decide.Facts{}, nil, err
@@ -119,6 +123,9 @@ func (j Job) begin(ctx context.Context, h source.Access, reading source.Reading,
 		return in, err
 	}
 	in.store = h.Store
+	if in.log, err = changelog.Open(ctx, h.Session.Conn, h.Store, h.State, j.LogRows); err != nil {
+		return in, err
+	}
 	tolerance := m.Select.Spec().Tolerance
 	in.prober = probe.Prober{
 		Conn: h.Session.Conn, Selector: m.Select.Spec().Name, Source: in.source, AsOf: source.Moment{Now: r.Now},
@@ -192,6 +199,15 @@ func (j Job) startLoad(ctx context.Context, h source.Access, purpose source.Purp
 		return in, nil, err
 	}
 	out.AddSelection(in.selection.Rows)
+	if len(j.Model.Follow) > 0 {
+		var register source.Fetch
+		if in, register, err = j.follow(ctx, h, in, purpose == source.ToLoad && !at.fetched, out); err != nil || register != nil {
+			return in, register, err
+		}
+	}
+	if purpose == source.ToLoad {
+		in.decision.Load.Watched = in.log.Watched(in.decision.Load, in.facts.Properties)
+	}
 	if d := in.decision; d.Swaps {
 		if err := constraint.CheckDrop(ctx, h.Session.Conn, d.Load.Target.Table, d.Spec.Name); err != nil {
 			return in, nil, err

@@ -74,6 +74,7 @@ func (j Job) restart(ctx context.Context, h source.Access, progress watermark.Pr
 	}
 	next := h.State
 	next.Selector, next.Progress, next.Paging = decide.MeaningOf(j.Model.Model).Selector, progress, nil
+	next.Following.Inputs = nil
 	next.Tables = state.Tables{} // the progress is that of whichever table has the name now
 	return h.Store.Save(ctx, next)
 }

@@ -51,7 +51,7 @@ type Env struct {
 
 	Named  dialect.Table  // the target, as the model names it
 	Target dialect.Target // the target, as it was found
-	Arity  int            // how many columns the selector has
+	Arity  int            // how many expressions a template's Filter takes, or 0 if that is not known
 
 	Refresh bool // the run asks for a full refresh
 }
@@ -87,6 +87,9 @@ type Request struct {
 	Incremental bool // the target has rows, and the run may leave some unread
 	Probe       bool // a selector needs the rows, even for a plan
 	AsOf        Moment
+
+	// Filter, if set, gives a template's condition on some expressions, in place of Selection.
+	Filter func(exprs []string) string
 }
 
 // Moment is where a selector stood when a read began.

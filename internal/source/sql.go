@@ -50,7 +50,7 @@ func (s *SQL) Open(ctx context.Context, env Env) (Reader, error) {
 		return nil, err
 	}
 	columns, err := catalog.Query(ctx, c, env.Session.Work(), "source", query, s.args...)
-	return s.Assume(c.SQL, env.Target.Table, columns), err
+	return sqlReader{source: s, q: c.SQL, target: env.Target.Table, columns: columns, arity: env.Arity}, err
 }
 
 // Assume is like Open with no database, for a query whose columns are known.
@@ -63,6 +63,7 @@ type sqlReader struct {
 	q       hostsql.SQL
 	target  dialect.Table
 	columns dialect.Columns
+	arity   int
 }
 
 func (r sqlReader) Columns() dialect.Columns { return r.columns }
@@ -70,7 +71,7 @@ func (r sqlReader) Columns() dialect.Columns { return r.columns }
 func (r sqlReader) Read(_ context.Context, request Request) (Rows, error) {
 	query, err := r.source.render(templateData{
 		This: r.q.Table(r.target), Incremental: request.Incremental,
-		q: r.q, selection: request.Selection, columns: r.columns,
+		q: r.q, selection: request.Selection, filter: request.Filter, columns: r.columns, arity: r.arity,
 	})
 	return Rows{Query: query, Args: r.source.args}, err
 }
@@ -102,6 +103,7 @@ type templateData struct {
 	q         hostsql.SQL
 	arity     int // the expressions that Filter takes, if a selector says so
 	selection watermark.Selection
+	filter    func(exprs []string) string // takes its place
 	columns   dialect.Columns
 }
 
@@ -109,7 +111,15 @@ type templateData struct {
 func (d templateData) Filter(exprs ...string) (string, error) {
 	// A first run needs no filter, and must not hide a mistake from its author.
 	if len(exprs) == 0 || d.arity > 0 && len(exprs) != d.arity {
-		return "", fmt.Errorf("got %s; give one for each of the selector's columns", plural.Of(len(exprs), "expression"))
+		return "", fmt.Errorf("got %s; give one for each of the selector's columns or, in a follower, for each that picks slices",
+			plural.Of(len(exprs), "expression"))
+	}
+	wrapped := make([]string, len(exprs))
+	for i, expr := range exprs {
+		wrapped[i] = "(" + expr + ")"
+	}
+	if d.filter != nil {
+		return "(" + d.filter(wrapped) + ")", nil
 	}
 	if d.selection.All() {
 		return d.q.Condition(d.selection, nil, nil)
@@ -117,10 +127,6 @@ func (d templateData) Filter(exprs ...string) (string, error) {
 	columns, err := d.columns.Pick(d.selection.Columns...)
 	if err != nil {
 		return "", err
-	}
-	wrapped := make([]string, len(exprs))
-	for i, expr := range exprs {
-		wrapped[i] = "(" + expr + ")"
 	}
 	condition, err := d.q.Condition(d.selection, columns, wrapped)
 	return "(" + condition + ")", err

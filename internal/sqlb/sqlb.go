@@ -41,6 +41,14 @@ func Rows(relation string, where ...string) Select {
 	return Select{Items: []string{"*"}, From: relation + " AS s", Where: where}
 }
 
+// UnionAll returns the query for the rows of all the given ones, of which there is at
+// least one.
+func UnionAll(each ...Select) Select {
+	all := each[0]
+	all.UnionAll = slices.Concat(all.UnionAll, each[1:])
+	return all
+}
+
 // Commented returns s with a comment.
 func (s Select) Commented(comment string) Select {
 	s.Comment = comment

@@ -71,8 +71,7 @@ func misses(q dialect.SQL, expected []expectation) string {
 			Where: []string{found + differs + wanted},
 		}
 	}
-	each[0].UnionAll = each[1:]
-	return each[0].SQL(q)
+	return sqlb.UnionAll(each...).SQL(q)
 }
 
 func readBack(ctx context.Context, c *conn.Conn, expected []expectation) ([]miss, error) {

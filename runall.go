@@ -1,0 +1,61 @@
+package incremental
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/graph"
+	"github.com/incremental/incremental/internal/run"
+)
+
+// RunAll runs each model after those that load its inputs, and up to Config.Parallel of them
+// at a time. The options apply to every one. It returns a report for each, in the order given.
+//
+// A failure skips the models that depend on it, and no others. The error joins those of the
+// models that failed. No model runs if one is invalid, if there is a cycle, if no run loads
+// an input, or if a column of Follow is known to be missing.
+func (r *Runner) RunAll(ctx context.Context, models []Model, options ...Option) ([]Report, error) {
+	reports, errs := make([]Report, len(models)), make([]error, len(models))
+	skip := func(i int, why string) {
+		reports[i] = Report{Target: models[i].Target, Reason: why, Skipped: true}
+	}
+	jobs, err := r.jobs(models, options)
+	var g graph.Graph
+	if err == nil && len(jobs) > 0 {
+		g, err = jobs.Check(ctx)
+	}
+	if err != nil {
+		for i := range models {
+			skip(i, "no model was run")
+		}
+		return reports, exported(err)
+	}
+
+	limit := r.config.Parallel
+	if r.config.Dialect.Definition().Traits.Concurrency == dialect.OneWriter {
+		limit = 1
+	}
+	g.Run(limit, func(i int) bool {
+		reports[i], errs[i] = r.Run(ctx, models[i], options...)
+		return errs[i] == nil
+	}, func(i, failed int) {
+		skip(i, fmt.Sprintf("it depends on %v, which failed", models[failed].Target))
+	})
+	return reports, errors.Join(errs...)
+}
+
+// jobs validates the models of a graph. Its jobs are for reading, and report no progress.
+func (r *Runner) jobs(models []Model, options []Option) (jobs run.Jobs, err error) {
+	if r == nil || r.config.Dialect == nil {
+		return nil, errNotFromNew
+	}
+	quiet := *r
+	quiet.config.OnProgress = nil
+	for _, m := range models {
+		c, invalid := quiet.newLoad(m, options)
+		jobs, err = append(jobs, c.job), errors.Join(err, c.fail(invalid))
+	}
+	return jobs, err
+}
