@@ -9,13 +9,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/incremental/incremental"
-	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/incrementaltest/internal/tables"
-	"github.com/incremental/incremental/internal/commit"
-	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/internal/source"
 	"github.com/incremental/incremental/internal/upload"
 )
@@ -71,9 +67,7 @@ func Converges[T any](t testing.TB, db *sql.DB, config incremental.Config, m inc
 // experiment feeds one sample to one model.
 type experiment[T any] struct {
 	Sample[T]
-	db     *sql.DB
-	q      hostsql.SQL
-	runner *incremental.Runner
+	database
 	model  incremental.Model
 	shape  upload.Shape[T]
 	filled bool // some load has left a row in the target
@@ -87,69 +81,24 @@ func newExperiment[T any](ctx context.Context, db *sql.DB, config incremental.Co
 		return nil, errors.New("Sample.Orders: cannot be negative")
 	}
 	m.Refresh, m.AllowEmpty, m.Checks = incremental.RefreshAllowed, true, nil
-	x := &experiment[T]{Sample: sample, db: db, q: hostsql.For(config.Dialect), model: m}
-	x.q.Location = m.Location
-	var err error
-	if x.runner, err = incremental.New(db, config); err != nil {
+	d, err := newDatabase(db, config)
+	if err != nil {
 		return nil, err
 	}
+	x := &experiment[T]{Sample: sample, database: d, model: m}
+	x.q.Location = m.Location
 	if x.shape, err = upload.ShapeOf[T](nil); err != nil {
 		return nil, fmt.Errorf("Sample.Rows: %w", err)
 	}
-	return x, x.each(ctx, []incremental.Table{m.Target, sample.Table}, func(s *commit.Session, table incremental.Table) error {
-		occupied, err := s.Conn.Exists(ctx, "inspect", "SELECT 1 FROM "+x.q.Table(table))
-		if occupied {
-			return fmt.Errorf("%v has rows, which would be lost; use an empty table", table)
-		}
-		return err
-	})
+	return x, x.requireEmpty(ctx, m.Target, sample.Table)
 }
-
-// each does some work on those of the tables that exist.
-func (x *experiment[T]) each(ctx context.Context, names []incremental.Table, work func(*commit.Session, incremental.Table) error) error {
-	for _, table := range names {
-		if table.Name == "" {
-			continue
-		}
-		if err := tables.InSession(ctx, x.db, x.q, table, func(s *commit.Session, found dialect.Target) error {
-			if len(found.Columns) == 0 {
-				return nil
-			}
-			return work(s, found.Table)
-		}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (x *experiment[T]) empty(ctx context.Context, names ...incremental.Table) error {
-	return x.each(ctx, names, func(s *commit.Session, table incremental.Table) error {
-		return s.Conn.Exec(ctx, "clear", x.q.Delete(table, nil))
-	})
-}
-
-// finding is how an order breaks a model.
-type finding struct{ what, detail string }
-
-func failure(err error) *finding { return &finding{"fails to load", err.Error()} }
 
 // search returns the first order that breaks the model, shrunk, or a nil finding.
 func (x *experiment[T]) search(ctx context.Context) (order, *finding) {
 	for _, o := range orders(len(x.Rows), cmp.Or(x.Orders, 30)) {
-		found := x.try(ctx, o)
-		if found == nil {
-			continue
+		if found := x.try(ctx, o); found != nil {
+			return smallest(o, found, func(o order) *finding { return x.try(ctx, o) })
 		}
-		o = o.shrink(func(smaller order) bool {
-			again := x.try(ctx, smaller)
-			same := again != nil && again.what == found.what
-			if same {
-				found = again
-			}
-			return same
-		})
-		return o, found
 	}
 	return nil, nil
 }
@@ -216,31 +165,14 @@ func (x *experiment[T]) load(ctx context.Context, batch []T, options ...incremen
 	if _, err := x.runner.Run(ctx, m, options...); err != nil {
 		return nil, err
 	}
-	err = tables.InSession(ctx, x.db, x.q, m.Target, func(s *commit.Session, found dialect.Target) error {
-		ignored, err := found.Columns.Pick(x.Ignore...)
-		if err != nil {
-			return fmt.Errorf("Sample.Ignore: %w", err)
-		}
-		columns := found.Columns.Without(ignored)
-		if len(columns) == 0 {
-			return errors.New("Sample.Ignore: no column is left to compare")
-		}
-		rows, err := s.Conn.Values(ctx, "read", "SELECT "+x.q.List("", columns)+" FROM "+x.q.Table(found.Table))
-		for _, values := range rows {
-			all = append(all, rowText(columns.Names(), values))
-		}
-		return err
-	})
+	all, err = x.read(ctx, m.Target, x.Ignore)
 	x.filled = x.filled || len(all) > 0
 	return all, err
 }
 
 // describe lists an order's rows by batch.
 func (x *experiment[T]) describe(o order) string {
-	var names []string
-	for _, field := range x.shape.Fields {
-		names = append(names, field.Name)
-	}
+	names := fieldNames(x.shape)
 	var b strings.Builder
 	for i, batch := range x.arrivals(o) {
 		for values, err := range x.shape.Rows(source.Each(batch)) {
@@ -250,21 +182,4 @@ func (x *experiment[T]) describe(o order) string {
 		}
 	}
 	return b.String()
-}
-
-// rowText spells a row so that different values have different texts.
-func rowText(names []string, values []any) string {
-	parts := make([]string, len(values))
-	for i, value := range values {
-		switch v := value.(type) {
-		case nil:
-			value = "NULL"
-		case string, []byte:
-			value = dialect.SQL{}.String(fmt.Sprintf("%s", v))
-		case time.Time:
-			value = v.UTC().Format(time.RFC3339Nano)
-		}
-		parts[i] = fmt.Sprintf("%s=%v", names[i], value)
-	}
-	return strings.Join(parts, " ")
 }

@@ -6,6 +6,8 @@
 //   - [Clock] fixes the time of runs.
 //   - [Converges] checks that a model is safe to rerun and gives what a rebuild
 //     gives, however its rows arrive.
+//   - [Follows] checks that followers equal their rebuilds, however their inputs
+//     change.
 //
 // With no database, [ExpectRun] and [ExpectFailure] set go-sqlmock up for a run,
 // so that a test does not depend on the SQL that the library writes.
