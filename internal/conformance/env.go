@@ -223,15 +223,21 @@ func (e *env) texts(query string) (all [][]string) {
 	names, err := rows.Columns()
 	e.check(err)
 	for rows.Next() {
-		values, into := make([]sql.NullString, len(names)), make([]any, len(names))
+		values, into := make([]any, len(names)), make([]any, len(names))
 		for i := range values {
 			into[i] = &values[i]
 		}
 		e.check(rows.Scan(into...))
 		texts := make([]string, len(names))
 		for i, v := range values {
-			if texts[i] = v.String; !v.Valid {
+			var text sql.NullString
+			switch err := text.Scan(v); {
+			case err != nil: // a driver's own type, such as one for large numbers
+				texts[i] = fmt.Sprint(v)
+			case !text.Valid:
 				texts[i] = "NULL"
+			default:
+				texts[i] = text.String
 			}
 		}
 		all = append(all, texts)

@@ -47,12 +47,18 @@ func newFollower(e *env, target, query string, s strategy.Strategy, inputs ...in
 	return follower{incremental.Model{Target: e.table(target), Source: incremental.Template(template), Strategy: s, Follow: inputs}, plain}
 }
 
+// zeroFraction ends a whole number in a column that has a scale.
+var zeroFraction = regexp.MustCompile(`\.0+$`)
+
 // differences compares followers with what the engine gives for their queries, whose
 // columns must be numbers or text. It returns "" if all are equal.
 func differences(e *env, followers ...follower) string {
 	e.Helper()
 	read := func(query string) (rows []string) {
 		for _, r := range e.texts(query) {
+			for i := range r {
+				r[i] = zeroFraction.ReplaceAllString(r[i], "")
+			}
 			rows = append(rows, strings.Join(r, " "))
 		}
 		slices.Sort(rows)

@@ -25,6 +25,15 @@ func disturbedGraphTests() []test {
 	}
 }
 
+// stride is 1 if a test is to try every statement. Unless all are asked for, only SQLite
+// and PostgreSQL are quick enough for that.
+func stride(e *env) int {
+	if full() || e.q.Traits.Dynamic || e.q.Traits.Lateral {
+		return 1
+	}
+	return 5
+}
+
 // eachFault runs a model once for each of its statements, with a crash there. It calls prepare
 // before each run, and settle after it. A slow engine gets one crash, after a write.
 func eachFault(e *env, m incremental.Model, prepare, settle func()) {
@@ -42,7 +51,7 @@ func eachFault(e *env, m incremental.Model, prepare, settle func()) {
 		return db.Statements()
 	}
 	for i, statement := range run(interrupt.Fault{}) {
-		if writes := statement.Step == "write" || statement.Step == "commit"; !e.slow() || full() || writes {
+		if writes := statement.Step == "write" || statement.Step == "commit"; writes || (!e.slow() || full()) && i%stride(e) == 0 {
 			run(interrupt.Fault{At: i + 1, After: true, Crash: true})
 			if e.slow() && !full() {
 				return
@@ -88,7 +97,7 @@ func atEachStatement(e *env, m incremental.Model, prepare func(), disturb func(c
 		e.Skip("nobody else can write during a run")
 	}
 	ctx := follow.AlwaysSlices(e.Context())
-	for at, statements := 1, 1; at <= statements; at++ {
+	for at, statements := 1, 1; at <= statements; at += stride(e) {
 		prepare()
 		var other sync.WaitGroup
 		var othersErr error

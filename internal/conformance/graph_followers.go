@@ -148,8 +148,8 @@ func followerOfSeveralInputsHasEachRowOnce(e *env) {
 }
 
 func followerMatchesValuesOfEveryType(e *env) {
-	for kind, values := range map[string][2]string{
-		"text": {"o'Brien \\ --", "O'BRIEN \\ --"}, "bool": {"true", "false"}, "float": {"0.1", "0.25"}, "money": {"1.50", "-2.25"},
+	for kind, values := range map[string]row{
+		"text": {"o'Brien \\ --", "O'BRIEN \\ --"}, "bool": {1, 0}, "float": {"0.1", "0.25"}, "money": {"1.50", "-2.25"},
 		"date": {"2026-01-02", "2026-01-03"}, "time": {"2026-03-08 02:30:00", "2026-11-01 01:30:00.5"}, "instant": {"2026-11-01 05:30:00", "2026-11-01 06:30:00"},
 	} {
 		e.sub(kind, func(e *env) {

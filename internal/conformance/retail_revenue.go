@@ -19,6 +19,7 @@ import (
 func revenueTests() []test {
 	return []test{
 		{"RetailRevenueMatchesThePublishedTable", retailRevenueMatchesThePublishedTable},
+		{"RetailGraphMatchesThePublishedTable", retailGraphMatchesThePublishedTable},
 		{"RetailCustomerHistoryInAnyOrder", retailCustomerHistoryInAnyOrder},
 		{"RetailSourceWindowsOverlapAndGap", retailSourceWindowsOverlapAndGap},
 	}
@@ -44,18 +45,21 @@ func asRows(values ...[]any) []row {
 	return rows
 }
 
+// soldWeek is the Monday of the week in which the order s was sold.
+func soldWeek(e *env) string {
+	sold := e.column("ordered_at time")
+	week := e.q.Trunc(e.q.Ref("s", sold), sold, watermark.Week)
+	if e.q.Traits.Dynamic {
+		return "substr(" + week + ", 1, 10)"
+	}
+	return "CAST(" + week + " AS DATE)"
+}
+
 // weeklyRevenue keeps each week's revenue by category, from the tables "orders",
 // "items" and "products". An order's latest delivery with a status counts, unless
 // it is cancelled.
 func weeklyRevenue(e *env) incremental.Model {
-	sold := e.column("ordered_at time")
-	week := e.q.Trunc(e.q.Ref("s", sold), sold, watermark.Week)
-	if e.q.Traits.Dynamic {
-		week = "substr(" + week + ", 1, 10)"
-	} else {
-		week = "CAST(" + week + " AS DATE)"
-	}
-	orders := e.sql(`SELECT s."order_id", s."order_status", s."_loaded_at", `) + week + e.sql(` AS "iso_week" FROM {orders} AS s`)
+	orders := e.sql(`SELECT s."order_id", s."order_status", s."_loaded_at", `) + soldWeek(e) + e.sql(` AS "iso_week" FROM {orders} AS s`)
 	text := strings.Replace(e.sql(`
 		SELECT o."iso_week", COALESCE(p."category_name", 'Unknown') AS "category_name",
 		  ROUND(SUM(i."quantity" * i."net_price"), 2) AS "revenue", COUNT(*) AS "order_line_count"
@@ -91,26 +95,37 @@ func revenueRows(e *env, table string) (rows []string, figure string) {
 	return rows, fmt.Sprintf("%d rows, %d.%02d", len(rows), total/100, total%100)
 }
 
-func retailRevenueMatchesThePublishedTable(e *env) {
+// retailTables creates the data set's tables, with no orders yet. It returns those, and
+// their rows by the day of arrival.
+func retailTables(e *env) (orders retail.Table, days [][][]any) {
 	for name, file := range map[string]string{"items": retail.Items, "products": retail.Products, "published": retail.Revenue} {
 		table := retailFile(e, file)
 		e.create(name, table.Definitions(), asRows(table.Rows...)...)
 	}
-	orders := retailFile(e, retail.Orders)
+	orders = retailFile(e, retail.Orders)
 	e.create("orders", orders.Definitions())
 	days, err := orders.Days("_loaded_at")
 	e.check(err)
+	return orders, days
+}
+
+// daysOfABatch returns how many of all the days are delivered at once.
+func daysOfABatch(e *env, all int) int {
+	switch {
+	case e.slow():
+		return all
+	case full() || e.q.Traits.Dynamic:
+		return 1
+	}
+	return 40
+}
+
+func retailRevenueMatchesThePublishedTable(e *env) {
+	orders, days := retailTables(e)
 	timeOf := func(r row, column string) time.Time {
 		t, err := time.Parse("2006-01-02T15:04:05", fmt.Sprint(r[slices.Index(orders.Columns, column)]))
 		e.check(err)
 		return t
-	}
-	batchDays := 40
-	switch {
-	case e.slow():
-		batchDays = len(days)
-	case full() || e.q.Traits.Dynamic:
-		batchDays = 1
 	}
 
 	m := weeklyRevenue(e)
@@ -119,7 +134,7 @@ func retailRevenueMatchesThePublishedTable(e *env) {
 	var mark time.Time
 	for year := 2023; year <= 2026; year++ {
 		ofYear := slices.DeleteFunc(slices.Clone(days), func(day [][]any) bool { return timeOf(day[0], "_loaded_at").Year() != year })
-		for batch := range slices.Chunk(ofYear, batchDays) {
+		for batch := range slices.Chunk(ofYear, daysOfABatch(e, len(days))) {
 			rows := asRows(slices.Concat(batch...)...)
 			e.insert("orders", rows...)
 			// The rows at the mark are read again, and those before it are not.
