@@ -10,7 +10,7 @@ import (
 // findMissing returns the step that stashes the keys of the live rows that the run
 // should have read and did not. A rejected row still shows that its key is there.
 func findMissing(k keyed) (Step, error) {
-	q, with := k.SQL, sqlb.NewWith(k.SQL)
+	q := k.SQL
 	read, err := k.selected()
 	if err != nil {
 		return Step{}, fmt.Errorf("Merge.DeleteMissing: %w", err)
@@ -19,23 +19,42 @@ func findMissing(k keyed) (Step, error) {
 		// A key equals itself unless it holds a NULL, and such a row is left alone.
 		read = read.And(func(alias string) string { return q.Match(alias, alias, k.key, false) })
 	}
+	live := sqlb.Select{
+		Items: q.Refs("t", k.key.With(k.watched...)),
+		From:  q.Table(k.Target.Table) + " AS t",
+		Where: []string{read.And(k.filter).And(k.unflagged()).On("t")},
+	}
+	query := missingByJoin
+	if len(k.Slices) > 0 {
+		query = missingFromSlices
+	}
+	step, _ := k.Stash("missing", query(k, live))
+	return step, nil
+}
+
+// missingByJoin returns the query for those of some stored rows whose keys the batch lacks.
+func missingByJoin(k keyed, live sqlb.Select) string {
+	q, with := k.SQL, sqlb.NewWith(k.SQL)
 	seen := with.Add("batch_keys", sqlb.Select{
 		Distinct: true,
 		Items:    []string{q.List("s", k.key), colSeen.As("1")},
 		From:     k.verdicts() + " AS s",
 		Where:    []string{k.Scope.On("s")},
 	})
-	kept, stored := q.Refs("t", k.key.With(k.watched...)), q.Table(k.Target.Table)+" AS t"
-	if read = read.And(k.filter).And(k.unflagged()); len(k.Slices) > 0 {
-		stored, read = with.Add("in_slices", k.inSlices(sqlb.Select{Items: kept, From: stored, Where: []string{read.On("t")}}))+" AS t", nil
-	}
-	step, _ := k.Stash("missing", with.Query(sqlb.Select{
-		Items: kept,
-		From:  stored,
-		Joins: []string{"LEFT JOIN " + seen + " AS s ON " + q.Match("t", "s", k.key, k.nullSafe)},
-		Where: []string{colSeen.Ref() + " IS NULL", read.On("t")},
-	}))
-	return step, nil
+	live.Joins = []string{"LEFT JOIN " + seen + " AS s ON " + q.Match("t", "s", k.key, k.nullSafe)}
+	live.Where = append([]string{colSeen.Ref() + " IS NULL"}, live.Where...)
+	return with.Query(live)
+}
+
+// missingFromSlices is missingByJoin for the rows in the load's slices. It has no join, since
+// a planner that expects a few rows there would compare each with the whole batch.
+func missingFromSlices(k keyed, live sqlb.Select) string {
+	q, with, columns := k.SQL, sqlb.NewWith(k.SQL), k.key.With(k.watched...)
+	stored := sqlb.Extend(with.Add("in_slices", k.inSlices(live)), colInTarget.As("1"))
+	batch := sqlb.Select{Items: append(q.Refs("s", columns), "0"), From: k.verdicts() + " AS s", Where: []string{k.Scope.On("s")}}
+	compared := with.Add("compared", sqlb.Extend(with.Add("batch_and_target", sqlb.UnionAll(stored, batch)),
+		colSeen.As(sqlb.Over("MAX(1 - "+colInTarget.Ref()+")", q.Keys("s", k.key)))))
+	return with.Query(sqlb.Select{Items: q.Refs("s", columns), From: compared + " AS s", Where: []string{colSeen.Is(0)}})
 }
 
 // missingValues returns the query, if one is wanted, for the watched values of the rows

@@ -121,7 +121,13 @@ func (w keyedWriter) changed() []string {
 	var moves []string
 	for i, c := range w.watched {
 		old := colOld.Nth(i).Ref()
-		leaving.Items, moves = append(leaving.Items, old+" AS "+q.Ref("", c)), append(moves, q.Differ(q.Exact(old, c), q.Exact(q.Ref("s", c), c)))
+		leaving.Items = append(leaving.Items, old+" AS "+q.Ref("", c))
+		if exact := q.Exact(old, c); exact != old || !w.key.Has(c.Name) { // a key can differ only in its spelling
+			moves = append(moves, q.Differ(exact, q.Exact(q.Ref("s", c), c)))
+		}
+	}
+	if len(moves) == 0 && !w.summary.Any(toDelete) {
+		return []string{arriving.SQL(q)}
 	}
 	leaving.Where = []string{dialect.Or(toDelete, dialect.And(toUpdate, dialect.Or(moves...)))}
 	return []string{arriving.SQL(q), leaving.SQL(q)}

@@ -17,7 +17,8 @@ type Footprint struct {
 	Changed []string // as in [strategy.Writes]
 	Touched []string // as in [dialect.Effect]
 
-	Rows int64 // about as many as change, or more
+	Key  []string // of the rows in Changed
+	Rows int64    // about as many as change, or more
 }
 
 func (f Footprint) empty() bool { return f.Everything == "" && len(f.Touched) == 0 }
@@ -35,7 +36,7 @@ func OfLoad(f decide.Facts, d decide.Decision, w strategy.Writes, rows int64) Fo
 		return Footprint{Touched: []string{d.InScope(d.Load.Target.Table, "t.*").SQL(d.Load.SQL)}, Rows: rows}
 	}
 	footprint := OfSteps(d.Load, w.Steps, rows)
-	footprint.Changed = w.Changed
+	footprint.Changed, footprint.Key = w.Changed, d.Spec.Key
 	return footprint
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/catalog"
 	"github.com/incremental/incremental/internal/conn"
+	"github.com/incremental/incremental/internal/names"
 	"github.com/incremental/incremental/internal/sqlb"
 	"github.com/incremental/incremental/internal/state"
 	"github.com/incremental/incremental/internal/workcol"
@@ -89,7 +90,11 @@ func (w Writer) Entry(ctx context.Context, c *conn.Conn, load strategy.Load, f F
 		log.Everything, log.Why = version, f.Everything
 	case len(f.Changed) > 0:
 		for _, query := range f.Changed {
-			e.Writes = append(e.Writes, w.insert(version, columns, sqlb.Select{From: dialect.Subquery(query) + " AS s"}))
+			rows := sqlb.Select{From: dialect.Subquery(query) + " AS s"}
+			if !names.Within(f.Key, columns.Names()) { // rows may share their values
+				rows.GroupBy = Spellings(w.table.q, columns)
+			}
+			e.Writes = append(e.Writes, w.insert(version, columns, rows))
 		}
 	default:
 		for i, touched := range f.Touched {

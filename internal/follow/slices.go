@@ -116,11 +116,18 @@ func (s slice) matches(alias string, columns dialect.Columns, use int) string {
 // for others.
 func (s slice) finds(alias string, columns dialect.Columns, use int) string {
 	refs := s.q.Refs(alias, columns)
+	if s.exactHint() {
+		return s.hint(refs)
+	}
 	if s.nulls || len(columns) > 1 && !s.q.Traits.Indexes {
 		return dialect.And(s.hinted(refs), s.matches(alias, columns, use))
 	}
 	return dialect.And(s.hinted(refs), s.among(refs, s.own, use))
 }
+
+// exactHint reports whether the hint holds for the slice's rows and no others, as it does with
+// one literal for each value. A second test would then make a planner expect far too few rows.
+func (s slice) exactHint() bool { return s.hint != nil && len(s.own) == 1 }
 
 func (s slice) hinted(exprs []string) string {
 	if s.hint == nil {
@@ -136,7 +143,7 @@ func (s slice) within(exprs []string) string {
 	switch traits := s.q.Traits; {
 	case s.nulls:
 		terms = append(terms, sqlb.AnyNull(exprs...))
-	case traits.OpensOnce:
+	case traits.OpensOnce || s.exactHint():
 	case traits.Indexes:
 		terms = append(terms, s.among(exprs, s.own, 0))
 	default:

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"log"
 	"slices"
 	"strings"
 
@@ -95,9 +94,7 @@ func (s *shop) changeProducts(products int) {
 
 func (s *shop) follow() {
 	for _, m := range s.followers {
-		if s.load(m)(); s.steps {
-			log.Print(s.last.Following.Recomputed, " ", s.last.Counts, " ", s.last.Steps)
-		}
+		s.load(m)()
 	}
 }
 
@@ -152,26 +149,42 @@ func (b *bench) followed() {
 	x := b.postgres()
 	defer x.close()
 	o := x.orders("changes", 200*b.unit, b.unit).create(true)
-	o.targets("followed", "alone")
-	followed, alone, group := x.load(o.model("followed")), x.load(o.model("alone")), []string{"customer"}
-	follower := x.load(incremental.Model{
-		Target: incremental.Table{Name: "totals"}, Source: incremental.Query("SELECT customer, SUM(total) AS total FROM followed GROUP BY customer"),
-		Strategy: strategy.Merge{Key: group, DeleteMissing: true}, Follow: []incremental.Input{{Table: incremental.Table{Name: "followed"}, On: group}},
-	})
-	followed()
-	alone()
+	o.targets("alone", "by_customer", "by_id")
+	sides := []func(){x.load(o.model("alone"))}
+	var followers []func()
+	for _, column := range []string{"customer", "id"} {
+		input, on := o.model("by_"+column), []string{column}
+		sides = append(sides, x.load(input))
+		followers = append(followers, x.load(incremental.Model{
+			Target:   incremental.Table{Name: "totals_by_" + column},
+			Source:   incremental.Query(fmt.Sprintf("SELECT %[1]s, SUM(total) AS total FROM by_%[1]s GROUP BY %[1]s", column)),
+			Strategy: strategy.Merge{Key: on, DeleteMissing: true},
+			Follow:   []incremental.Input{{Table: input.Target, On: on}},
+		}))
+	}
+	for _, load := range sides {
+		load()
+	}
 	var logged []int
 	t := b.longer(2).race(func(round int) {
-		if follower(); round > 0 {
-			var name string
-			must(x.db.QueryRowContext(b.ctx, `SELECT tablename FROM pg_tables WHERE schemaname = 'bench' AND tablename LIKE '\_incremental\_log%'`).Scan(&name))
-			logged = append(logged, x.count("SELECT COUNT(*) FROM %s", name))
+		for _, follow := range followers {
+			follow()
+		}
+		if round > 0 {
+			logged = append(logged, x.logRows("by_id"))
 		}
 		o.next(round)
 		x.settle()
-	}, followed, alone)
-	x.same("followed", "alone")
-	report("The standard merge into a table that is followed", "into one that is not", t[0], t[1], 1.2)
+	}, sides...)
+	x.same("alone", "by_customer", "by_id")
+	report("The standard merge into a table that is followed on one column", "into one that is not", t[1], t[0], 1.2)
+	report("The same, followed on its key", "the same", t[2], t[0], 1.2)
 	first, last := logged[0], logged[len(logged)-1]
-	row(fmt.Sprintf("Rows in its log after %d runs", len(logged)), "after one", fmt.Sprint(last), fmt.Sprint(first), float64(last)/float64(first), 1)
+	row(fmt.Sprintf("Rows in that log after %d runs", len(logged)), "after one", fmt.Sprint(last), fmt.Sprint(first), float64(last)/float64(first), 1)
+}
+
+func (x *database) logRows(table string) int {
+	var name string
+	must(x.db.QueryRowContext(x.ctx, "SELECT tablename FROM pg_tables WHERE schemaname = 'bench' AND starts_with(tablename, $1)", "_incremental_log_"+table).Scan(&name))
+	return x.count("SELECT COUNT(*) FROM %s", name)
 }
