@@ -17,6 +17,9 @@
 // ([watermark]), which version of a row wins ([revision]) and how the table
 // changes ([strategy]). [dialect] spells the SQL, and a [Runner] runs them together.
 //
+// A model can follow the tables that its query reads, and then recomputes only the rows
+// that their changes affect. See [Input] and [Runner.RunAll].
+//
 // # Promises
 //
 //   - It converges. With a revision, any order, batching or repetition of the

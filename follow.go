@@ -105,6 +105,7 @@ func (m Model) checkFollow(problems *fault.List, q hostsql.SQL, origin source.Sp
 		problems.If(!s.DeleteMissing, "Merge.DeleteMissing", "set it in a follower, or rows that its query no longer gives would stay")
 		problems.If(len(s.Revision.Columns()) > 0 || s.Tombstone.Column != "", "Merge.Revision",
 			"a follower's query gives each key's one right row, and a revision or a tombstone could keep that out; merge the changes in an input")
+		problems.If(s.Tombstone.Flag != "", "Merge.Tombstone.Flag", "a follower has only the rows that its query gives; keep the deleted ones in an input")
 		problems.If(len(s.Update)+len(s.Preserve)+len(s.Set) > 0 || s.Filter != "", "Merge",
 			"with Update, Preserve, Set or Filter, a follower would differ from its query; remove them")
 	case strategy.DeleteInsert:

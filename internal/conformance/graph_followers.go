@@ -258,6 +258,9 @@ func unsoundFollowerIsRefused(e *env) {
 		{"Revision", func(m *model) {
 			m.Strategy = strategy.Merge{Key: id, DeleteMissing: true, Revision: revision.Greatest("grp")}
 		}},
+		{"Flag", func(m *model) {
+			m.Strategy = strategy.Merge{Key: id, DeleteMissing: true, Tombstone: revision.Tombstone{Flag: "gone"}}
+		}},
 		{"Preserve", func(m *model) { m.Strategy = &strategy.Merge{Key: id, DeleteMissing: true, Preserve: []string{"grp"}} }},
 		{"would stay", func(m *model) { m.Strategy = strategy.DeleteInsert{Key: id} }},
 		{"part of a group", func(m *model) { m.Strategy = strategy.DeleteInsert{Group: []string{"grp"}} }},

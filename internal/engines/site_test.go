@@ -127,8 +127,10 @@ func useEveryTable(s site, meanwhile func()) {
 		}
 		return []item{{1, n}}, "", nil
 	})
+	follower := s.model("follower", "SELECT id, n FROM @.merged", strategy.Merge{Key: id, DeleteMissing: true})
+	follower.Follow = []incremental.Input{{Table: merged.Target, On: id}}
 	models := []incremental.Model{
-		merged, versions, divided, rebuilt, grouped, paged,
+		merged, follower, versions, divided, rebuilt, grouped, paged,
 		s.model("replaced", latest, strategy.CreateReplace{}), s.model("emptied", latest, strategy.TruncateInsert{}),
 	}
 	for _, m := range models {
