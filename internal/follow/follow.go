@@ -190,13 +190,15 @@ func AlwaysSlices(ctx context.Context) context.Context {
 	return context.WithValue(ctx, alwaysSlices{}, true)
 }
 
+func alwaysSliced(ctx context.Context) bool { return ctx.Value(alwaysSlices{}) != nil }
+
 // costlier says why the slices would cost more than everything, or is "".
 func (c *Choice) costlier(ctx context.Context, env Env) (string, error) {
 	const share = 3 // slices are the cheaper for up to a third of the rows
 	if len(c.slices) > 1 && !env.Query.Repeatable() {
 		return "several slices changed, and the query's arguments cannot be bound more than once", nil
 	}
-	if len(c.slices) == 0 || ctx.Value(alwaysSlices{}) != nil {
+	if len(c.slices) == 0 || alwaysSliced(ctx) {
 		return "", nil
 	}
 	// A value that picks no stored row probably brings a new one.
@@ -204,7 +206,7 @@ func (c *Choice) costlier(ctx context.Context, env Env) (string, error) {
 	for _, s := range c.slices {
 		rows := s.count
 		if d := env.Decision; (affected+rows)*share <= c.next.Rows && (len(d.Spec.Key) == 0 || !names.Within(d.Spec.Key, s.stored.Names())) {
-			stored, err := env.Session.Conn.Count(ctx, stepName, s.countStored(d, c.next.Rows/share+1))
+			stored, err := env.Session.Conn.Count(ctx, stepName, countStored(d, s.alone(), c.next.Rows/share+1))
 			if err != nil {
 				return "", err
 			}

@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/incremental/incremental/dialect"
-	"github.com/incremental/incremental/internal/conn"
 	"github.com/incremental/incremental/internal/fault"
 	"github.com/incremental/incremental/internal/measure"
 	"github.com/incremental/incremental/internal/sqlb"
@@ -15,8 +14,10 @@ import (
 // maxLiterals is the most values of one column that a hint names.
 const maxLiterals = 10_000
 
-// findHint returns the hint of one of so many slices, or nil if none can be given.
-func (s slice) findHint(ctx context.Context, c *conn.Conn, slices int) (func(exprs []string) string, error) {
+// findHint returns the hint of one of so many slices of a target that has about so many rows.
+// It is nil if none can be given, or if it would not help.
+func (s slice) findHint(ctx context.Context, env Env, slices int, rows int64) (func(exprs []string) string, error) {
+	c := env.Session.Conn
 	q, table := s.q, s.q.Table(s.step.Creates)
 	// An engine whose columns have no types pushes a subquery down, and compares literals by other rules.
 	if q.UntypedColumns() || len(s.own) == 1 && (s.nulls || s.count > maxLiterals) {
@@ -28,7 +29,7 @@ func (s slice) findHint(ctx context.Context, c *conn.Conn, slices int) (func(exp
 		inSlice = sqlb.Not(inSlice)
 	}
 
-	lists := make([]watermark.Selection, len(s.own))
+	lists, combinations := make([]watermark.Selection, len(s.own)), 1.0
 	for i, column := range s.own {
 		if !measure.HasLiterals(q, column) || column.Collation != s.source[i].Collation || column.Collation != s.stored[i].Collation {
 			continue
@@ -39,7 +40,7 @@ func (s slice) findHint(ctx context.Context, c *conn.Conn, slices int) (func(exp
 		}
 		list := watermark.Selection{Columns: []string{column.Name}, Partitions: found.Groups}
 		if _, spelled := q.Condition(list, s.own[i:i+1], own[i:i+1]); err == nil && spelled == nil && found.Count <= maxLiterals {
-			lists[i] = list
+			lists[i], combinations = list, combinations*float64(found.Count)
 		}
 	}
 	hint := func(exprs []string) string {
@@ -59,6 +60,14 @@ func (s slice) findHint(ctx context.Context, c *conn.Conn, slices int) (func(exp
 	missed := sqlb.Select{Items: []string{"1"}, From: table + " AS s", Where: []string{inSlice, sqlb.Bit(text) + " = 0"}}
 	if inexact, err := c.Exists(ctx, stepName, missed.SQL(q.SQL)); err != nil || inexact {
 		return nil, err
+	}
+
+	// Scattered values of several columns can between them name nearly every row. Testing
+	// each against the literals then costs more than it saves.
+	if most := rows * 2 / 3; len(s.own) > 1 && combinations > float64(most) && !alwaysSliced(ctx) {
+		if named, err := c.Count(ctx, stepName, countStored(env.Decision, hint(q.Refs("t", s.stored)), most+1)); err != nil || named > most {
+			return nil, err
+		}
 	}
 	return hint, nil
 }

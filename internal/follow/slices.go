@@ -152,12 +152,18 @@ func (s slice) within(exprs []string) string {
 	return dialect.And(terms...)
 }
 
-// countStored returns the query that counts the target's rows in the slice, up to a limit.
-func (s slice) countStored(d decide.Decision, limit int64) string {
-	s.q.Traits.OpensOnce = false // this statement has no other use of the table
+// alone returns the condition that the target's row t is in the slice, for a statement that
+// has no other use of the values.
+func (s slice) alone() string {
+	s.q.Traits.OpensOnce = false
+	return s.finds("t", s.stored, 0)
+}
+
+// countStored returns the query that counts the target's rows t that meet a condition, up to a limit.
+func countStored(d decide.Decision, condition string, limit int64) string {
 	rows := d.InScope(d.Load.Target.Table, "1 AS one")
-	rows.Where, rows.Limit = append(rows.Where, s.finds("t", s.stored, 0)), int(limit)
-	return sqlb.Select{Items: []string{"COUNT(*)"}, From: rows.Relation(s.q.SQL) + " AS s"}.SQL(s.q.SQL)
+	rows.Where, rows.Limit = append(rows.Where, condition), int(limit)
+	return sqlb.Select{Items: []string{"COUNT(*)"}, From: rows.Relation(d.Load.SQL) + " AS s"}.SQL(d.Load.SQL)
 }
 
 // prepare gives the slices their hints, and the copies and the indexes that their uses need.
@@ -167,7 +173,7 @@ func (c *Choice) prepare(ctx context.Context, env Env) error {
 	var steps []strategy.Step
 	for i, s := range c.slices {
 		var err error
-		if c.slices[i].hint, err = s.findHint(ctx, db, len(c.slices)); err != nil {
+		if c.slices[i].hint, err = s.findHint(ctx, env, len(c.slices), c.next.Rows); err != nil {
 			return err
 		}
 		later := len(c.slices) - 1 - i // each of which leaves this one's rows out
