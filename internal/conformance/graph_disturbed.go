@@ -131,6 +131,7 @@ func inputChangesAtEachStatementOfAFollower(e *env) {
 		e.sub(name, func(e *env) {
 			input, f := smallGraph(e)
 			if c.byMembers {
+				e.create("members", []string{"id int", "grp int", "n int"}) // a unique index would refuse a doubled key, and the run would start again
 				f = newFollower(e, "members", "SELECT id, grp, n FROM {t}", strategy.Merge{Key: []string{"id"}, DeleteMissing: true}, on(e, "t", "grp"))
 				e.load(f.Model)
 			}
