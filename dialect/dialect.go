@@ -275,6 +275,9 @@ type Spelling struct {
 	// keeps t from being replaced by a new table.
 	DropBlockers func(q SQL, t Table) string
 
+	// Triggers is a query with a row if a write to t can run a trigger or a rule.
+	Triggers func(q SQL, t Table) string
+
 	// Tables is a query for the names of the tables in like's schema that match
 	// like.Name as a LIKE pattern.
 	Tables func(q SQL, like Table) string

@@ -62,6 +62,7 @@ func mysql() Definition {
 			Indexes:      mysqlIndexes,
 			Constraints:  mysqlConstraints,
 			DropBlockers: mysqlDropBlockers,
+			Triggers:     mysqlTriggers,
 			Lock:         mysqlTakeLock,
 			Unlock:       func(_ SQL, t Table) string { return "DO RELEASE_LOCK(" + mysqlLock(t) + ")" },
 			LockRows:     mysqlLockRows,

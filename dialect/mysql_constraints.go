@@ -41,3 +41,9 @@ FROM information_schema.referential_constraints
 WHERE unique_constraint_schema = %[1]s AND referenced_table_name = %[2]s AND NOT (constraint_schema = %[1]s AND table_name = %[2]s)
 ORDER BY 1`, q.String(t.Schema), q.String(t.Name))
 }
+
+// MySQL lists a table's triggers only to a user who has the right TRIGGER on it.
+func mysqlTriggers(q SQL, t Table) string {
+	return fmt.Sprintf("SELECT 1 FROM information_schema.triggers WHERE event_object_schema = %s AND event_object_table = %s",
+		q.String(t.Schema), q.String(t.Name))
+}

@@ -46,6 +46,7 @@ func postgres() Definition {
 			Advice:       map[string]string{"does not have a replica identity": postgresIdentityAdvice},
 			Constraints:  postgresConstraints,
 			DropBlockers: postgresDropBlockers,
+			Triggers:     postgresTriggers,
 			Lock:         postgresLock,
 			Freeze:       "LOCK TABLE %s IN SHARE ROW EXCLUSIVE MODE",
 			LockRows:     postgresLockRows,

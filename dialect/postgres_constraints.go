@@ -40,3 +40,15 @@ WHERE c.oid = to_regclass(%s) AND d.deptype = 'n' AND NOT EXISTS (
 )
 ORDER BY 1`, q.String(q.Table(t)))
 }
+
+// A write to a table also runs the triggers of its partitions and of the tables that inherit from it.
+func postgresTriggers(q SQL, t Table) string {
+	return fmt.Sprintf(`WITH RECURSIVE family AS (
+  SELECT to_regclass(%s)::oid AS id
+  UNION
+  SELECT inhrelid FROM pg_catalog.pg_inherits JOIN family ON inhparent = id
+)
+SELECT 1 FROM family
+WHERE EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = id AND NOT tgisinternal AND tgenabled <> 'D')
+  OR EXISTS (SELECT FROM pg_catalog.pg_rewrite WHERE ev_class = id AND ev_enabled <> 'D')`, q.String(q.Table(t)))
+}

@@ -65,6 +65,7 @@ func sqlite() Definition {
 			Indexes:     sqliteIndexes,
 			Dependents:  sqliteDependents,
 			Constraints: sqliteConstraints,
+			Triggers:    sqliteTriggers,
 			Tables:      sqliteTables,
 			Lock:        lockByCreating,
 			Contention:  []string{"database is locked", "table is locked", "schema is locked"},

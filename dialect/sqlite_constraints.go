@@ -27,3 +27,9 @@ FROM (
 )
 ORDER BY child_table, name, k`, q.String(t.Name), q.String(t.Schema), q.Table(t.Named("sqlite_master")), tables)
 }
+
+// A temporary trigger can be on a table of any schema.
+func sqliteTriggers(q SQL, t Table) string {
+	return fmt.Sprintf(`SELECT 1 FROM (SELECT type, tbl_name FROM %s UNION ALL SELECT type, tbl_name FROM sqlite_temp_master)
+WHERE type = 'trigger' AND tbl_name = %s COLLATE NOCASE`, q.Table(t.Named("sqlite_master")), q.String(t.Name))
+}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/sqlb"
 	"github.com/incremental/incremental/internal/sqltext"
 	"github.com/incremental/incremental/revision"
 )
@@ -135,6 +136,9 @@ func (m Merge) resolve(l Load) (keyed, error) {
 		k.set = append(k.set, dialect.Assignment{Column: c, Value: sqltext.Trim(m.Set[names[i]])})
 	}
 	k.compared = k.compared.Without(computed)
+	if len(l.Slices) > 0 { // the target must equal its source, down to the spelling of a key
+		k.compared = k.compared.With(sqlb.Respellable(l.SQL, k.key)...)
+	}
 	if !k.soft() && !l.Fresh && len(l.Watched.Without(k.key, k.order, k.compared)) == 0 {
 		k.watched = l.Watched
 	}

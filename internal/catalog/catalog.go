@@ -111,6 +111,15 @@ func Indexes(ctx context.Context, c *conn.Conn, t dialect.Table) ([]Index, error
 	return indexes, err
 }
 
+// HasTriggers reports whether a write to t can run a trigger or a rule.
+func HasTriggers(ctx context.Context, c *conn.Conn, step string, t dialect.Table) (bool, error) {
+	query := c.SQL.Triggers(t)
+	if query == "" {
+		return false, nil
+	}
+	return c.Exists(ctx, step, query)
+}
+
 // Dependents returns the statements that drop what would keep a column of t from
 // a new type, and those that make it again.
 func Dependents(ctx context.Context, c *conn.Conn, t dialect.Table) (drop, restore []string, err error) {

@@ -46,7 +46,8 @@ func Register(ctx context.Context, s *commit.Session, store *state.Store, f stat
 	for _, c := range wanted.Without(table.Columns) {
 		statements = append(statements, table.q.AddColumn(table.name, c))
 	}
-	if _, fits := table.followed(target.Columns); !fits || !log.Exists() {
+	// A column that the target has lost could stand in the way of one in another letter case.
+	if kept, fits := table.followed(target.Columns); !fits || len(kept) < len(table.Columns) || !log.Exists() {
 		// DDL may commit by itself, so no follower may trust the log by the time that it is replaced.
 		if err := s.Conn.Run(ctx, store.DropLog()); err != nil {
 			return err

@@ -24,17 +24,18 @@ const colSide workcol.Name = workcol.Prefix + "side"
 type Writer struct {
 	store     *state.Store
 	state     state.State
+	target    catalog.Properties
 	table     Table
 	positions []int64 // of the followers, in order
 	limit     int64   // of rows in the log
 }
 
 // Open returns the Writer of a commit that has read a state.
-func Open(ctx context.Context, c *conn.Conn, store *state.Store, s state.State, limit int64) (w Writer, err error) {
+func Open(ctx context.Context, c *conn.Conn, store *state.Store, s state.State, target catalog.Properties, limit int64) (w Writer, err error) {
 	if !s.Log.Exists() {
 		return w, nil
 	}
-	w = Writer{store: store, state: s, limit: limit}
+	w = Writer{store: store, state: s, target: target, limit: limit}
 	if w.positions, err = store.Positions(ctx); err != nil {
 		return w, err
 	}
@@ -43,9 +44,9 @@ func Open(ctx context.Context, c *conn.Conn, store *state.Store, s state.State, 
 }
 
 // Watched returns the columns of which a strategy may give the changed values itself.
-func (w Writer) Watched(load strategy.Load, p catalog.Properties) dialect.Columns {
+func (w Writer) Watched(load strategy.Load) dialect.Columns {
 	columns, _ := w.table.followed(load.Target.Columns)
-	if limit := load.SQL.Traits.MaxColumns; !p.AsWritten || limit > 0 && len(load.Columns)+len(columns) > limit/2 {
+	if limit := load.SQL.Traits.MaxColumns; !w.target.AsWritten || limit > 0 && len(load.Columns)+len(columns) > limit/2 {
 		return nil
 	}
 	return columns
@@ -74,6 +75,10 @@ func (w Writer) Entry(ctx context.Context, c *conn.Conn, load strategy.Load, f F
 		f.Everything = Unlogged
 	case !fits && f.Everything == "":
 		f.Everything = "has outgrown its log"
+	case f.Everything == "" && !f.empty():
+		if f.Everything, err = w.sideEffects(ctx, c, load.Target.Table); err != nil {
+			return e, err
+		}
 	}
 	e.Logged = true
 	// Statement by statement, a commit that failed may have logged rows and published no version.
@@ -104,6 +109,21 @@ func (w Writer) Entry(ctx context.Context, c *conn.Conn, load strategy.Load, f F
 		}
 	}
 	return e, nil
+}
+
+// sideEffects says why a write to the target can change rows that it does not name, or is "".
+// It completes "the table …".
+func (w Writer) sideEffects(ctx context.Context, c *conn.Conn, target dialect.Table) (string, error) {
+	switch {
+	case w.target.AsWritten:
+		return "", nil
+	case w.target.Displaces:
+		return "has a conflict clause, by which one row can delete another", nil
+	}
+	if triggered, err := catalog.HasTriggers(ctx, c, "log", target); err != nil || !triggered {
+		return "", err
+	}
+	return "has a trigger or a rule, which can change any of its rows", nil
 }
 
 // differing returns a query, as yet with no items, on the values of some columns in the rows

@@ -34,14 +34,18 @@ func needsConstraints(e *env) {
 	e.accepts("PRAGMA foreign_keys = ON") // SQLite enforces them only on a connection that asks
 }
 
+// referenceToT returns the name of the table t in a REFERENCES clause.
+func referenceToT(e *env) string {
+	if e.q.UntypedColumns() { // SQLite takes no schema there
+		return e.q.Quote("t")
+	}
+	return e.q.Table(e.table("t"))
+}
+
 // createReferring makes a table whose REFERENCES clause names the table t, or skips the
 // test if the engine has no such foreign key.
 func createReferring(e *env, table, columns, column, action string) {
-	parent := e.q.Table(e.table("t"))
-	if e.q.UntypedColumns() { // SQLite takes no schema there
-		parent = e.q.Quote("t")
-	}
-	statement := e.sql("CREATE TABLE {"+table+"} ("+columns+", FOREIGN KEY ("+column+") REFERENCES ") + parent + " (id) " + action + ")"
+	statement := e.sql("CREATE TABLE {"+table+"} ("+columns+", FOREIGN KEY ("+column+") REFERENCES ") + referenceToT(e) + " (id) " + action + ")"
 	if !e.accepts(statement) {
 		e.Skipf("the engine refuses: %s", statement)
 	}

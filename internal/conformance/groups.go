@@ -36,6 +36,7 @@ func engineTests() []test {
 		{"AwkwardNamesAndValuesStayText", awkwardNamesAndValuesStayText},
 		{"OrdinaryTypesSurvive", ordinaryTypesSurvive},
 		{"KeysCompareInTheTargetsCollation", keysCompareInTheTargetsCollation},
+		{"RefreshSpellsAKeyAsItsSourceDoes", refreshSpellsAKeyAsItsSourceDoes},
 		{"OtherUniqueIndexIsNoKey", otherUniqueIndexIsNoKey},
 		{"NewerStateFormatIsRefused", newerStateFormatIsRefused},
 	}
@@ -59,7 +60,7 @@ func embeddingTests() []test {
 }
 
 func graphTests() []test {
-	return slices.Concat(followerTests(), logTests(), runAllTests(), disturbedGraphTests(), []test{{"SimulatedGraphEqualsItsRebuild", simulatedGraphEqualsItsRebuild}})
+	return slices.Concat(followerTests(), unusualTableTests(), logTests(), runAllTests(), disturbedGraphTests(), []test{{"SimulatedGraphEqualsItsRebuild", simulatedGraphEqualsItsRebuild}})
 }
 
 func compileTests() []test {

@@ -188,6 +188,16 @@ func caseless(e *env) string {
 	return ""
 }
 
+func refreshSpellsAKeyAsItsSourceDoes(e *env) {
+	e.exec("CREATE TABLE {t} (id " + needsCaseless(e) + " PRIMARY KEY, n BIGINT)")
+	e.create("s", []string{"id text", "n int"}, row{"abc", 1}, row{"x", 1})
+	m := mergeByID(e)
+	e.load(m)
+	e.replace("s", row{"ABC", 1}, row{"x", 2})
+	e.load(m, incremental.FullRefresh())
+	e.want("t", "", "ABC 1", "x 2")
+}
+
 func keysCompareInTheTargetsCollation(e *env) {
 	loose := caseless(e)
 	merge := strategy.Merge{Key: []string{"k"}, Revision: revision.Greatest("rev"), Tombstone: revision.Tombstone{Column: "op", Value: "D"}}

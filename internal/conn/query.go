@@ -119,7 +119,7 @@ func (c *Conn) Count(ctx context.Context, step, query string) (int64, error) {
 }
 
 // Exists reports whether a SELECT with no limit of its own has a row.
-func (c *Conn) Exists(ctx context.Context, step, query string) (bool, error) {
-	_, rows, err := c.Texts(ctx, step, query+"\n"+c.SQL.Limit(1))
+func (c *Conn) Exists(ctx context.Context, step, query string, args ...any) (bool, error) {
+	_, rows, err := c.Texts(ctx, step, query+"\n"+c.SQL.Limit(1), args...)
 	return len(rows) > 0, err
 }

@@ -153,7 +153,8 @@ func plain(columns dialect.Columns) (copied dialect.Columns) {
 
 // updatable returns the columns in which a row that stays may change.
 func (x *Differences) updatable() dialect.Columns {
-	return slices.DeleteFunc(x.load.Target.Columns.Without(x.key), func(c dialect.Column) bool { return c.Generated })
+	fixed := x.key.Without(sqlb.Respellable(x.q.SQL, x.key))
+	return slices.DeleteFunc(x.load.Target.Columns.Without(fixed), func(c dialect.Column) bool { return c.Generated })
 }
 
 // arriving returns the query for the rows of the copy that the target lacks, or has

@@ -2,9 +2,11 @@ package engines
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/incremental/incremental"
+	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/follow"
 	"github.com/incremental/incremental/strategy"
 )
@@ -16,19 +18,55 @@ func (s site) follower(target, query, input string, on ...string) incremental.Mo
 	return m
 }
 
-func TestPostgresLogHasWhatATriggerStored(t *testing.T) {
-	onEveryWriter(t, postgresSite, plainColumns, func(s site, m incremental.Model) {
-		sizes := s.follower("sizes", "SELECT v, COUNT(*) AS n FROM @.t GROUP BY v", "t", "v")
-		s.load(sizes)
-		postgresTrigger(s, "INSERT OR UPDATE", "NEW.v := upper(NEW.v); RETURN NEW")
-		s.exec("UPDATE @.s SET seq = 2, v = 'x' WHERE id = 2")
-		s.load(m)
-		report, err := s.runner.Run(follow.AlwaysSlices(s.Context()), sizes)
-		if s.check(err); report.Following.Recomputed != incremental.ExtentSlices {
-			s.Errorf("the follower recomputed %+v", report.Following)
-		}
-		s.want("SELECT CONCAT(v, n) FROM @.sizes", "C1", "X2")
+// followerSeesSideEffects checks a follower of t, after alter has made an insert into t do more.
+func followerSeesSideEffects(t *testing.T, open func(*testing.T) site, alter func(site), want ...string) {
+	s := open(t)
+	s.exec("CREATE TABLE @.t ("+plainColumns+")", "CREATE TABLE @.s (id int, seq int, v varchar(9))", "INSERT INTO @.s VALUES (1, 1, 'a')")
+	input, copied := s.model("t", "SELECT * FROM @.s", strategy.Merge{Key: []string{"id"}}), s.follower("copied", "SELECT * FROM @.t", "t", "id")
+	s.load(input)
+	s.load(copied)
+	alter(s)
+	s.exec("INSERT INTO @.s VALUES (2, 1, 'b')")
+	s.load(input)
+	report, err := s.runner.Run(follow.AlwaysSlices(s.Context()), copied)
+	if s.check(err); !strings.Contains(report.Following.Reason, "trigger or a rule") {
+		s.Errorf("the follower recomputed %+v", report.Following)
+	}
+	s.want("SELECT CONCAT(id, v) FROM @.copied", want...)
+}
+
+func TestPostgresFollowerSeesWhatTriggersAndRulesDo(t *testing.T) {
+	const alterFirst = "UPDATE @.t SET v = 'z' WHERE id = 1"
+	t.Run("NewKey", func(t *testing.T) {
+		followerSeesSideEffects(t, postgresSite, func(s site) { postgresTrigger(s, "INSERT", "NEW.id := 7; RETURN NEW") }, "1a", "7b")
 	})
+	t.Run("AnotherRow", func(t *testing.T) {
+		followerSeesSideEffects(t, postgresSite, func(s site) { postgresTrigger(s, "INSERT", alterFirst+"; RETURN NEW") }, "1z", "2b")
+	})
+	t.Run("Partition", func(t *testing.T) {
+		followerSeesSideEffects(t, postgresSite, func(s site) {
+			s.exec("ALTER TABLE @.t RENAME TO part", "CREATE TABLE @.t ("+plainColumns+") PARTITION BY RANGE (id)", "ALTER TABLE @.t ATTACH PARTITION @.part DEFAULT")
+			s.load(s.model("t", "SELECT * FROM @.s", strategy.Merge{Key: []string{"id"}}))
+			s.load(s.follower("copied", "SELECT * FROM @.t", "t", "id"))
+			postgresTrigger(s, "INSERT", "NEW.id := 7; RETURN NEW")
+			s.exec("DROP TRIGGER f ON @.t", "CREATE TRIGGER f BEFORE INSERT ON @.part FOR EACH ROW EXECUTE FUNCTION @.f()")
+		}, "1a", "7b")
+	})
+	t.Run("Rule", func(t *testing.T) {
+		followerSeesSideEffects(t, postgresSite, func(s site) { s.exec("CREATE RULE r AS ON INSERT TO @.t DO ALSO " + alterFirst) }, "1z", "2b")
+	})
+}
+
+func followerSeesANewKey(t *testing.T, variable string) {
+	open := func(t *testing.T) site { return newSite(t, dialect.MySQL(), mysql(t, variable, "")(t)) }
+	followerSeesSideEffects(t, open, func(s site) { s.exec("CREATE TRIGGER @.f BEFORE INSERT ON @.t FOR EACH ROW SET NEW.id = 7") }, "1a", "7b")
+}
+
+func TestMySQLFollowerSeesWhatATriggerDoes(t *testing.T) {
+	followerSeesANewKey(t, "INCREMENTAL_MYSQL_DSN")
+}
+func TestMariaDBFollowerSeesWhatATriggerDoes(t *testing.T) {
+	followerSeesANewKey(t, "INCREMENTAL_MARIADB_DSN")
 }
 
 func TestPostgresFollowerReadsOnlyItsSlices(t *testing.T) {

@@ -55,6 +55,7 @@ const (
 type Env struct {
 	source.Access
 	Query    *source.SQL
+	Whole    source.Reader // of the query
 	Facts    decide.Facts
 	Decision decide.Decision
 }
@@ -83,6 +84,9 @@ type Registration struct {
 
 // Choose reads the inputs' logs, and settles what to recompute.
 func (inputs Inputs) Choose(ctx context.Context, env Env) (c Choice, err error) {
+	if err := checkIdentity(ctx, env); err != nil {
+		return c, err
+	}
 	tables, err := inputs.read(ctx, env)
 	if err != nil {
 		return c, err
@@ -112,6 +116,9 @@ func (inputs Inputs) Choose(ctx context.Context, env Env) (c Choice, err error) 
 		}
 	}
 	if c.Reason == "" {
+		c.Reason, err = c.inexact(ctx, env)
+	}
+	if c.Reason == "" && err == nil {
 		c.Reason, err = c.costlier(ctx, env)
 	}
 	switch {

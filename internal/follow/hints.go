@@ -31,7 +31,7 @@ func (s slice) findHint(ctx context.Context, env Env, slices int, rows int64) (f
 
 	lists, combinations := make([]watermark.Selection, len(s.own)), 1.0
 	for i, column := range s.own {
-		if !measure.HasLiterals(q, column) || column.Collation != s.source[i].Collation || column.Collation != s.stored[i].Collation {
+		if !measure.HasLiterals(q, column) || column.Collation != s.source[i].Collation {
 			continue
 		}
 		found, err := measure.Summary{Step: stepName, From: table, Where: inSlice, Group: own[i : i+1], Types: s.own[i : i+1], Limit: maxLiterals}.Read(ctx, c)

@@ -26,6 +26,7 @@ const colValue workcol.Name = workcol.Prefix + "value"
 type values struct {
 	columns
 	q     hostsql.SQL
+	input dialect.Table
 	step  strategy.Step // has made it
 	own   dialect.Columns
 	count int64
@@ -36,7 +37,7 @@ type values struct {
 // A value that went and came back is there too: the follower may have seen it gone.
 func stageValues(ctx context.Context, env Env, t table, in columns, nth int) (values, error) {
 	c := env.Session.Conn
-	v := values{columns: in, q: c.SQL}
+	v := values{columns: in, q: c.SQL, input: t.table}
 	logged := t.rows.Between(t.was.Version, t.now.Version)
 	logged.GroupBy = changelog.Spellings(v.q, in.on)
 	for i, column := range in.on {

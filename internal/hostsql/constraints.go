@@ -18,3 +18,11 @@ func (q SQL) DropBlockers(t dialect.Table) string {
 	}
 	return q.spelling.DropBlockers(q.SQL, q.Fold(t))
 }
+
+// Triggers returns the query that [dialect.Spelling] describes, or "" if the engine has none.
+func (q SQL) Triggers(t dialect.Table) string {
+	if q.spelling.Triggers == nil {
+		return ""
+	}
+	return q.spelling.Triggers(q.SQL, q.Fold(t))
+}

@@ -22,6 +22,9 @@ func (q SQL) NativeNumbersOnly() bool { return q.Traits.Dynamic }
 // is made from the query.
 func (q SQL) DriverDescribesQueries() bool { return q.Traits.Dynamic }
 
+// HidesCollations reports whether a column may have a collation that its description lacks.
+func (q SQL) HidesCollations() bool { return q.Traits.Dynamic }
+
 // DriverColumn returns a query's column, given the name and the type that the
 // driver reports for it.
 func (q SQL) DriverColumn(name, driverType string) dialect.Column {

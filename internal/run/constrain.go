@@ -9,6 +9,7 @@ import (
 	"github.com/incremental/incremental/internal/constraint"
 	"github.com/incremental/incremental/internal/decide"
 	"github.com/incremental/incremental/internal/drift"
+	"github.com/incremental/incremental/internal/names"
 	"github.com/incremental/incremental/internal/outcome"
 	"github.com/incremental/incremental/internal/target"
 	"github.com/incremental/incremental/strategy"
@@ -24,8 +25,8 @@ func constrain(ctx context.Context, p pipeline, in start, sides target.Sides, v 
 	if err != nil {
 		return err
 	}
-	if counts.Deleted+counts.Removed > 0 && !d.Fresh() {
-		noteCascades(set, c)
+	if !d.Fresh() {
+		noteCascades(set, d.Spec.Key, counts.Deleted+counts.Removed > 0, c)
 	}
 	if c.differences = set.ForLoad(q, d, v); c.differences == nil {
 		refuseCascades(set, d, c)
@@ -49,7 +50,7 @@ func constrainRepair(ctx context.Context, p pipeline, in start, compared drift.C
 	if err != nil {
 		return err
 	}
-	noteCascades(set, c)
+	noteCascades(set, d.Spec.Key, true, c)
 	if !nulls && p.model.SQL.Traits.Commit == dialect.InTransaction {
 		c.differences = set.ForRepair(p.model.SQL, d, compared.Load, table)
 	}
@@ -67,10 +68,14 @@ func constrainRepair(ctx context.Context, p pipeline, in start, compared drift.C
 	return err
 }
 
-// noteCascades notes that a row which goes may take others of the target with it.
-func noteCascades(set constraint.Set, c *changes) {
-	if slices.ContainsFunc(set.Self, func(k constraint.ForeignKey) bool { return k.Cascades }) {
-		c.footprint.Everything = "lost rows, which may have cascaded to others"
+// noteCascades notes that a row which goes, or which changes in a column that is referred
+// to, may change other rows of the target. No write changes a row's key.
+func noteCascades(set constraint.Set, key []string, deletes bool, c *changes) {
+	changeable := func(r constraint.Reference) bool { return !names.Has(key, r.To.Name) }
+	for _, k := range set.Self {
+		if deletes && k.Cascades || slices.ContainsFunc(k.Parts, changeable) {
+			c.footprint.Everything = "refers to itself, so a change may have cascaded to other rows"
+		}
 	}
 }
 

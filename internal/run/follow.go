@@ -15,7 +15,7 @@ import (
 // with its inputs and has to, it returns the fetch that does that instead.
 func (j Job) follow(ctx context.Context, h source.Access, in start, mayRegister bool, out *outcome.Outcome) (start, source.Fetch, error) {
 	m := j.Model
-	choice, err := m.Follow.Choose(ctx, follow.Env{Access: h, Query: m.Query, Facts: in.facts, Decision: in.decision})
+	choice, err := m.Follow.Choose(ctx, follow.Env{Access: h, Query: m.Query, Whole: in.source, Facts: in.facts, Decision: in.decision})
 	if err != nil {
 		return in, nil, err
 	}

@@ -123,7 +123,7 @@ func (j Job) begin(ctx context.Context, h source.Access, reading source.Reading,
 		return in, err
 	}
 	in.store = h.Store
-	if in.log, err = changelog.Open(ctx, h.Session.Conn, h.Store, h.State, j.LogRows); err != nil {
+	if in.log, err = changelog.Open(ctx, h.Session.Conn, h.Store, h.State, in.facts.Properties, j.LogRows); err != nil {
 		return in, err
 	}
 	tolerance := m.Select.Spec().Tolerance
@@ -206,7 +206,7 @@ func (j Job) startLoad(ctx context.Context, h source.Access, purpose source.Purp
 		}
 	}
 	if purpose == source.ToLoad {
-		in.decision.Load.Watched = in.log.Watched(in.decision.Load, in.facts.Properties)
+		in.decision.Load.Watched = in.log.Watched(in.decision.Load)
 	}
 	if d := in.decision; d.Swaps {
 		if err := constraint.CheckDrop(ctx, h.Session.Conn, d.Load.Target.Table, d.Spec.Name); err != nil {

@@ -73,3 +73,11 @@ func Over(call string, partition []string, order ...string) string {
 	}
 	return call + " OVER (" + strings.Join(parts, " ") + ")"
 }
+
+// Respellable returns the columns whose equal values may be spelled differently, as under
+// a collation that ignores letter case.
+func Respellable(q dialect.SQL, columns dialect.Columns) dialect.Columns {
+	return slices.DeleteFunc(slices.Clone(columns), func(c dialect.Column) bool {
+		return c.Collation == "" && q.Type(c).Class != dialect.Other
+	})
+}
