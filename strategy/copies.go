@@ -48,8 +48,12 @@ func writeCopies(l Load, s Summary) (Writes, error) {
 	if read, err := l.selected(); err == nil && !empty { // if the target lacks those columns, all of the scope is counted
 		part.Where = read
 	}
+	var changed []string
+	if len(l.Watched) > 0 && !empty && len(l.Watched.Without(l.Stored)) == 0 {
+		changed = []string{sqlb.Select{Items: q.Refs("s", l.Watched), From: rows + " AS s"}.SQL(q)}
+	}
 	writes := func(insert string) Writes {
-		return Writes{Steps: verified("write", effect.Append(q, insert, part, s.size(Is(revision.Inserted)), empty))}
+		return Writes{Steps: verified("write", effect.Append(q, insert, part, s.size(Is(revision.Inserted)), empty)), Changed: changed}
 	}
 	if q.Traits.Commit != dialect.ByStatement {
 		return writes(q.Insert(l.Target.Table, l.Stored, rows)), nil

@@ -84,7 +84,7 @@ func (w keyedWriter) writeLatePayloads() []Step {
 		Insert: dialect.And(isLatest, colFirst.Is(1)), Values: append(q.Assign(w.Stored.Without(w.flag)), w.setFlag(true)...),
 	})
 	remember := q.Merge(dialect.Merge{Into: w.Sides[Tombstones], From: late, On: on, Update: isLatest, Set: q.Assign(kept)})
-	steps := append(fill, write...)
+	steps := slices.Concat(fill, write)
 	// The late payloads depend on the tombstones, which are not the same before and after.
 	byKey := effect.Merge{Merge: dialect.Merge{Into: w.Target, From: w.verdicts(), On: on}}
 	setTouched(steps, byKey.Rows(q, isLate).SQL(q))

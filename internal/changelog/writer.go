@@ -96,7 +96,7 @@ func (w Writer) Entry(ctx context.Context, c *conn.Conn, load strategy.Load, f F
 	case len(f.Changed) > 0:
 		for _, query := range f.Changed {
 			rows := sqlb.Select{From: dialect.Subquery(query) + " AS s"}
-			if !names.Within(f.Key, columns.Names()) { // rows may share their values
+			if len(f.Key) == 0 || !names.Within(f.Key, columns.Names()) { // rows may share their values
 				rows.GroupBy = Spellings(w.table.q, columns)
 			}
 			e.Writes = append(e.Writes, w.insert(version, columns, rows))

@@ -24,6 +24,7 @@ func followerTests() []test {
 		{"FollowerPassesOnOnlyDifferences", followerPassesOnOnlyDifferences},
 		{"FollowerOfSeveralInputsHasEachRowOnce", followerOfSeveralInputsHasEachRowOnce},
 		{"FollowerMatchesValuesOfEveryType", followerMatchesValuesOfEveryType},
+		{"FollowerIndexesValuesThatHoldNulls", followerIndexesValuesThatHoldNulls},
 		{"FollowerHasIndexesOrWarns", followerHasIndexesOrWarns},
 		{"FollowerRunsInATransactionAndPlans", followerRunsInATransactionAndPlans},
 		{"FollowerKeepsToItsScope", followerKeepsToItsScope},
@@ -184,6 +185,22 @@ func followerHasIndexesOrWarns(e *env) {
 		e.load(input)
 		equal(e, "the warning for "+target, warningOf(follows(e, f, inSlices, ""), incremental.WarnNoIndex), want)
 	}
+}
+
+// Without the index, SQLite compares every row that has a NULL with every value.
+func followerIndexesValuesThatHoldNulls(e *env) {
+	if !e.q.Traits.Indexes || e.q.Traits.DDL != dialect.DDLRollsBack {
+		e.Skip("a work table takes no index")
+	}
+	input, _ := smallGraph(e)
+	pairs := newFollower(e, "pairs", "SELECT id, grp, n FROM {t}", byKey("id"), on(e, "t", "grp", "n"))
+	e.load(pairs.Model)
+	e.exec("UPDATE {s} SET n = 41 WHERE grp IS NULL")
+	e.load(input)
+	plan, err := e.runner.Plan(follow.AlwaysSlices(e.Context()), pairs.Model)
+	e.check(err)
+	equal(e, "whether the values get an index", strings.Contains(plan.String(), "values0_key"), true)
+	follows(e, pairs, inSlices, "")
 }
 
 func followerRunsInATransactionAndPlans(e *env) {

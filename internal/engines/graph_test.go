@@ -69,6 +69,34 @@ func TestMariaDBFollowerSeesWhatATriggerDoes(t *testing.T) {
 	followerSeesANewKey(t, "INCREMENTAL_MARIADB_DSN")
 }
 
+// storedRowsRead tries a model on PostgreSQL, and counts the rows that it reads from the schema's tables.
+func storedRowsRead(s site, m incremental.Model) (report incremental.Report, read int) {
+	s.db.SetMaxIdleConns(0) // a new connection has counted nothing yet
+	tx, err := s.db.BeginTx(s.Context(), nil)
+	s.check(err)
+	defer tx.Rollback() //nolint:errcheck // nothing is to be kept
+	report, err = s.runner.RunTx(s.Context(), tx, m)
+	s.check(err)
+	s.check(tx.QueryRow("SELECT SUM(seq_tup_read + COALESCE(idx_tup_fetch, 0)) FROM pg_stat_xact_user_tables WHERE schemaname = $1", s.schema).Scan(&read))
+	return report, read
+}
+
+func TestPostgresFollowedAppendLogsOnlyItsBatch(t *testing.T) {
+	const rows = 10_000
+	s := postgresSite(t)
+	s.exec(fmt.Sprintf("CREATE TABLE @.s AS SELECT i AS id, i %% 100 AS grp FROM generate_series(1, %d) AS i", rows))
+	input, sizes := s.model("t", "SELECT * FROM @.s", strategy.Append{}), s.follower("sizes", "SELECT grp, COUNT(*) AS n FROM @.t GROUP BY grp", "t", "grp")
+	s.load(input)
+	s.load(sizes)
+	s.exec("TRUNCATE @.s", "INSERT INTO @.s VALUES (0, 7), (0, 7)")
+	if _, read := storedRowsRead(s, input); read > rows/10 {
+		t.Errorf("%d stored rows were read to append 2", read)
+	}
+	s.load(input)
+	s.load(sizes)
+	s.want("SELECT CONCAT(grp, ' ', n) FROM @.sizes WHERE n <> 100", "7 102")
+}
+
 func TestPostgresFollowerReadsOnlyItsSlices(t *testing.T) {
 	const rows, ofAGroup, changed = 100_000, 10, 50
 	s := postgresSite(t)
@@ -83,14 +111,7 @@ func TestPostgresFollowerReadsOnlyItsSlices(t *testing.T) {
 	s.load(input)
 	s.exec("ANALYZE @.t, @.ranks")
 
-	s.db.SetMaxIdleConns(0) // a new connection has counted nothing yet
-	tx, err := s.db.BeginTx(t.Context(), nil)
-	s.check(err)
-	defer tx.Rollback() //nolint:errcheck // nothing is to be kept
-	report, err := s.runner.RunTx(t.Context(), tx, ranks)
-	s.check(err)
-	var read int
-	s.check(tx.QueryRow("SELECT SUM(seq_tup_read + COALESCE(idx_tup_fetch, 0)) FROM pg_stat_xact_user_tables WHERE schemaname = $1", s.schema).Scan(&read))
+	report, read := storedRowsRead(s, ranks)
 	if affected := changed * ofAGroup; report.Counts.Updated != int64(affected) || read > 6*affected {
 		t.Errorf("%d stored rows were read for %v, want at most %d for %d updates", read, report.Counts, 6*affected, affected)
 	}

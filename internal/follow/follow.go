@@ -166,7 +166,7 @@ func (c *Choice) stage(ctx context.Context, env Env, t table) error {
 		if err != nil {
 			return err
 		}
-		c.Staged, c.slices = append(c.Staged, staged.step), append(c.slices, staged.slices()...)
+		c.Staged, c.slices = append(c.Staged, staged.steps...), append(c.slices, staged.slices()...)
 		if staged.count > 0 {
 			changed = append(changed, outcome.InputChange{Table: t.table, Values: staged.count, Everything: len(in.on) == 0})
 		}

@@ -27,7 +27,8 @@ type values struct {
 	columns
 	q     hostsql.SQL
 	input dialect.Table
-	step  strategy.Step // has made it
+	step  strategy.Step   // has made it
+	steps []strategy.Step // that one, and any that have indexed it
 	own   dialect.Columns
 	count int64
 	nulls int64 // of its rows, hold a NULL
@@ -55,8 +56,24 @@ func stageValues(ctx context.Context, env Env, t table, in columns, nth int) (va
 	}
 	anyNull := sqlb.AnyNull(v.q.Refs("s", v.own)...)
 	tally, err := measure.Tally(ctx, c, table, []string{dialect.True, anyNull})
-	v.count, v.nulls = tally[dialect.True], tally[anyNull]
+	v.count, v.nulls, v.steps = tally[dialect.True], tally[anyNull], []strategy.Step{v.step}
+	if err == nil && v.probed() {
+		v.steps = append(v.steps, v.index()...)
+		err = c.Run(ctx, v.steps[1:]...)
+	}
 	return v, err
+}
+
+// probed reports whether an engine with no hash joins looks each row up among the values.
+func (v values) probed() bool { return v.nulls > 0 && len(v.own) > 1 }
+
+// index returns the steps that index the values, unless that would commit.
+func (v values) index() []strategy.Step {
+	if v.q.Traits.DDL != dialect.DDLRollsBack {
+		return nil
+	}
+	t := v.step.Creates
+	return strategy.Steps(stepName, v.q.CreateIndexes(t, []dialect.Index{{Name: t.Name + "_key", Columns: v.own}})...)
 }
 
 // slice is the rows that match some of an input's values: those that hold a NULL, or the
@@ -183,8 +200,8 @@ func (c *Choice) prepare(ctx context.Context, env Env) error {
 				steps = append(steps, strategy.Step{Name: stepName, SQL: q.CreateWorkAs(t, sqlb.Rows(q.Table(s.step.Creates)).SQL(q.SQL)), Creates: t})
 			}
 		}
-		if t := s.step.Creates; later > 0 && !s.nulls && q.Traits.DDL == dialect.DDLRollsBack {
-			steps = append(steps, strategy.Steps(stepName, q.CreateIndexes(t, []dialect.Index{{Name: t.Name + "_key", Columns: s.own}})...)...)
+		if later > 0 && !s.nulls && !s.probed() {
+			steps = append(steps, s.index()...)
 		}
 	}
 	c.Staged = append(c.Staged, steps...)

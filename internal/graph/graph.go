@@ -21,7 +21,7 @@ func (g Graph) Sorted() (order, cycle []int) {
 		case done[n]:
 			return true
 		case open[n]:
-			cycle = append(path[slices.Index(path, n):], n)
+			cycle = slices.Concat(path[slices.Index(path, n):], []int{n})
 			return false
 		}
 		open[n], path = true, append(path, n)
