@@ -189,6 +189,7 @@ func caseless(e *env) string {
 }
 
 func refreshSpellsAKeyAsItsSourceDoes(e *env) {
+	needsConstraints(e)
 	e.exec("CREATE TABLE {t} (id " + needsCaseless(e) + " PRIMARY KEY, n BIGINT)")
 	e.create("s", []string{"id text", "n int"}, row{"abc", 1}, row{"x", 1})
 	m := mergeByID(e)
