@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/catalog"
@@ -38,7 +39,7 @@ func Describe(ctx context.Context, c *conn.Conn, store *state.Store) (Table, err
 	found, err := catalog.Table(ctx, c, "log", store.LogTable())
 	t := Table{Exists: len(found.Columns) > 0, q: c.SQL, name: found.Table}
 	for _, column := range found.Columns {
-		if column.Name != colVersion.String() {
+		if !strings.EqualFold(column.Name, colVersion.String()) { // an engine may fold it
 			t.Columns = append(t.Columns, column)
 		}
 	}
