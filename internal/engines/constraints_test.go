@@ -14,6 +14,11 @@ func postgresSite(t *testing.T) site {
 	return newSite(t, dialect.Postgres(), postgres(t, "pgx", "INCREMENTAL_POSTGRES_DSN", "")(t))
 }
 
+// mysqlSite is like postgresSite, for the server whose DSN is in a variable.
+func mysqlSite(variable string) func(*testing.T) site {
+	return func(t *testing.T) site { return newSite(t, dialect.MySQL(), mysql(t, variable, "")(t)) }
+}
+
 func TestPostgresUniqueIndexesOfEveryKindAreRespected(t *testing.T) {
 	for name, unique := range map[string]string{
 		"constraint": "ALTER TABLE @.t ADD UNIQUE (email)",

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/incremental/incremental"
-	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/revision"
 	"github.com/incremental/incremental/strategy"
 )
@@ -118,7 +117,7 @@ func TestPostgresTriggerMayRouteRowsOrSetAColumn(t *testing.T) {
 }
 
 func triggerMayUndoAChange(t *testing.T, variable string) {
-	open := func(t *testing.T) site { return newSite(t, dialect.MySQL(), mysql(t, variable, "")(t)) }
+	open := mysqlSite(variable)
 	onEveryWriter(t, open, plainColumns, func(s site, m incremental.Model) {
 		s.exec("CREATE TRIGGER @.on_insert BEFORE INSERT ON @.t FOR EACH ROW SET NEW.v = TRIM(LEADING '-' FROM NEW.v)",
 			"CREATE TRIGGER @.on_update BEFORE UPDATE ON @.t FOR EACH ROW SET NEW.v = TRIM(LEADING '-' FROM NEW.v)")

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/incremental/incremental"
-	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/follow"
 	"github.com/incremental/incremental/strategy"
 )
@@ -16,6 +15,21 @@ func (s site) follower(target, query, input string, on ...string) incremental.Mo
 	m := s.model(target, query, strategy.Merge{Key: on, DeleteMissing: true})
 	m.Follow = []incremental.Input{{Table: incremental.Table{Schema: s.schema, Name: input}, On: on}}
 	return m
+}
+
+func TestPostgresFollowerHasWhatATriggerStoredForEveryWriter(t *testing.T) {
+	onEveryWriter(t, postgresSite, plainColumns, func(s site, m incremental.Model) {
+		sizes := s.follower("sizes", "SELECT v, COUNT(*) AS n FROM @.t GROUP BY v", "t", "v")
+		s.load(sizes)
+		postgresTrigger(s, "INSERT OR UPDATE", "NEW.v := upper(NEW.v); RETURN NEW")
+		s.exec("UPDATE @.s SET seq = 2, v = 'x' WHERE id = 2")
+		s.load(m)
+		report, err := s.runner.Run(follow.AlwaysSlices(s.Context()), sizes)
+		if s.check(err); !strings.Contains(report.Following.Reason, "trigger or a rule") {
+			s.Errorf("the follower recomputed %+v", report.Following)
+		}
+		s.want("SELECT CONCAT(v, n) FROM @.sizes", "C1", "X2")
+	})
 }
 
 // followerSeesSideEffects checks a follower of t, after alter has made an insert into t do more.
@@ -58,8 +72,7 @@ func TestPostgresFollowerSeesWhatTriggersAndRulesDo(t *testing.T) {
 }
 
 func followerSeesANewKey(t *testing.T, variable string) {
-	open := func(t *testing.T) site { return newSite(t, dialect.MySQL(), mysql(t, variable, "")(t)) }
-	followerSeesSideEffects(t, open, func(s site) { s.exec("CREATE TRIGGER @.f BEFORE INSERT ON @.t FOR EACH ROW SET NEW.id = 7") }, "1a", "7b")
+	followerSeesSideEffects(t, mysqlSite(variable), func(s site) { s.exec("CREATE TRIGGER @.f BEFORE INSERT ON @.t FOR EACH ROW SET NEW.id = 7") }, "1a", "7b")
 }
 
 func TestMySQLFollowerSeesWhatATriggerDoes(t *testing.T) {

@@ -30,7 +30,7 @@ func TestPostgresAppendNeedsOnlySelectAndInsert(t *testing.T) {
 }
 
 func mysqlAppendsWithFewRights(t *testing.T, variable string) {
-	open := func(t *testing.T) site { return newSite(t, dialect.MySQL(), mysql(t, variable, "")(t)) }
+	open := mysqlSite(variable)
 	appendsWithFewRights(t, open, func(s site) site {
 		config, err := driver.ParseDSN(dsn(t, variable))
 		s.check(err)

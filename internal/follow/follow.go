@@ -166,7 +166,14 @@ func (c *Choice) stage(ctx context.Context, env Env, t table) error {
 		if err != nil {
 			return err
 		}
-		c.Staged, c.slices = append(c.Staged, staged.steps...), append(c.slices, staged.slices()...)
+		c.Staged, c.slices = append(c.Staged, staged.step), append(c.slices, staged.slices()...)
+		if staged.probed() {
+			index := staged.index()
+			c.Staged = append(c.Staged, index...)
+			if err := env.Session.Conn.Run(ctx, index...); err != nil {
+				return err
+			}
+		}
 		if staged.count > 0 {
 			changed = append(changed, outcome.InputChange{Table: t.table, Values: staged.count, Everything: len(in.on) == 0})
 		}

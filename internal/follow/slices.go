@@ -27,8 +27,7 @@ type values struct {
 	columns
 	q     hostsql.SQL
 	input dialect.Table
-	step  strategy.Step   // has made it
-	steps []strategy.Step // that one, and any that have indexed it
+	step  strategy.Step // has made it
 	own   dialect.Columns
 	count int64
 	nulls int64 // of its rows, hold a NULL
@@ -56,11 +55,7 @@ func stageValues(ctx context.Context, env Env, t table, in columns, nth int) (va
 	}
 	anyNull := sqlb.AnyNull(v.q.Refs("s", v.own)...)
 	tally, err := measure.Tally(ctx, c, table, []string{dialect.True, anyNull})
-	v.count, v.nulls, v.steps = tally[dialect.True], tally[anyNull], []strategy.Step{v.step}
-	if err == nil && v.probed() {
-		v.steps = append(v.steps, v.index()...)
-		err = c.Run(ctx, v.steps[1:]...)
-	}
+	v.count, v.nulls = tally[dialect.True], tally[anyNull]
 	return v, err
 }
 

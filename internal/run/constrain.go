@@ -69,7 +69,7 @@ func constrainRepair(ctx context.Context, p pipeline, in start, compared drift.C
 }
 
 // noteCascades notes that a row which goes, or which changes in a column that is referred
-// to, may change other rows of the target. No write changes a row's key.
+// to, may change other rows of the target. No write gives a row a key that is not equal to its own.
 func noteCascades(set constraint.Set, key []string, deletes bool, c *changes) {
 	changeable := func(r constraint.Reference) bool { return !names.Has(key, r.To.Name) }
 	for _, k := range set.Self {
