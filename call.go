@@ -37,11 +37,14 @@ func (r *Runner) newCall(m Model, with []Option) (call, error) {
 
 var errNotFromNew = fmt.Errorf("%w: a Runner must come from New", ErrModel)
 
-// newLoad is newCall for a load, which takes every option but Repair.
+// newLoad is newCall for a load, which takes none of the options of Reconcile.
 func (r *Runner) newLoad(m Model, with []Option) (call, error) {
 	c, err := r.newCall(m, with)
 	if err == nil && c.options.repair {
 		err = fault.New(ErrModel, "Repair: is an option of Reconcile")
+	}
+	if err == nil && c.options.keysOnly {
+		err = fault.New(ErrModel, "KeysOnly: is an option of Reconcile")
 	}
 	return c, err
 }
@@ -50,7 +53,7 @@ func (r *Runner) callOn(m run.Model, o options) call {
 	c := call{options: o, monitor: newMonitor(r.config, m.Target)}
 	c.job = run.Job{
 		Database: run.Database{DB: r.db, Clock: r.config.Clock, Lease: r.config.Lease, History: r.config.History, LogRows: r.config.LogRows, Bulk: r.config.Bulk},
-		Options:  run.Options{RunID: cmp.Or(o.runID, conn.NewToken()), Recall: o.runID != "", Refresh: o.refresh, Window: o.window, Rows: o.rows},
+		Options:  run.Options{RunID: cmp.Or(o.runID, conn.NewToken()), Recall: o.runID != "", Refresh: o.refresh, Window: o.window, Rows: o.rows, KeysOnly: o.keysOnly},
 		Model:    m, Observer: c.monitor, Started: r.config.Clock(),
 	}
 	c.job.Encode = func(o outcome.Outcome) []byte { return encodeReport(c.report(o)) }

@@ -43,9 +43,10 @@ type Config struct {
 	// with no locks. If zero, it is two minutes.
 	Lease time.Duration
 
-	// Bulk fills a work table with rows from Go by the driver's own fast path, such
-	// as COPY, on a connection that may be in a transaction. It must read rows once,
-	// to the end or to an error, and may not keep a row after asking for the next.
+	// Bulk adds rows to a work table by the driver's own fast path, such as COPY, on a
+	// connection that may be in a transaction; see incrementalpgx.Bulk. It is called for
+	// each few megabytes. It must read rows once, to the end or to an error, and may not
+	// keep a row after asking for the next.
 	// If it is nil, and in RunTx or on an engine with no sessions, rows are inserted.
 	Bulk func(ctx context.Context, conn *sql.Conn, table Table, columns []string, rows iter.Seq2[[]any, error]) error
 }
@@ -56,8 +57,12 @@ type Progress struct {
 	Step   string // "done" after each commit; other names may change
 
 	// Done and Total count commits: intervals or partitions, or batches of them.
-	// Total is 0 until the run has made its selection.
+	// Total is 0 until the run has made its selection. Under HighWater.Batch it grows as
+	// the run finds more rows.
 	Done, Total int
+
+	// Rows counts the source rows in the commits that are done.
+	Rows int64
 }
 
 // Runner runs models on one database. It is safe for concurrent use. It needs

@@ -53,8 +53,8 @@ func (m *monitor) Selected(_ context.Context, commits int) { m.progress.Total = 
 
 func (m *monitor) Fetching(context.Context) { m.reach("fetch") }
 
-func (m *monitor) Committed(_ context.Context, commits int) {
-	m.progress.Done = commits
+func (m *monitor) Committed(_ context.Context, commits int, rows int64) {
+	m.progress.Done, m.progress.Rows = commits, rows
 	m.reach("done")
 }
 

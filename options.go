@@ -6,11 +6,12 @@ import "github.com/incremental/incremental/watermark"
 type Option struct{ apply func(*options) }
 
 type options struct {
-	refresh bool
-	window  *watermark.Range
-	runID   string
-	rows    int
-	repair  bool
+	refresh  bool
+	window   *watermark.Range
+	runID    string
+	rows     int
+	repair   bool
+	keysOnly bool
 }
 
 // FullRefresh rebuilds the target from the whole source, under the same rules
@@ -37,6 +38,10 @@ func RunID(id string) Option { return Option{func(o *options) { o.runID = id }} 
 // Where copying a row would be wrong, as for SCD2 and for a Merge with Set, the
 // whole source is loaded again instead, which removes nothing.
 func Repair() Option { return Option{func(o *options) { o.repair = true }} }
+
+// KeysOnly makes [Runner.Reconcile] read only the keys of the source, and look only for the rows
+// that it no longer has. With [Repair] it removes those. The strategy must have a key.
+func KeysOnly() Option { return Option{func(o *options) { o.keysOnly = true }} }
 
 // CollectRows puts up to limit of the stale and rejected rows, with their
 // values, in Report.Rows.

@@ -140,6 +140,8 @@ const (
 	WarnShared     WarningKind = outcome.WarnShared     // rows that another model wrote were, or may have been, removed
 	WarnDropped    WarningKind = outcome.WarnDropped    // the engine dropped writes, as Model.AllowDropped lets it
 	WarnCleanup    WarningKind = outcome.WarnCleanup    // the load committed, and tidying up failed
+	WarnAmbiguous  WarningKind = outcome.WarnAmbiguous  // values were read or ordered in a way that may not be what they mean
+	WarnWriters    WarningKind = outcome.WarnWriters    // CommitSafe cannot see the source's writers
 )
 
 // StepTime is the time that a run spent in the statements of one step. Step

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/graph"
 	"github.com/incremental/incremental/internal/run"
+	"github.com/incremental/incremental/internal/source"
 )
 
 // RunAll runs each model after those that load its inputs, and up to Config.Parallel of them
@@ -37,7 +39,12 @@ func (r *Runner) RunAll(ctx context.Context, models []Model, options ...Option) 
 	if r.config.Dialect.Definition().Traits.Concurrency == dialect.OneWriter {
 		limit = 1
 	}
+	var reading sync.Mutex // a transaction gives the rows of one query at a time
 	g.Run(limit, func(i int) bool {
+		if remote, ok := models[i].Source.source.(source.Remote); ok && remote.Tx != nil {
+			reading.Lock()
+			defer reading.Unlock()
+		}
 		reports[i], errs[i] = r.Run(ctx, models[i], options...)
 		return errs[i] == nil
 	}, func(i, failed int) {

@@ -3,6 +3,7 @@ package incremental
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"iter"
 
 	"github.com/incremental/incremental/dialect"
@@ -47,7 +48,7 @@ func Slice[T any](rows []T, columns ...dialect.Column) Source {
 // read is given the range that the selector wants, which is zero for every row.
 // It may yield more, and the rest is filtered out. It is called while the run
 // holds the target and a connection: once for each commit, and again if that is
-// retried.
+// retried. Under HighWater.Batch one call serves all the run's commits.
 func Rows[T any](read func(ctx context.Context, r watermark.Range) iter.Seq2[T, error], columns ...dialect.Column) Source {
 	return Source{source.Func(read, columns)}
 }
@@ -59,6 +60,9 @@ func Rows[T any](read func(ctx context.Context, r watermark.Range) iter.Seq2[T, 
 // Each page is fetched with no lock or connection held, and is committed with its
 // token to a spool beside the target, so the run after a failure resumes at the
 // next page. The target and the mark change only once the last page is in.
+//
+// Under HighWater.Batch there is no spool: the pages of each batch are held in memory, and the
+// run after a failure starts from the mark.
 //
 // The spool is discarded by [Runner.ResetMark], [Runner.SetMark], a repair, and a run
 // that wants another range or other columns. A [FullRefresh] discards it too,
@@ -72,8 +76,27 @@ func Pages[T any](fetch func(ctx context.Context, r watermark.Range, token strin
 // filter is written in that database's dialect.
 //
 // Each column gets the target engine's usual type for its class, unless columns
-// override it. Decimals, times and bytes arrive exact; a decimal that its column
-// would round is an error.
+// override it. A value arrives equal, or its row is invalid.
 func Remote(db *sql.DB, d dialect.Dialect, query Source, columns ...dialect.Column) Source {
 	return Source{source.Remote{DB: db, Dialect: d, Query: query.source, Declared: columns}}
+}
+
+// RemoteTx is like [Remote], but reads inside the caller's transaction on the other database,
+// which it neither commits nor rolls back. If that has a snapshot, all the models that share it
+// see one state of their tables. They cannot run at once, so RunAll takes them in turn.
+func RemoteTx(tx *sql.Tx, d dialect.Dialect, query Source, columns ...dialect.Column) Source {
+	return Source{source.Remote{Tx: tx, Dialect: d, Query: query.source, Declared: columns}}
+}
+
+// TypesOf returns a remote source whose columns are declared as they are in a table of the other
+// database: a new target gets their exact types, collations and NOT NULL. Columns that the table
+// lacks, or that were declared already, stay as they are. Both databases must have one dialect,
+// and the target's must have any enum or other type of the user's.
+func (s Source) TypesOf(table Table) Source {
+	remote, ok := s.source.(source.Remote)
+	if !ok {
+		return Source{source.Invalid(errors.New("TypesOf is for Remote and RemoteTx; a query has its own types, and rows from Go declare theirs"))}
+	}
+	remote.TypesOf = &table
+	return Source{remote}
 }

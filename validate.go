@@ -40,6 +40,7 @@ func (m Model) resolve(d dialect.Dialect, o options) (run.Model, error) {
 	if strategyErr == nil && selectorErr == nil {
 		m.checkPairing(&problems, spec, by)
 		m.checkOptions(&problems, spec, o)
+		checkBatch(&problems, spec, by, origin)
 	}
 	follows := len(m.Follow) > 0
 	if follows && strategyErr == nil {
@@ -47,7 +48,7 @@ func (m Model) resolve(d dialect.Dialect, o options) (run.Model, error) {
 	}
 	m.checkSettings(&problems, o)
 	if err = problems.Err(); err == nil {
-		err = checkSupport(q, m.Layout, by)
+		err = checkSupport(q, m.Layout, by, origin)
 	}
 
 	resolved := run.Model{
@@ -171,7 +172,19 @@ func (m Model) checkPairing(problems *fault.List, s strategy.Spec, by watermark.
 	}
 }
 
+// checkBatch refuses batches where a commit needs rows that another may have.
+func checkBatch(problems *fault.List, s strategy.Spec, by watermark.Spec, origin source.Spec) {
+	if by.Batch == 0 {
+		return
+	}
+	field := by.Name + ".Batch"
+	problems.If(s.Absence, field, "%s takes a row that a commit lacks for a deleted one; remove Batch, or find deletes by Reconcile with KeysOnly", s.Name)
+	problems.If(s.Unit != strategy.EachRow && !names.Has(s.Group, by.Cursor), field, "could split a group of %s; remove it", strings.Join(s.Group, ", "))
+	problems.If(by.Writers && origin.Transient, field, "cannot be set with CommitSafe for a source in Go, whose writers cannot be seen; remove CommitSafe")
+}
+
 func (m Model) checkOptions(problems *fault.List, s strategy.Spec, o options) {
+	problems.If(o.keysOnly && len(s.Key) == 0, "KeysOnly", "%s has no key; reconcile whole rows", s.Name)
 	problems.If(o.refresh && len(s.Only.Columns) > 0, "FullRefresh", "would keep only the partitions that %s names; remove its Values", s.Name)
 	if o.window == nil {
 		return
@@ -189,11 +202,16 @@ func (m Model) checkOptions(problems *fault.List, s strategy.Spec, o options) {
 }
 
 // checkSupport refuses what the engine cannot do.
-func checkSupport(q hostsql.SQL, layout dialect.Layout, by watermark.Spec) error {
-	t := q.Traits
+func checkSupport(q hostsql.SQL, layout dialect.Layout, by watermark.Spec, origin source.Spec) error {
+	t, there := q.Traits, q
+	if origin.Remote != nil {
+		there = hostsql.For(origin.Remote.Dialect)
+	}
 	var field, lacks string
 	switch {
-	case by.Writers && q.Writers() == "":
+	case origin.Remote != nil && origin.Remote.TypesOf != nil && there.Name != q.Name:
+		field, lacks = "TypesOf", "types of "+there.Name+"; declare the columns, or create the target"
+	case by.Writers && q.Writers() == "" && (there.Writers() == "" || by.Regroups):
 		field, lacks = by.Name+".CommitSafe", "way to list the transactions in flight; use a Lookback and Reconcile"
 	case len(layout.Partition) > 0 && t.Partitions == dialect.NoPartitions:
 		field, lacks = "Layout.Partition", "partitions"

@@ -70,7 +70,7 @@ func bigquery() Definition {
 			},
 			Create: func(q SQL, c Create) []string { return []string{q.createTable(c) + bigqueryLayout(q, c)} },
 			Rebuild: func(q SQL, r Rebuild) []string {
-				return q.createOrReplace(r, " "+q.definitions(r.Create.Columns)+bigqueryLayout(q, r.Create))
+				return q.createOrReplace(r, " "+q.definitions(r.Create.Columns, r.Create.NotNull)+bigqueryLayout(q, r.Create))
 			},
 			Replace:    bigqueryReplace,
 			CreateWork: "CREATE TABLE %s %s\nOPTIONS (expiration_timestamp = TIMESTAMP_ADD(CURRENT_TIMESTAMP(), INTERVAL 2 DAY)) %s",

@@ -3,6 +3,7 @@ package dialect
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/incremental/incremental/watermark"
@@ -45,6 +46,7 @@ type Create struct {
 	Layout      Layout
 	Indexes     []Index
 	IfNotExists bool
+	NotNull     []string // the columns that refuse NULL
 
 	// Identified asks for what replication needs to tell the rows apart: a replica
 	// identity on PostgreSQL, and an invisible primary key on MySQL.
@@ -67,13 +69,15 @@ func (q SQL) createTable(c Create, items ...string) string {
 	if c.IfNotExists {
 		command += "IF NOT EXISTS "
 	}
-	return command + q.Table(c.Table) + " " + q.definitions(c.Columns, items...)
+	return command + q.Table(c.Table) + " " + q.definitions(c.Columns, c.NotNull, items...)
 }
 
-func (q SQL) definitions(columns Columns, items ...string) string {
-	var lines []string
-	for _, c := range columns {
-		lines = append(lines, q.definition(c))
+func (q SQL) definitions(columns Columns, notNull []string, items ...string) string {
+	lines := make([]string, len(columns))
+	for i, c := range columns {
+		if lines[i] = q.definition(c); slices.Contains(notNull, c.Name) {
+			lines[i] += " NOT NULL"
+		}
 	}
 	return "(\n  " + strings.Join(append(lines, items...), ",\n  ") + "\n)"
 }
@@ -141,7 +145,7 @@ func (q SQL) createWork(t Table, columns Columns, as string) string {
 	case q.spelling.WorkColumns != nil:
 		definitions = q.spelling.WorkColumns(q, columns)
 	case as == "":
-		definitions = q.definitions(columns)
+		definitions = q.definitions(columns, nil)
 	}
 	format := "CREATE TABLE %s %s%s"
 	if q.Traits.Temporary {

@@ -154,6 +154,13 @@ type Traits struct {
 // Forms are [fmt] formats by class of type, in which %[1]s is the operand.
 type Forms map[Class]string
 
+// Proxy is the form in which a type's values are read, where neither a driver nor a
+// cast to text gives them whole.
+type Proxy struct {
+	Type Type   // of the values that stand for them
+	Read string // the format that gives one, from the operand %[1]s
+}
+
 // Spelling overrides the portable SQL. A zero field keeps it. A field with no
 // comment is described by the method of [SQL] that has its name.
 type Spelling struct {
@@ -183,6 +190,39 @@ type Spelling struct {
 	Exact   Forms
 	Order   Forms
 	Invalid Forms
+
+	// Proxies is by the first word of a type, in lower case. They are for rows that go to
+	// another database, but one that is an Integer also stands in marks and partitions.
+	Proxies map[string]Proxy
+
+	// Greatest has keys like those of Proxies. It lists the types that can be cursors
+	// although [SQL.Kind] knows no order for them, each with the format of its aggregate.
+	Greatest map[string]string
+
+	// Unhex is the format of the bytes that a quoted string of hexadecimal digits spells.
+	// If it is set, the Text of bytes is \x and their digits in lower case.
+	Unhex string
+
+	// BC follows a date before the year 1. If it is set, the engine also has years after
+	// 9999, and the times infinity and -infinity.
+	BC string
+
+	// ExactCollation is for new text columns that are loaded from outside the database,
+	// where the default would take different keys for one.
+	ExactCollation string
+
+	// Unnest is the format of a select item with a row for each element of the parameter
+	// %[1]s, which is text such as {"a",NULL} for an array of the type %[2]s. If it is
+	// set, rows are uploaded as one array for each column.
+	Unnest string
+
+	// Unsized, which Unnest needs, returns a type to which a cast cuts nothing from a value
+	// for the given one, or "" if there is none.
+	Unsized func(sqlType string) string
+
+	// TryCast is the format of a cast of %[1]s to the type %[2]s that gives NULL in place of
+	// an error. It is for an engine with no savepoints.
+	TryCast string
 
 	// Flatten, if set, takes the place of Exact for a Nested value. It is for
 	// engines on which the expression depends on the types of the value's parts.
@@ -242,8 +282,8 @@ type Spelling struct {
 	// there is no such table. If work is true, t is a work table.
 	//
 	// Its first two columns are the name and the type. Others are optional and known by
-	// name: collation, default_value, attributes, and the flags generated and
-	// is_identity, which are 1 or 0. These describe the whole table:
+	// name: collation, default_value, attributes, and the flags generated, is_identity
+	// and not_null, which are 1 or 0. These describe the whole table:
 	//
 	//	address            its row address
 	//	table_id           differs in another table that takes its name
@@ -325,7 +365,8 @@ type Spelling struct {
 
 	// Writers is a query for the ids of the other open transactions, if the engine
 	// can list them. A row with an empty id says that this transaction reads from a
-	// snapshot, and so may not see what the others commit.
+	// snapshot, and so may not see what the others commit. The id ? stands for
+	// transactions that cannot be listed.
 	Writers string
 
 	// Contention holds SQLSTATE codes, or parts of error messages, which mean
@@ -338,6 +379,10 @@ type Spelling struct {
 
 	// Duplicate is like Contention, for the errors with which a unique index refuses a row.
 	Duplicate []string
+
+	// BadValue is like Contention, for the errors with which a column's type refuses a value.
+	// Two digits stand for a class of SQLSTATE codes.
+	BadValue []string
 
 	// Advice gives the way out of errors whose own text names none. A key is like
 	// an element of Contention.

@@ -27,7 +27,14 @@ func duckdb() Definition {
 				"timestamp_ms": {Class: Timestamp, Scale: 3},
 				"timestamp_ns": {Class: Timestamp, Scale: 9},
 			},
-			Text:         Forms{Instant: "CAST(make_timestamp(epoch_us(%[1]s)) AS VARCHAR)"},
+			Text: Forms{
+				Instant: "CASE WHEN isfinite(%[1]s) THEN CAST(make_timestamp(epoch_us(%[1]s)) AS VARCHAR) ELSE CAST(%[1]s AS VARCHAR) END",
+				Bytes:   `'\x' || lower(hex(%[1]s))`,
+			},
+			Greatest:     map[string]string{"blob": "MAX(%[1]s)", "uuid": "MAX(%[1]s)"},
+			Unhex:        "unhex(%s)",
+			BC:           " (BC)",
+			TryCast:      "TRY(CAST(%[1]s AS %[2]s))",
 			Exact:        Forms{Text: "encode(%[1]s)", JSON: asText, Nested: asText, Other: asText},
 			Invalid:      Forms{Float: "isnan(%[1]s)"},
 			Same:         "%s IS NOT DISTINCT FROM %s",
@@ -58,7 +65,7 @@ func duckdbColumns(q SQL, t Table, work bool) string {
 	return fmt.Sprintf(`SELECT c.column_name, c.data_type,
   CASE WHEN contains(t.sql, ' COLLATE ') THEN regexp_extract(t.sql, %[4]s || '[^,]*? COLLATE ([\w.]+)', 1) END AS "collation",
   CASE WHEN contains(t.sql, ' GENERATED ') AND regexp_matches(t.sql, %[4]s || '( COLLATE [\w.]+)? GENERATED ALWAYS AS\(') THEN 1 END AS "generated",
-  table_oid AS table_id, 1 AS id_varies
+  CAST(NOT c.is_nullable AS INTEGER) AS not_null, table_oid AS table_id, 1 AS id_varies
 FROM duckdb_columns() AS c JOIN duckdb_tables() AS t USING (table_oid)
 WHERE lower(t.database_name) = lower(%[1]s) AND lower(t.schema_name) = lower(%[2]s) AND lower(t.table_name) = lower(%[3]s)
 ORDER BY c.column_index`, catalog, q.String(t.Schema), q.String(t.Name), declared)

@@ -31,7 +31,7 @@ func mysqlColumns(q SQL, t Table, work bool) string {
   END AS default_value,
   CONCAT_WS(' ', TRIM(REPLACE(REPLACE(extra, 'DEFAULT_GENERATED', ''), ',', '')), IF(is_nullable = 'NO', 'NOT NULL', 'NULL'),
     IF(column_comment = '', NULL, CONCAT('COMMENT ', %[6]s)) %[8]s) AS attributes,
-  extra LIKE '%%auto_increment%%' AS is_identity, %[9]s AS identity_required,
+  extra LIKE '%%auto_increment%%' AS is_identity, is_nullable = 'NO' AS not_null, %[9]s AS identity_required,
   (SELECT UNIX_TIMESTAMP(create_time) FROM information_schema.tables WHERE table_schema = %[1]s AND table_name = %[2]s) AS table_id, 1 AS id_varies
 FROM information_schema.columns
 WHERE table_schema = %[1]s AND table_name = %[2]s AND column_name <> '%[10]s'

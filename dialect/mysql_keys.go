@@ -40,7 +40,7 @@ func mysqlWorkColumns(q SQL, columns Columns) string {
 	if len(columns) == 0 {
 		return mysqlIfInvisible("(" + mysqlRowIDKey + ")")
 	}
-	return mysqlAddRowID(q.definitions(columns))
+	return mysqlAddRowID(q.definitions(columns, nil))
 }
 
 func mysqlIdentify(q SQL, t Table) string {

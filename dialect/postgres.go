@@ -3,6 +3,7 @@ package dialect
 import (
 	"database/sql"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/incremental/incremental/internal/digest"
@@ -30,10 +31,23 @@ func postgres() Definition {
 			Param:  "$%d",
 			Types:  map[Class]string{Decimal: "numeric", Text: "text", Bytes: "bytea", JSON: "jsonb"},
 			Text: Forms{
-				Date:      `to_char(CAST(%[1]s AS timestamp), 'YYYY-MM-DD')`,
-				Timestamp: `to_char(%[1]s, 'YYYY-MM-DD HH24:MI:SS.US')`,
-				Instant:   `to_char(%[1]s AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS.US')`,
+				Date:      fmt.Sprintf(postgresTimeText, "%[1]s"),
+				Timestamp: fmt.Sprintf(postgresTimeText, "%[1]s"),
+				Instant:   fmt.Sprintf(postgresTimeText, "%[1]s AT TIME ZONE 'UTC'"),
+				Bytes:     "chr(92) || 'x' || encode(%[1]s, 'hex')",
 			},
+			Proxies: map[string]Proxy{"money": {Type{Class: Decimal}, "CAST(%[1]s AS numeric)"}},
+			Greatest: map[string]string{
+				"bytea":  `decode(MAX(encode(%[1]s, 'hex') COLLATE "C"), 'hex')`,
+				"uuid":   `CAST(MAX(CAST(%[1]s AS text) COLLATE "C") AS uuid)`,
+				"pg_lsn": "MAX(%[1]s)",
+			},
+			Unhex:   "decode(%s, 'hex')",
+			BC:      " BC",
+			Unnest:  "unnest(CAST(%[1]s AS %[2]s[]))",
+			Unsized: postgresUnsized,
+			// Data exceptions, a domain's constraints, a limit, and the errors of types that hold names or queries.
+			BadValue:     []string{"22", "23502", "23514", "54000", "0A000", "3D000", "3F000", "42601", "42602", "42704", "42725", "42883", "42P01"},
 			Exact:        Forms{Text: `%[1]s COLLATE "C"`, JSON: asText, Nested: asText, Other: asText},
 			Invalid:      Forms{Float: "%[1]s = 'NaN'", Decimal: "%[1]s = 'NaN'"},
 			Row:          "ROW(%s)",
@@ -62,12 +76,41 @@ func postgres() Definition {
 	}
 }
 
+// JSON has a time in ISO 8601 whatever the session's DateStyle, with its era, and is
+// infinite where to_char would give NULL.
+const postgresTimeText = `replace(to_json(%s) #>> '{}', 'T', ' ')`
+
+var postgresDeclaration = regexp.MustCompile(`(?i)serial\d?$|\s(null|primary|unique|default|check|collate|references|generated)\b`)
+
+// With no size, character and bit mean one of them.
+func postgresUnsized(sqlType string) string {
+	switch {
+	case strings.Contains(sqlType, `"`):
+		return sqlType
+	case postgresDeclaration.MatchString(sqlType):
+		return ""
+	}
+	name, array := typeSizes.ReplaceAllString(sqlType, ""), ""
+	if i := strings.Index(name, "["); i >= 0 {
+		name, array = name[:i], "[]"
+	}
+	switch strings.ToLower(strings.TrimSpace(name)) {
+	case "character", "char":
+		name = "bpchar"
+	case "bit":
+		name = "varbit"
+	}
+	return name + array
+}
+
 // OFFSET keeps the planner from turning the index probes into a scan of the table.
 const postgresLateral = "LEFT JOIN LATERAL (\n%[1]s\nOFFSET 0\n) AS %[2]s ON TRUE"
 
 const postgresWriters = `SELECT virtualxid FROM pg_catalog.pg_locks WHERE locktype = 'virtualxid' AND granted AND pid <> pg_backend_pid()
 UNION ALL
-SELECT '' WHERE current_setting('transaction_isolation') NOT LIKE 'read %committed'`
+SELECT '' WHERE current_setting('transaction_isolation') NOT LIKE 'read %committed'
+UNION ALL
+SELECT '?' WHERE pg_is_in_recovery()`
 
 // postgresString means the same whatever standard_conforming_strings is.
 func postgresString(text string) string {
@@ -104,6 +147,7 @@ func postgresColumns(q SQL, t Table, _ bool) string {
     THEN a.attcollation::regcollation::text END AS collation,
   (a.attgenerated <> '')::int AS generated,
   (a.attidentity = 'a')::int AS is_identity,
+  (a.attnotnull OR y.typnotnull)::int AS not_null,
   r.*,
   (address IS NOT NULL AND miscounts = 0)::int AS as_written
 FROM (

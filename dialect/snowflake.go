@@ -54,7 +54,7 @@ func snowflake() Definition {
 				return []string{q.createTable(c) + q.clause("CLUSTER BY (%s)", c.Layout.Cluster)}
 			},
 			Rebuild: func(q SQL, r Rebuild) []string {
-				return q.createOrReplace(r, " "+q.definitions(r.Create.Columns)+q.clause("CLUSTER BY (%s)", r.Create.Layout.Cluster))
+				return q.createOrReplace(r, " "+q.definitions(r.Create.Columns, r.Create.NotNull)+q.clause("CLUSTER BY (%s)", r.Create.Layout.Cluster))
 			},
 			CreateWork: "CREATE TRANSIENT TABLE %s %s%s", // which pays for no fail-safe storage
 		},

@@ -54,6 +54,8 @@ func sqlite() Definition {
 				Any: badTime, Text: badTime, Date: unreadable, Timestamp: unreadable,
 				Integer: notNumber, Decimal: notNumber, Float: notNumber,
 			},
+			Greatest:    map[string]string{"blob": "MAX(%[1]s)"},
+			Unhex:       "x%s",
 			Same:        "%s IS %s",
 			Trunc:       sqliteTrunc,
 			Unlikely:    sqliteUnlikely,
@@ -107,7 +109,7 @@ func sqliteColumns(q SQL, t Table, _ bool) string {
   (SELECT '"' || replace(NULLIF(x.coll, 'BINARY'), '"', '""') || '"'
    FROM pragma_index_list(%[1]s, %[2]s) AS i, pragma_index_xinfo(i.name, %[2]s) AS x
    WHERE x.cid = c.cid AND x.key ORDER BY i."unique" DESC, x.coll <> 'BINARY' LIMIT 1) AS collation,
-  c.hidden > 1 AS generated,
+  c.hidden > 1 AS generated, c."notnull" AS not_null,
   (SELECT '_rowid_' FROM pragma_table_list(%[1]s) WHERE schema = %[2]s AND type = 'table' AND NOT wr) AS address,
   m.rowid AS table_id, 1 AS id_varies, m.type = 'view' AS miscounts, m.sql LIKE '%%CONFLICT%%REPLACE%%' AS displaces
 FROM pragma_table_xinfo(%[1]s, %[2]s) AS c

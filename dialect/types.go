@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/incremental/incremental/internal/sqltext"
 )
 
 // Class groups the types that are compared and spelled alike.
@@ -93,7 +95,7 @@ func (q SQL) Type(c Column) Type {
 		}
 		sizes, name = typeSizes.FindStringSubmatch(name), typeSizes.ReplaceAllString(name, "")
 	}
-	name, unsigned := strings.CutSuffix(name, " unsigned")
+	name, unsigned := strings.CutSuffix(strings.TrimSuffix(name, " zerofill"), " unsigned")
 	t, ok := q.spelling.TypeNames[name]
 	if !ok {
 		t, ok = standardType(name)
@@ -117,6 +119,15 @@ func (q SQL) Type(c Column) Type {
 		t.Scale = size
 	}
 	return t
+}
+
+// integerProxy returns the integer that stands for expr, and a column of its type, or
+// else its arguments.
+func (q SQL) integerProxy(expr string, c Column) (string, Column) {
+	if proxy := q.spelling.Proxies[sqltext.TypeName(c.Type)]; proxy.Type.Class == Integer {
+		return fmt.Sprintf(proxy.Read, expr), q.Column(c.Name, proxy.Type)
+	}
+	return expr, c
 }
 
 // Column returns a column of the engine's usual type for a class. It has room

@@ -3,10 +3,12 @@ package dialect
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/incremental/incremental/internal/timetext"
 	"github.com/incremental/incremental/internal/wallclock"
 	"github.com/incremental/incremental/watermark"
 )
@@ -19,6 +21,7 @@ func (q SQL) zone() *time.Location { return cmp.Or(q.Location, time.UTC) }
 // value to value. It also reports whether the values have an exact order, which a
 // cursor needs.
 func (q SQL) Kind(c Column) (watermark.Kind, bool) {
+	_, c = q.integerProxy("", c)
 	switch class := q.Type(c).Class; {
 	case class == Any, class == Text && q.TextTimes():
 		return "", true
@@ -47,6 +50,10 @@ func (q SQL) Literal(v watermark.Value, c Column) (string, error) {
 	t := q.Type(c)
 	kind, _ := q.Kind(c)
 	switch {
+	case t.Class == Bytes && q.spelling.Unhex != "" && hexBytes.MatchString(v.String()):
+		return fmt.Sprintf(q.spelling.Unhex, q.String(v.String()[2:])), nil
+	case t.Class.Temporal() && !q.TextTimes() && v.Kind() == watermark.KindText && timetext.Far(v.String()):
+		return q.farLiteral(v.String(), c), nil
 	case t.Class == Bool:
 		b, err := strconv.ParseBool(v.String())
 		return strings.ToUpper(strconv.FormatBool(b)), err
@@ -69,11 +76,21 @@ func (q SQL) Literal(v watermark.Value, c Column) (string, error) {
 		return v.String(), nil
 	case kind.Comparable(watermark.KindTime):
 		return q.timeLiteral(v, c, t)
-	case t.Class == Text || t.Class == Any:
+	case t.Class == Text || t.Class == Any || c.Type == "":
 		return q.String(v.String()), nil
 	default:
 		return q.form(q.spelling.Literal, "CAST(%s AS %s)", q.String(v.String()), c), nil
 	}
+}
+
+var hexBytes = regexp.MustCompile(`^\\x([0-9a-f]{2})*$`)
+
+// farLiteral returns the literal of a time that no [watermark.Value] holds, from its Text.
+func (q SQL) farLiteral(text string, c Column) string {
+	if q.Type(c).Class == Instant && q.spelling.BC != "" && strings.Contains(text, ":") {
+		text += "+00"
+	}
+	return fmt.Sprintf(cmp.Or(q.spelling.Literal[Other], "CAST(%s AS %s)"), q.String(text), c.Type)
 }
 
 // StoredLiteral returns v as a literal to write to c. It differs from
@@ -131,6 +148,7 @@ func (q SQL) timeLiteral(v watermark.Value, c Column, t Type) (string, error) {
 // Text returns expr as text that [SQL.Value] reads, so that neither the driver
 // nor the session's zone can change a value. Instants are given in UTC.
 func (q SQL) Text(expr string, c Column) string {
+	expr, c = q.integerProxy(expr, c)
 	fallback := cmp.Or(q.spelling.Text[Other], "CAST(%[1]s AS VARCHAR)")
 	if q.Type(c).Class == Bool {
 		fallback = "CASE WHEN %[1]s THEN 'true' WHEN NOT %[1]s THEN 'false' END"
@@ -177,6 +195,8 @@ func parseDynamic(literal string, class Class) (watermark.Kind, string) {
 	switch {
 	case len(literal) >= 2 && literal[0] == '\'':
 		kind, text = watermark.KindText, strings.ReplaceAll(literal[1:len(literal)-1], "''", "'")
+	case strings.HasPrefix(literal, "X'") && class == Bytes:
+		return watermark.KindText, `\x` + strings.ToLower(strings.Trim(literal[1:], "'"))
 	case strings.ContainsAny(literal, ".eE"):
 		kind = watermark.KindDecimal
 	}

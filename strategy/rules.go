@@ -6,19 +6,23 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/sqlb"
+	"github.com/incremental/incremental/internal/workcol"
 )
 
 // rule is one way for a row of s to be invalid.
 type rule struct {
 	broken  string // the condition
 	reason  string // the cause, and how to correct it
-	excerpt string // an expression for the value to quote before the reason, or ""
+	excerpt string // an expression for the value to quote before the reason or, if that is "", for all of it
 }
 
 // text returns the expression for the reason.
 func (r rule) text(q dialect.SQL) string {
-	if r.excerpt == "" {
+	switch {
+	case r.excerpt == "":
 		return q.String(r.reason)
+	case r.reason == "":
+		return r.excerpt
 	}
 	return r.excerpt + " || " + q.String(" in "+r.reason)
 }
@@ -27,7 +31,7 @@ func (r rule) text(q dialect.SQL) string {
 type rules []rule
 
 // rowRules returns the rules for a strategy that may insert any row.
-func rowRules(l Load) rules { return append(scopeRules(l), identityRules(l, "")...) }
+func rowRules(l Load) rules { return append(commonRules(l), identityRules(l, "")...) }
 
 // identityRules returns the rules against values in whose place the engine would store
 // a number of its own. They hold for the rows that meet a condition, or "" for all.
@@ -52,17 +56,20 @@ func notDelete(deletes string) string {
 	return sqlb.Bit(deletes) + " = 0"
 }
 
-// scopeRules returns the rules that hold for every strategy.
-func scopeRules(l Load) rules {
-	if l.Scope == nil {
-		return nil
+// commonRules returns the rules that hold for every strategy.
+func commonRules(l Load) (invalid rules) {
+	if c, ok := l.Columns.Find(workcol.Refusal.String()); ok {
+		invalid = rules{{broken: l.SQL.Ref("s", c) + " IS NOT NULL", excerpt: l.SQL.Ref("s", c)}}
 	}
-	return rules{{broken: outside(l.Scope), reason: "the row is outside Model.Scope; filter the source to the scope"}}
+	if l.Scope != nil {
+		invalid = append(invalid, rule{broken: outside(l.Scope), reason: "the row is outside Model.Scope; filter the source to the scope"})
+	}
+	return invalid
 }
 
 // keyRules returns the rules of a strategy with a key and an order within it.
 func keyRules(l Load, key dialect.Columns, nullSafe bool, order dialect.Columns, orderName string) rules {
-	q, invalid := l.SQL, scopeRules(l)
+	q, invalid := l.SQL, commonRules(l)
 	if !nullSafe {
 		invalid = append(invalid, rule{broken: anyNull(q, key), reason: "the key holds a NULL; fill it in, or set NullSafe"})
 	}

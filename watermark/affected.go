@@ -36,6 +36,9 @@ type Affected struct {
 
 	// Lookback reads Changes again behind the mark.
 	Lookback Lookback
+
+	// CommitSafe is as in [HighWater], for the transactions that write what Changes reads.
+	CommitSafe bool
 }
 
 // Spec implements [Selector].
@@ -47,7 +50,7 @@ func (a Affected) Spec() (Spec, error) {
 	problems.Names("Affected.Group", a.Group)
 	problems.Names("Affected.Key", a.Key)
 	problems.Add("Affected.Lookback", a.Lookback.validate())
-	return Spec{Name: "Affected", Field: "Group", Columns: slices.Clone(a.Group), Cursor: a.Arrival, Regroups: true}, problems.Err()
+	return Spec{Name: "Affected", Field: "Group", Columns: slices.Clone(a.Group), Cursor: a.Arrival, Regroups: true, Writers: a.CommitSafe}, problems.Err()
 }
 
 // Probes implements [Selector].
@@ -88,9 +91,13 @@ func (a Affected) Select(run Run, answers [][]Partition) ([]Selection, error) {
 }
 
 // Advance implements [Selector].
-func (Affected) Advance(run Run, s Selection, _ Outcome) Progress {
-	if run.Window != nil {
+func (a Affected) Advance(run Run, s Selection, seen Outcome) Progress {
+	switch {
+	case run.Window != nil, a.CommitSafe && s.Mark.IsZero():
 		return run.Progress
+	case a.CommitSafe:
+		return holdBack(run, run.Progress.Mark, Outcome{Max: s.Mark, Writers: seen.Writers})
+	default:
+		return Progress{Mark: later(run.Progress.Mark, s.Mark)}
 	}
-	return Progress{Mark: later(run.Progress.Mark, s.Mark)}
 }

@@ -1,7 +1,6 @@
 package watermark
 
 import (
-	"slices"
 	"time"
 
 	"github.com/incremental/incremental/internal/fault"
@@ -11,8 +10,8 @@ import (
 // loaded so far, less a lookback. The boundary is read again, so rows that tie
 // with it are never lost.
 type HighWater struct {
-	// Column is the cursor: an integer, decimal, time, date or text column that
-	// grows as rows arrive or change.
+	// Column is the cursor: a column that grows as rows arrive or change. It is a number,
+	// a time, a date, text, bytes, a UUID or a PostgreSQL pg_lsn.
 	Column string
 
 	// Lookback reads again behind the mark. With none, a row that arrives with
@@ -37,9 +36,14 @@ type HighWater struct {
 
 	// CommitSafe holds the mark back until every transaction that was in flight
 	// when it was read has ended, so that no row is lost to a slow writer. It
-	// needs PostgreSQL, and a cursor that the database assigns from an uncached
-	// sequence or its own clock.
+	// needs rows that come from PostgreSQL, and a cursor that the database assigns from
+	// an uncached sequence or its own clock.
 	CommitSafe bool
+
+	// Batch, if set, commits after about so many rows, in the cursor's order, so that a run
+	// which fails keeps what it has loaded. Rows with one cursor value stay together. A source
+	// in Go must yield in that order. A window and a full refresh are always one commit.
+	Batch int
 }
 
 // Next returns the range to read after the given mark, which is the zero Value
@@ -72,10 +76,11 @@ func (h HighWater) Spec() (Spec, error) {
 	problems.Add("HighWater.Start", h.Start.Validate())
 	problems.Add("HighWater.Nulls", h.Nulls.validate())
 	problems.If(h.Tolerance < 0, "HighWater.Tolerance", "cannot be negative")
+	problems.If(h.Batch < 0, "HighWater.Batch", "cannot be negative")
 	problems.If(h.CommitSafe && h.FromTarget, "HighWater.CommitSafe", "holds back a stored mark, so it cannot be set with FromTarget")
 	return Spec{
 		Name: "HighWater", Field: "Column", Columns: []string{h.Column},
-		Cursor: h.Column, Tolerance: h.Tolerance, Writers: h.CommitSafe,
+		Cursor: h.Column, Tolerance: h.Tolerance, Writers: h.CommitSafe, Batch: h.Batch,
 	}, problems.Err()
 }
 
@@ -110,19 +115,12 @@ func (h HighWater) Select(run Run, answers [][]Partition) ([]Selection, error) {
 
 // Advance implements [Selector].
 func (h HighWater) Advance(run Run, s Selection, seen Outcome) Progress {
-	next := Progress{Mark: s.Mark, Held: run.Progress.Held}
 	switch {
 	case run.Window != nil:
-	case !h.CommitSafe:
-		next = Progress{Mark: later(s.Mark, seen.Max)}
-	case next.Held != nil && slices.ContainsFunc(next.Held.Writers, func(w string) bool { return slices.Contains(run.Writers, w) }):
-		// One of them may yet commit a row below the held mark.
+		return Progress{Mark: s.Mark, Held: run.Progress.Held}
+	case h.CommitSafe:
+		return holdBack(run, s.Mark, seen)
 	default:
-		// They had all ended before this run read from the old mark, so it saw their rows.
-		if next.Held != nil {
-			next.Mark = later(s.Mark, next.Held.Mark)
-		}
-		next.Held = &Held{Mark: seen.Max, Writers: seen.Writers}
+		return Progress{Mark: later(s.Mark, seen.Max)}
 	}
-	return next
 }

@@ -24,7 +24,7 @@ type Partitions struct {
 	Columns []string
 
 	// Version names a column whose greatest value changes when a partition does.
-	// Such a partition is loaded again.
+	// Such a partition is loaded again. So is one whose version is a time after the clock.
 	Version string
 
 	// Count loads a partition again when its number of rows changes. With
@@ -66,6 +66,13 @@ func (p Partitions) Select(run Run, answers [][]Partition) ([]Selection, error) 
 		return nil, fault.New(fault.ErrModel, "Partitions.Columns: the source has more than %d partitions; use coarser columns, HighWater or Intervals", maxPartitions)
 	}
 	slices.SortFunc(found, func(a, b Partition) int { return slices.CompareFunc(a.Values, b.Values, Value.Compare) })
+	future := map[string]bool{}
+	for i, now := range found {
+		// It would hide every change until then, so it is not remembered.
+		if ahead := now.Max.kind.temporal() && now.Max.time.After(run.Now) || now.Max == Text("infinity"); ahead && !run.Now.IsZero() {
+			found[i].Max, future[now.key()] = Value{}, true
+		}
+	}
 	if run.Fresh {
 		// With no Columns every row is read, and Partitions is only for Advance.
 		return []Selection{{Partitions: found}}, nil
@@ -78,7 +85,7 @@ func (p Partitions) Select(run Run, answers [][]Partition) ([]Selection, error) 
 	due := slices.DeleteFunc(found, func(now Partition) bool {
 		old, ok := loaded[now.key()]
 		delete(loaded, now.key())
-		return ok && (p.Version == "" || old.Max.Compare(now.Max) == 0) && (!p.Count || old.Rows == now.Rows)
+		return ok && !future[now.key()] && (p.Version == "" || old.Max.Compare(now.Max) == 0) && (!p.Count || old.Rows == now.Rows)
 	})
 	size := cmp.Or(p.Batch, defaultBatch)
 	if run.Atomic {

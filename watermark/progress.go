@@ -1,5 +1,7 @@
 package watermark
 
+import "slices"
+
 // Progress is what a selector remembers between runs. The zero Progress is
 // that of a model that has never run.
 type Progress struct {
@@ -17,6 +19,19 @@ type Progress struct {
 type Held struct {
 	Mark    Value    `json:"mark"`
 	Writers []string `json:"writers,omitempty"`
+}
+
+// holdBack returns the progress of a run that read from a mark, and may not pass a row that a
+// transaction in flight has yet to commit.
+func holdBack(run Run, mark Value, seen Outcome) Progress {
+	if held := run.Progress.Held; held != nil {
+		if slices.ContainsFunc(held.Writers, func(w string) bool { return slices.Contains(run.Writers, w) }) {
+			return Progress{Mark: mark, Held: held}
+		}
+		// They had all ended before this run read from the old mark, so it saw their rows.
+		mark = later(mark, held.Mark)
+	}
+	return Progress{Mark: mark, Held: &Held{Mark: seen.Max, Writers: seen.Writers}}
 }
 
 // later returns the greater mark. The database orders text, and a run reads

@@ -48,6 +48,10 @@ type Spec struct {
 	// Writers asks the host to fill Run.Writers and Outcome.Writers.
 	Writers bool
 
+	// Batch, if set, asks the host to load a selection of all rows from some cursor on in
+	// commits of about so many. It calls Select and Advance for each.
+	Batch int
+
 	// Gaps, if set, returns the ranges that are due by a time and that some progress
 	// does not cover, for a model's status.
 	Gaps func(Progress, time.Time) Ranges `json:"-"`

@@ -30,10 +30,13 @@ type Size struct {
 // HasCursor reports whether a column of the batch moves the mark, or must not be NULL.
 func (b Batch) HasCursor() bool { return b.watched.Name != "" }
 
+// Cursor returns the column of the batch that has the source's values of that one.
+func (b Batch) Cursor() dialect.Column { return b.staged }
+
 // Measure counts the batch's rows, which are in a relation, and finds the next mark
 // among them.
 func (b Batch) Measure(ctx context.Context, c *conn.Conn, relation string, horizon time.Time) (Size, error) {
-	summary := measure.Summary{Step: "measure", From: relation}
+	summary := measure.Summary{Step: "measure", From: relation, Excused: b.refused("s")}
 	if b.HasCursor() {
 		summary.Max = dialect.Columns{b.staged}
 		if b.Load.Scope != nil {
@@ -56,6 +59,9 @@ func (b Batch) Measure(ctx context.Context, c *conn.Conn, relation string, horiz
 			size.Max = g.Max
 		}
 	}
+	if b.greatest != nil {
+		size.Max = *b.greatest
+	}
 	if b.policyIs(watermark.SkipNulls) {
 		size.Rows, size.Skipped = size.Rows-size.Nulls, size.Nulls
 	}
@@ -71,7 +77,7 @@ func (b Batch) NullGuards(relation string, size Size, selector string) []strateg
 		return nil
 	}
 	key := b.sampleKey()
-	offenders := sqlb.Select{Items: b.q.Refs("s", key), From: relation + " AS s", Where: []string{b.q.Ref("s", b.staged) + " IS NULL"}}
+	offenders := sqlb.Select{Items: b.q.Refs("s", key), From: relation + " AS s", Where: []string{b.lacksCursor("s")}}
 	return []strategy.Guard{{
 		Key: key, Query: offenders.SQL(b.q.SQL),
 		Message: fmt.Sprintf("the cursor %q is NULL; fill it in, or set %s.Nulls", b.watched.Name, selector),
@@ -84,7 +90,15 @@ func (b Batch) SkipNulls(size Size) []strategy.Step {
 	if !b.policyIs(watermark.SkipNulls) || !size.mayHaveNulls() {
 		return nil
 	}
-	return strategy.Steps("stage", b.q.Delete(b.table(), func(alias string) string { return b.q.Ref(alias, b.staged) + " IS NULL" }))
+	return strategy.Steps("stage", b.q.Delete(b.table(), b.lacksCursor))
+}
+
+// lacksCursor is the condition that the source gave a row no cursor.
+func (b Batch) lacksCursor(alias string) string {
+	if b.refusal.Name == "" {
+		return b.q.Ref(alias, b.staged) + " IS NULL"
+	}
+	return dialect.And(b.q.Ref(alias, b.staged)+" IS NULL", sqlb.Not(b.refused(alias)))
 }
 
 // Narrow returns the staged batch with the hints that spare a scan of the target:

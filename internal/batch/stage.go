@@ -9,6 +9,7 @@ import (
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/decide"
 	"github.com/incremental/incremental/internal/hostsql"
+	"github.com/incremental/incremental/internal/source"
 	"github.com/incremental/incremental/internal/sqlb"
 	"github.com/incremental/incremental/internal/workcol"
 	"github.com/incremental/incremental/strategy"
@@ -30,11 +31,10 @@ type Input struct {
 	Decision decide.Decision
 
 	Source dialect.Columns
-	Query  string // for at least the selected rows
-	Args   []any
+	Rows   source.Rows // at least the selected ones
 
 	Selection watermark.Selection
-	Filter    dialect.Filter // keeps the selected rows of Query
+	Filter    dialect.Filter // keeps the selected rows
 	Cursor    string         // the source column that moves the mark, or ""
 
 	Indexed  bool  // an index of the target leads to the rows of a key
@@ -59,6 +59,9 @@ type Batch struct {
 	// is one, and staged is the column of the batch that has its values unconverted.
 	watched, staged dialect.Column
 	marks           bool
+	greatest        *watermark.Value // of that column, if only the source can tell
+
+	refusal dialect.Column // the last of Load.Columns, if it has a name
 }
 
 // Stage plans to evaluate the source, once, into a work table of the target's types.
@@ -67,37 +70,70 @@ func Stage(in Input) Batch {
 	b := Batch{Load: d.Load, q: q, spec: d.Spec}
 	b.Load.Selection, b.Load.Target.Indexed = in.Selection, in.Indexed
 	b = b.withSize(in.Expected)
+	if in.Rows.Ordered {
+		b.greatest = &in.Rows.Greatest
+	}
 
-	from, into := in.Source, d.Load.Columns
-	if b.watched, b.marks = in.Source.Find(in.Cursor); !b.marks && in.Selection.Nulls != nil && len(in.Selection.Columns) > 0 {
-		b.watched, _ = in.Source.Find(in.Selection.Columns[0])
+	from, into, notes := in.Rows.Typed(in.Source), d.Load.Columns, in.Rows.Notes
+	rows := sqlb.Select{From: dialect.Subquery(in.Rows.Query) + " AS s"}
+	for i := range from {
+		rows.Items = append(rows.Items, named(q, q.Ref("s", from[i]), into[i]))
+	}
+	if b.watched, b.marks = from.Find(in.Cursor); !b.marks && in.Selection.Nulls != nil && len(in.Selection.Columns) > 0 {
+		b.watched, _ = from.Find(in.Selection.Columns[0])
 	}
 	if b.HasCursor() {
-		if b.staged = into[slices.Index(from, b.watched)]; !sameType(b.watched, b.staged) {
-			b.staged = b.watched.Named(cursorColumn)
-			from, into = append(slices.Clip(from), b.watched), into.With(b.staged)
+		unconverted := b.watched
+		if notes.Of == b.watched {
+			unconverted = notes.Exact
+		}
+		if b.staged = into[slices.Index(from, b.watched)]; !sameType(unconverted, b.staged) || unconverted != b.watched {
+			b.staged = unconverted.Named(cursorColumn)
+			rows.Items, into = append(rows.Items, named(q, q.Ref("s", unconverted), b.staged)), into.With(b.staged)
 		}
 	}
-	rows := sqlb.Select{Items: q.Refs("s", from), From: dialect.Subquery(in.Query) + " AS s", Where: []string{in.Filter.On("s")}}
-	for i := range from {
-		if from[i].Name != into[i].Name {
-			rows.Items[i] += " AS " + q.Ref("", into[i])
-		}
+	kept, refusal := in.sift()
+	rows.Where = []string{kept}
+	if b.refusal = notes.Refusal; refusal != "" {
+		rows.Items, into = append(rows.Items, named(q, refusal, b.refusal)), into.With(b.refusal)
+		b.Load.Columns = b.Load.Columns.With(b.refusal)
+	}
+	if in.Rows.Ordered && len(d.Spec.Key) == 0 && d.Spec.Unit == strategy.EachRow { // the target's order would hide rows that were read before
+		b.Load.Selection.Ranges = watermark.Ranges{{}}
 	}
 
 	table := b.table()
 	b.Respell = respell(q, d, table)
-	if in.OnePass && slices.EqualFunc(in.Source, d.Load.Columns, sameType) && !b.policyIs(watermark.SkipNulls) && len(b.Respell) == 0 {
-		b.Inline, b.Load.Batch, b.args = true, rows.Relation(q.SQL), in.Args
+	if in.OnePass && slices.EqualFunc(from, into, sameType) && !b.policyIs(watermark.SkipNulls) && len(b.Respell) == 0 {
+		b.Inline, b.Load.Batch, b.args = true, rows.Relation(q.SQL), in.Rows.Args
 		return b
 	}
 	b.Load.Batch = q.Table(table)
 	b.Steps = []strategy.Step{
 		{Name: "stage", SQL: q.CreateWork(table, into), Creates: table},
 		// An INSERT converts values as the target would, where a CAST might cut them.
-		{Name: "stage", SQL: sqlb.Insert(q.SQL, table, into, rows.SQL(q.SQL)), Args: in.Args},
+		{Name: "stage", SQL: sqlb.Insert(q.SQL, table, into, rows.SQL(q.SQL)), Args: in.Rows.Args},
 	}
 	return b
+}
+
+// named returns the select item that gives an expression a column's name.
+func named(q hostsql.SQL, expr string, c dialect.Column) string {
+	if expr == q.Ref("s", c) {
+		return expr
+	}
+	return expr + " AS " + q.Ref("", c)
+}
+
+// columns returns those of the source, as the batch has them.
+func (b Batch) columns() dialect.Columns { return b.Load.Columns.Without(dialect.Columns{b.refusal}) }
+
+// refused returns the condition that a value of a row could not be converted, or "" if all were.
+func (b Batch) refused(alias string) string {
+	if b.refusal.Name == "" {
+		return ""
+	}
+	return b.q.Ref(alias, b.refusal) + " IS NOT NULL"
 }
 
 func (b Batch) table() dialect.Table { return b.Load.Work.Named(b.Load.Work.Name + "_stage") }
@@ -141,7 +177,7 @@ func respell(q hostsql.SQL, d decide.Decision, stage dialect.Table) []strategy.S
 
 // sampleKey returns the columns that name a row in a message.
 func (b Batch) sampleKey() dialect.Columns {
-	columns := b.Load.Columns
+	columns := b.columns()
 	if key, _ := columns.Pick(b.spec.Key...); len(key) > 0 {
 		return key
 	}

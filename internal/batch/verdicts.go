@@ -69,6 +69,9 @@ func (v Verdicts) Read(ctx context.Context, c *conn.Conn, size Size, room Room) 
 		return v, fault.New(fault.ErrData, "%s got %s; if the target has a key twice, repair it with Reconcile",
 			plural.Of(size.Rows, "row"), plural.Of(v.Counts.Candidates, "verdict"))
 	}
+	if err := v.checkRefusals(ctx, c); err != nil {
+		return v, err
+	}
 	v.Counts.Skipped, v.Counts.Future = size.Skipped, size.Future
 	if v.Summary.Groups, v.Partitions, err = v.groups(ctx, c); err != nil {
 		return v, err
@@ -81,6 +84,20 @@ func (v Verdicts) Read(ctx context.Context, c *conn.Conn, size Size, room Room) 
 	}
 	v.Rows, err = v.collect(ctx, c, room.Rows)
 	return v, err
+}
+
+// checkRefusals fails if a strategy would store a row without a value that was refused.
+func (v Verdicts) checkRefusals(ctx context.Context, c *conn.Conn) error {
+	b := v.Batch
+	if b.refused("s") == "" {
+		return nil
+	}
+	passed := sqlb.Rows(v.Summary.Verdicts, b.refused("s"), sqlb.Not(strategy.Is(revision.Rejected)))
+	samples, total, err := measure.Samples{From: passed.Relation(c.SQL.SQL), Key: b.sampleKey(), Reason: c.SQL.Ref("s", b.refusal), Limit: outcome.MaxSamples}.Read(ctx, c)
+	if err != nil || total == 0 {
+		return err
+	}
+	return &outcome.InvalidRows{Rows: total, Samples: samples}
 }
 
 // tally counts the verdicts, and the strategy's own conditions, in one pass.
@@ -115,7 +132,9 @@ func (v Verdicts) groups(ctx context.Context, c *conn.Conn) (named []watermark.P
 	})
 	if exact {
 		found, err := measure.Summary{Step: "groups", From: v.Summary.Verdicts, Where: inserted, Group: group, Types: types, Limit: maxLiteralGroups}.Read(ctx, c)
-		if found.Count <= maxLiteralGroups {
+		// A time outside the usual years is in no grain that a range could name.
+		far := func(g watermark.Partition) bool { return measure.Far(q, g.Values[0], types[0]) }
+		if found.Count <= maxLiteralGroups && !slices.ContainsFunc(found.Groups, far) {
 			named = found.Groups
 		}
 		// A value that no literal could name is no fault here: its group is only counted.
@@ -142,7 +161,7 @@ func (v Verdicts) collect(ctx context.Context, c *conn.Conn, limit int) (collect
 	if limit <= 0 || v.Counts.Stale+v.Counts.Rejected == 0 {
 		return nil, nil
 	}
-	columns := v.Batch.Load.Columns
+	columns := v.Batch.columns()
 	query := sqlb.Select{
 		Items: append([]string{"s." + strategy.VerdictColumn, "s." + strategy.ReasonColumn}, c.SQL.Refs("s", columns)...),
 		From:  v.Summary.Rows(revision.Stale, revision.Rejected) + " AS s", OrderBy: []string{"1"}, Limit: limit,
@@ -167,7 +186,7 @@ func (v Verdicts) collect(ctx context.Context, c *conn.Conn, limit int) (collect
 func (v Verdicts) Accepted() string {
 	load := v.Batch.Load
 	rows := sqlb.Select{
-		Items: load.SQL.Refs("s", load.Columns), From: v.Summary.Verdicts + " AS s",
+		Items: load.SQL.Refs("s", v.Batch.columns()), From: v.Summary.Verdicts + " AS s",
 		Where: []string{strategy.Is(revision.Inserted, revision.Updated, revision.Unchanged)},
 	}
 	if deletes := v.classified.Deletes; deletes != "" {

@@ -16,6 +16,7 @@ import (
 type Description struct {
 	dialect.Target
 	Properties
+	NotNull []string // the columns that are declared so
 }
 
 // Properties are what a runner must know of a table, and a strategy need not. The zero
@@ -52,6 +53,9 @@ func describe(ctx context.Context, c *conn.Conn, step string, t dialect.Table, w
 			ID: field("table_id"), IDVaries: flag("id_varies"),
 			Miscounts: flag("miscounts"), Displaces: flag("displaces"), Unlockable: flag("unlockable"), AsWritten: flag("as_written"),
 		}
+		if flag("not_null") {
+			target.NotNull = append(target.NotNull, row[0].String)
+		}
 		target.Columns = append(target.Columns, dialect.Column{
 			Name: row[0].String, Type: row[1].String, Collation: field("collation"), Generated: flag("generated"),
 			Identity: flag("is_identity"), Default: field("default_value"), Attributes: field("attributes"),
@@ -60,23 +64,24 @@ func describe(ctx context.Context, c *conn.Conn, step string, t dialect.Table, w
 	return target, err
 }
 
-// Query returns the columns of a query without running it. To find out, it may make
+// Query returns the columns of a query without running it. To find out, it makes
 // an empty work table, whose name is the prefix work and the role.
 func Query(ctx context.Context, c *conn.Conn, work dialect.Table, role, query string, args ...any) (dialect.Columns, error) {
 	empty := "SELECT * FROM " + dialect.Subquery(query) + " AS s WHERE 1 = 0"
-	if !c.SQL.DriverDescribesQueries() {
-		step, _ := strategy.Load{SQL: c.SQL.SQL, Work: work}.Stash(role, empty)
-		step.Args = args
-		if err := c.Run(ctx, step); err != nil {
-			return nil, err
-		}
-		shape, err := describe(ctx, c, role, step.Creates, true)
+	step, _ := strategy.Load{SQL: c.SQL.SQL, Work: work}.Stash(role, empty)
+	step.Args = args
+	if err := c.Run(ctx, step); err != nil {
+		return nil, err
+	}
+	shape, err := describe(ctx, c, role, step.Creates, true)
+	if err != nil || !c.SQL.DriverDescribesQueries() {
 		return shape.Columns, err
 	}
 	types, err := c.ColumnTypes(ctx, role, empty, args...)
 	var columns dialect.Columns
 	for _, t := range types {
-		columns = append(columns, c.SQL.DriverColumn(t.Name(), t.DatabaseTypeName()))
+		made, _ := shape.Columns.Find(t.Name())
+		columns = append(columns, c.SQL.DriverColumn(t.Name(), t.DatabaseTypeName(), made))
 	}
 	return columns, err
 }

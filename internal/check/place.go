@@ -104,13 +104,13 @@ func (l List) ForCompile(protocol dialect.Protocol) (kept List, err error) {
 }
 
 // ForRepair returns the checks that apply to a repair. It has no batch to count,
-// and is not rehearsed.
-func (l List) ForRepair(at Commit, engine string) (kept List, err error) {
+// is not rehearsed, and may write no rows.
+func (l List) ForRepair(at Commit, engine string, writes bool) (kept List, err error) {
 	for _, c := range l {
 		switch where := c.place(at); {
 		case where == onCopy && !c.warns:
 			return nil, fault.New(fault.ErrUnsupported, "Checks: %s cannot undo a repair that fails %s; leave that check out of the model that you repair", engine, c.name)
-		case where == onCopy, where == onBatch && c.counts:
+		case where == onCopy, where == onBatch && (c.counts || !writes):
 		default:
 			kept = append(kept, c)
 		}

@@ -179,6 +179,9 @@ func (s *Session) Pinned() *sql.Conn { return s.pinned }
 // Joined reports whether the session is in the caller's transaction.
 func (s *Session) Joined() bool { return s.config.Tx != nil }
 
+// In reports whether the session is in the given transaction of the caller's.
+func (s *Session) In(tx *sql.Tx) bool { return s.config.Tx == tx }
+
 // Work returns the table whose name is the prefix of the session's work tables.
 func (s *Session) Work() dialect.Table { return Work(s.q, s.Target, s.Token) }
 

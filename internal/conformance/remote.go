@@ -2,11 +2,15 @@ package conformance
 
 import (
 	"database/sql"
+	"errors"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/incremental/incremental"
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/revision"
+	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
 )
 
@@ -15,6 +19,8 @@ func remoteTests() []test {
 		{"RemoteValuesArriveExact", remoteValuesArriveExact},
 		{"RemoteReadsOnlyTheSelectedRows", remoteReadsOnlyTheSelectedRows},
 		{"RemoteRefusesWhatItCannotRead", remoteRefusesWhatItCannotRead},
+		{"RemoteKeepsTheTypesOfATable", remoteKeepsTheTypesOfATable},
+		{"KeysAloneShowWhatWasDeleted", thorough(keysAloneShowWhatWasDeleted)},
 	}
 }
 
@@ -36,7 +42,9 @@ func remoteReadsOnlyTheSelectedRows(e *env) {
 	price := e.q.Column("price", dialect.Type{Class: dialect.Decimal, Size: 18, Scale: 2})
 	remote := e.connect()
 	m := mergeFrom(e, incremental.Remote(remote, e.dialect, e.from("s"), price))
-	e.fails(m, incremental.ErrData, `column "price"`)
+	if !e.q.NativeNumbersOnly() { // or else the source has rounded it already
+		e.fails(m, incremental.ErrData, `column "price"`)
+	}
 
 	m.Select = watermark.HighWater{Column: "id", Start: watermark.Int(2)}
 	e.loads(m, counts{Inserted: 1})
@@ -49,4 +57,58 @@ func remoteReadsOnlyTheSelectedRows(e *env) {
 func remoteRefusesWhatItCannotRead(e *env) {
 	e.fails(mergeFrom(e, incremental.Remote((*sql.DB)(nil), nil, incremental.Slice([]goRow{}))), incremental.ErrModel, "takes a Query or a Template")
 	e.fails(mergeFrom(e, incremental.Remote(e.connect(), e.dialect, e.from("absent"))), nil, "the remote database: ")
+}
+
+func remoteKeepsTheTypesOfATable(e *env) {
+	if !strings.Contains(e.q.Columns(e.table("s"), false), "not_null") {
+		e.Skip("the dialect does not read NOT NULL from the catalog")
+	}
+	e.exec("CREATE TABLE {s} (id SMALLINT NOT NULL, code VARCHAR(3) NOT NULL, note CHAR(2))")
+	e.exec("INSERT INTO {s} VALUES (1, 'abc', NULL)")
+	source := incremental.Remote(e.connect(), e.dialect, incremental.Query(e.sql("SELECT id, code, note, note AS other FROM {s}")))
+	m := mergeFrom(e, source.TypesOf(e.table("s")))
+	e.loads(m, counts{Inserted: 1})
+	equal(e, "the columns", e.columns("t")[:3], e.columns("s"))
+	equal(e, "whether code takes NULL", accepts(e, "UPDATE {t} SET code = NULL"), false)
+	equal(e, "whether the others do", accepts(e, "UPDATE {t} SET note = NULL, other = NULL"), true)
+	equal(e, "the schema changes", e.loads(m, counts{Unchanged: 1}).Schema, nil)
+
+	e.fails(mergeFrom(e, source.TypesOf(e.table("absent"))), incremental.ErrModel, "has no table")
+	e.fails(mergeFrom(e, e.from("s").TypesOf(e.table("s"))), incremental.ErrModel, "TypesOf is for Remote")
+	e.fails(mergeFrom(e, incremental.Remote(e.db, dialect.Trino(), e.from("s")).TypesOf(e.table("s"))), incremental.ErrUnsupported, "TypesOf")
+}
+
+func keysAloneShowWhatWasDeleted(e *env) {
+	e.create("s", []string{"id int", "rev int", "value text"})
+	for name, source := range map[string]func() incremental.Source{
+		"query":  func() incremental.Source { return e.from("s") },
+		"remote": func() incremental.Source { return incremental.Remote(e.connect(), e.dialect, e.from("s")) },
+		"slice":  func() incremental.Source { return incremental.Slice(inGo(e, "s"), e.columns("s")...) },
+	} {
+		e.replace("s", row{1, 1, "a"}, row{2, 2, "b"}, row{3, 3, "c"})
+		m := mergeFrom(e, source())
+		m.Target, m.Select = e.table(name), watermark.HighWater{Column: "rev"}
+		m.Strategy = strategy.Merge{Key: []string{"id"}, Revision: revision.Greatest("rev")}
+		m.Checks = []incremental.Check{incremental.NotNull("value")}
+		e.load(m)
+
+		// One row is deleted. The changed row and the new one are a run's to load.
+		e.replace("s", row{1, 4, "changed"}, row{3, 3, "c"}, row{4, 5, "new"})
+		m.Source = source()
+		drift, err := e.runner.Reconcile(e.Context(), m, incremental.KeysOnly())
+		e.check(err)
+		equal(e, name+": the drift", drift, incremental.Drift{Target: m.Target, By: drift.By, Extra: incremental.Finding{Count: 1, Keys: []string{drift.By[0] + "=2"}}})
+		e.want(name, "id", "1", "2", "3")
+
+		drift, err = e.runner.Reconcile(e.Context(), m, incremental.KeysOnly(), incremental.Repair())
+		e.check(err)
+		equal(e, name+": whether it was repaired", drift.Repaired, true)
+		e.want(name, "", "1 1 a", "3 3 c")
+
+		e.replace("s")
+		m.Source = source()
+		_, err = e.runner.Reconcile(e.Context(), m, incremental.KeysOnly(), incremental.Repair())
+		equal(e, name+": whether an empty source is refused", errors.Is(err, incremental.ErrData), true)
+		e.fails(m, incremental.ErrModel, "option of Reconcile", incremental.KeysOnly())
+	}
 }

@@ -40,8 +40,7 @@ func CheckSource(m Model, source dialect.Columns) error {
 	field := m.Selector.Name + "." + m.Selector.Field
 	find(field, m.Selector.Columns)
 	if cursor, ok := source.Find(m.Cursor); ok {
-		_, ordered := q.Kind(cursor)
-		problems.If(!ordered, field,
+		problems.If(!q.Ordered(cursor), field,
 			"%q is of type %s, which has no exact order; select it as an integer, a decimal, a time or text", cursor.Name, cursor.Type)
 	}
 	return problems.Err()

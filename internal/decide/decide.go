@@ -68,6 +68,7 @@ type Facts struct {
 	Target   dialect.Target // it has no columns if it does not exist
 	Occupied bool           // it has rows in the model's scope
 	Source   dialect.Columns
+	NotNull  []string // those of its columns that a new target declares so
 	State    state.State
 
 	Properties catalog.Properties // of the target

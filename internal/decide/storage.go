@@ -33,6 +33,7 @@ func withStorage(m Model, r Request, f Facts, d Decision) (Decision, error) {
 		"Quarantine", "is the target; name another table")
 	d.Load = load
 	d.Create = design(&problems, m.Layout, d)
+	d.Create.NotNull = f.NotNull
 	for _, names := range m.SliceIndexes {
 		if columns, err := d.Create.Columns.Pick(names...); err == nil && m.SQL.Traits.Indexes {
 			d.Create.Indexes = append(d.Create.Indexes, d.Indexes.New(target, load.ScopeColumns.With(columns...), false))

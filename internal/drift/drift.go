@@ -58,6 +58,8 @@ type Comparison struct {
 	Grain  watermark.Grain // cuts the first of By
 	Keyed  bool            // By is a key, and not a partition
 	Within dialect.Filter  // the rows to compare, on either side
+
+	OnlyExtra bool // no drift is wanted but the keys that the source lacks
 }
 
 // identity returns the expressions for the key or partition of an alias's rows.
@@ -111,6 +113,9 @@ func (c Comparison) Find() (strategy.Step, string) {
 	if c.Keyed {
 		// With an invalid row, the source does not say what its key should be.
 		query.Where = []string{colWithin.Is(1), dialect.Or(isRepeated, colDiffers.Is(1)), dialect.Or(colInvalid.Is(0), anyNull)}
+	}
+	if c.OnlyExtra {
+		query.Where = append(query.Where, isExtra, sqlb.Not(anyNull))
 	}
 	return c.Stash("drift", with.Query(query))
 }

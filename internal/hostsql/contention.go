@@ -20,6 +20,21 @@ func (q SQL) TimedOut(err error) bool { return showsAny(err, q.spelling.Timeout)
 // Duplicate reports whether a driver's error says that a unique index refused a row.
 func (q SQL) Duplicate(err error) bool { return showsAny(err, q.spelling.Duplicate) }
 
+// BadValue reports whether a driver's error says that a column's type refused a value.
+func (q SQL) BadValue(err error) bool {
+	state := SQLState(err)
+	return slices.ContainsFunc(q.spelling.BadValue, func(sign string) bool {
+		if len(sign) == 2 {
+			return strings.HasPrefix(state, sign)
+		}
+		return showsAny(err, []string{sign})
+	})
+}
+
+// UndoesBadValues reports whether a statement that fails for a bad value can be told
+// from others, and undone alone.
+func (q SQL) UndoesBadValues() bool { return len(q.spelling.BadValue) > 0 && q.Traits.Savepoints }
+
 // Advise adds the way out to a driver's error, if the dialect knows one.
 func (q SQL) Advise(err error) error {
 	if err == nil {

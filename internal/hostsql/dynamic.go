@@ -18,21 +18,24 @@ func (q SQL) UntypedColumns() bool { return q.Traits.Dynamic }
 func (q SQL) NativeNumbersOnly() bool { return q.Traits.Dynamic }
 
 // DriverDescribesQueries reports whether the types of a query's columns are read
-// from the driver. If not, they are read from the catalog, for an empty table that
-// is made from the query.
+// from the driver. If not, they are those of an empty table that is made from the query.
 func (q SQL) DriverDescribesQueries() bool { return q.Traits.Dynamic }
 
 // HidesCollations reports whether a column may have a collation that its description lacks.
 func (q SQL) HidesCollations() bool { return q.Traits.Dynamic }
 
 // DriverColumn returns a query's column, given the name and the type that the
-// driver reports for it.
-func (q SQL) DriverColumn(name, driverType string) dialect.Column {
+// driver reports for it, and the column of a table that was made from the query.
+func (q SQL) DriverColumn(name, driverType string, made dialect.Column) dialect.Column {
+	c := dialect.Column{Name: name, Type: driverType}
+	// The driver gives a union the type of its last part, which would convert the others' values.
+	class := q.Type(c).Class
+	mixed := made.Name != "" && made.Type == "" && class != dialect.Bytes && !class.Temporal()
 	// ANY means no type in a STRICT table. In any other, it would mean NUMERIC.
-	if q.Traits.Dynamic && driverType == "ANY" {
-		driverType = ""
+	if mixed || driverType == "ANY" {
+		c.Type = ""
 	}
-	return dialect.Column{Name: name, Type: driverType}
+	return c
 }
 
 // RepeatedName reports whether c, one of a query's columns, was renamed by the

@@ -63,7 +63,7 @@ func TestSQLitesNamesAndTypesOfQueryColumns(t *testing.T) {
 		t.Error("PostgreSQL renames no column")
 	}
 	for driverType, want := range map[string]string{"ANY": "", "TEXT": "TEXT"} {
-		if got := sqlite.DriverColumn("x", driverType); got != typed(want) {
+		if got := sqlite.DriverColumn("x", driverType, typed(want)); got != typed(want) {
 			t.Errorf("DriverColumn(%q) = %v, want the type %q", driverType, got, want)
 		}
 	}

@@ -33,6 +33,7 @@ type Summary struct {
 
 	Max     dialect.Columns // the column whose greatest value is wanted, or none
 	Horizon time.Time       // if set, later times do not count towards Max
+	Excused string          // a condition on rows whose NULL in Max is not counted, or ""
 	OnlyMax bool            // no counts are wanted, so that an index can give Max
 }
 
@@ -84,7 +85,10 @@ func (m Summary) Read(ctx context.Context, c *conn.Conn) (Result, error) {
 		}
 		group := watermark.Partition{Values: slices.Clip(values[:len(m.Types)]), Rows: counts[rowCount]}
 		if len(m.Max) > 0 {
-			group.Max = values[len(m.Types)]
+			// A time that no mark can hold is before all others, or in the future.
+			if group.Max = values[len(m.Types)]; !m.Horizon.IsZero() && Far(c.SQL, group.Max, m.Max[0]) {
+				group.Max = watermark.Value{}
+			}
 		}
 		found.Groups, found.Count = append(found.Groups, group), counts[groupCount]
 		found.Nulls += counts[nullCount]
@@ -143,7 +147,7 @@ func (m Summary) aggregates(q hostsql.SQL) (aggregates []string, where string) {
 	if m.OnlyMax {
 		counts[rowCount] = "0"
 	} else {
-		counts[nullCount], counts[unorderedCount] = sqlb.CountIf(ref+" IS NULL"), countUnordered(q, c)
+		counts[nullCount], counts[unorderedCount] = sqlb.CountIf(dialect.And(ref+" IS NULL", unless(m.Excused))), countUnordered(q, c)
 	}
 	switch {
 	case future == "":
@@ -153,7 +157,14 @@ func (m Summary) aggregates(q hostsql.SQL) (aggregates []string, where string) {
 		counts[futureCount] = sqlb.CountIf(future)
 		value = sqlb.If(future, "NULL", value)
 	}
-	return append([]string{"MAX(" + value + ")"}, counts...), where
+	return append([]string{q.Greatest(value, c)}, counts...), where
+}
+
+func unless(condition string) string {
+	if condition == "" {
+		return ""
+	}
+	return sqlb.Not(condition)
 }
 
 // after returns the condition that a column of s is past the horizon, or "" if

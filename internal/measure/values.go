@@ -15,12 +15,19 @@ import (
 	"github.com/incremental/incremental/internal/fault"
 	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/internal/sqlb"
+	"github.com/incremental/incremental/internal/timetext"
 	"github.com/incremental/incremental/watermark"
 )
 
 // HasLiterals reports whether each value of a column can be written exactly in SQL.
 func HasLiterals(q hostsql.SQL, c dialect.Column) bool {
 	return !slices.Contains([]dialect.Class{dialect.Float, dialect.Bytes, dialect.JSON, dialect.Nested}, q.Type(c).Class)
+}
+
+// Far reports whether a value that was read from c is a time that only its text can stand
+// for, such as infinity. It has a literal, and is in no range.
+func Far(q hostsql.SQL, v watermark.Value, c dialect.Column) bool {
+	return v.Kind() == watermark.KindText && !q.TextTimes() && q.Type(c).Class.Temporal() && timetext.Far(v.String())
 }
 
 // Count returns the number of rows in a relation.
@@ -67,7 +74,7 @@ func Extent(ctx context.Context, c *conn.Conn, q hostsql.SQL, relation string, w
 		return watermark.Range{}, err
 	}
 	values, err := parseValues(q, rows[0], dialect.Columns{column, column})
-	if err != nil {
+	if err != nil || Far(q, values[0], column) || Far(q, values[1], column) {
 		return watermark.Range{}, nil //nolint:nilerr // bounds are optional
 	}
 	return watermark.Range{From: values[0], To: values[1]}, nil
@@ -91,7 +98,9 @@ func parseValues(q hostsql.SQL, row []sql.NullString, columns dialect.Columns) (
 		if !row[i].Valid {
 			continue
 		}
-		if values[i], err = q.Value(row[i].String, c); err != nil {
+		if v := watermark.Text(row[i].String); Far(q, v, c) {
+			values[i] = v
+		} else if values[i], err = q.Value(row[i].String, c); err != nil {
 			return nil, fault.New(fault.ErrData, "the column %q: %w", c.Name, err)
 		}
 	}

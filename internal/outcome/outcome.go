@@ -5,6 +5,7 @@ package outcome
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/plural"
@@ -60,8 +61,18 @@ func (o Outcome) Clone() Outcome {
 	return o
 }
 
-// AddWarnings adds those that are new.
-func (o *Outcome) AddWarnings(warnings ...Warning) { o.Warnings = union(o.Warnings, warnings) }
+// AddWarnings adds those that are new. Two that differ only in the example they give are one.
+func (o *Outcome) AddWarnings(warnings ...Warning) {
+	for _, w := range warnings {
+		subject, _, _ := strings.Cut(w.Message, " such as ")
+		known := func(old Warning) bool {
+			return old == w || w.Kind == WarnAmbiguous && strings.HasPrefix(old.Message, subject)
+		}
+		if !slices.ContainsFunc(o.Warnings, known) {
+			o.Warnings = append(o.Warnings, w)
+		}
+	}
+}
 
 // AddChanges adds those that are new.
 func (o *Outcome) AddChanges(changes ...schema.Change) { o.Schema = union(o.Schema, changes) }
@@ -151,6 +162,8 @@ const (
 	WarnShared     = "shared"
 	WarnDropped    = "dropped"
 	WarnCleanup    = "cleanup"
+	WarnAmbiguous  = "ambiguous"
+	WarnWriters    = "writers"
 )
 
 // Warn returns a list of one warning.

@@ -26,6 +26,7 @@ type Prober struct {
 	Selector string // its name, for messages
 
 	Source source.Reader
+	Into   dialect.Columns // as in a [source.Request]
 	AsOf   source.Moment
 	Target dialect.Target // as it was found
 	Scope  dialect.Filter
@@ -80,10 +81,22 @@ func (p Prober) Answer(ctx context.Context, probes []watermark.Probe) (Answers, 
 			return Answers{}, r.rows.Explain(err)
 		}
 		answers.Partitions = append(answers.Partitions, found.Groups)
-		answers.Warnings = append(answers.Warnings, found.Warnings()...)
+		answers.Warnings = slices.Concat(answers.Warnings, found.Warnings(), p.futureVersions(probe, found))
 		answers.Appends = append(answers.Appends, appends...)
 	}
 	return answers, nil
+}
+
+// futureVersions warns of groups whose greatest value, which is no cursor, is after the clock.
+func (p Prober) futureVersions(probe watermark.Probe, found measure.Result) []outcome.Warning {
+	horizon := watermark.Time(p.Horizon())
+	for _, g := range found.Groups {
+		if !probe.Cursor && g.Max.Kind() == watermark.KindTime && g.Max.Compare(horizon) > 0 {
+			return outcome.Warn(outcome.WarnFuture, "%s has a value after the clock, which would hide later changes, so its partition is loaded on every run; "+
+				"correct it or, if the times are local, set Model.Location", probe.Max)
+		}
+	}
+	return nil
 }
 
 func (p Prober) relation(ctx context.Context, probe watermark.Probe) (relation, error) {
@@ -95,13 +108,13 @@ func (p Prober) relation(ctx context.Context, probe watermark.Probe) (relation, 
 		columns, err := catalog.Query(ctx, p.Conn, p.Work, "arrivals", query)
 		return relation{from: dialect.Subquery(query), columns: columns, field: p.Selector + ".Changes"}, err
 	default:
-		rows, err := p.readSource(ctx)
-		return relation{from: dialect.Subquery(rows.Query), rows: rows, columns: p.Source.Columns(), field: p.Selector}, err
+		rows, err := p.readSource(ctx, probe.Max)
+		return relation{from: dialect.Subquery(rows.Query), rows: rows, columns: rows.Typed(p.Source.Columns()), field: p.Selector}, err
 	}
 }
 
-func (p Prober) readSource(ctx context.Context) (source.Rows, error) {
-	return p.Source.Read(ctx, source.Request{Selection: watermark.Selection{Declared: true}, Probe: true, AsOf: p.AsOf})
+func (p Prober) readSource(ctx context.Context, cursor string) (source.Rows, error) {
+	return p.Source.Read(ctx, source.Request{Selection: watermark.Selection{Declared: true}, Probe: true, AsOf: p.AsOf, Cursor: cursor, Into: p.Into})
 }
 
 func (p Prober) answer(ctx context.Context, probe watermark.Probe, r relation) (found measure.Result, appends []target.Append, err error) {
@@ -146,11 +159,13 @@ func (p Prober) summary(probe watermark.Probe, r relation) (s measure.Summary, k
 	s = measure.Summary{Step: "select", From: r.from, Args: r.rows.Args, Where: r.where, Types: pick(probe.Group...), Max: pick(probe.Max), Limit: probe.Limit}
 	s.Group, key = q.Refs("s", s.Types), pick(probe.Key...)
 	for _, c := range s.Max {
-		_, ordered := q.Kind(c)
-		problems.If(!ordered, r.field, "%q is of type %s, which has no exact order", c.Name, c.Type)
+		problems.If(!q.Ordered(c), r.field, "%q is of type %s, which has no exact order", c.Name, c.Type)
 	}
 	for _, c := range s.Types {
 		problems.If(!measure.HasLiterals(q, c), r.field, "%q is of type %s, which has no exact literals; select it as text", c.Name, c.Type)
+	}
+	if notes := r.rows.Notes; len(s.Max) > 0 && len(key) == 0 && s.Max[0] == notes.Of {
+		s.Max = dialect.Columns{notes.Exact}
 	}
 	if probe.Cursor {
 		s.Horizon = p.Horizon()
@@ -163,19 +178,27 @@ func (p Prober) summary(probe watermark.Probe, r relation) (s measure.Summary, k
 	return s, key, problems.Err()
 }
 
-// Writers returns the other transactions in flight.
-func (p Prober) Writers(ctx context.Context) ([]string, error) {
-	ids, err := conn.Select[string](ctx, p.Conn, "select", p.Conn.SQL.Writers())
-	if slices.Contains(ids, "") {
-		return nil, fault.New(fault.ErrUnsupported, "%s.CommitSafe: the transaction's snapshot may be older than the list of writers; begin it as READ COMMITTED", p.Selector)
+// Writers returns the other transactions in flight in a database, which is nil for Go.
+func (p Prober) Writers(ctx context.Context, in *conn.Conn) ([]string, []outcome.Warning, error) {
+	if in == nil || in.SQL.Writers() == "" {
+		return nil, outcome.Warn(outcome.WarnWriters,
+			"%s.CommitSafe cannot see the transactions in flight where the rows come from, so a slow one may be missed; use a Lookback and Reconcile", p.Selector), nil
 	}
-	return ids, err
+	ids, err := conn.Select[string](ctx, in, "select", in.SQL.Writers())
+	switch {
+	case slices.Contains(ids, ""):
+		return nil, nil, fault.New(fault.ErrUnsupported, "%s.CommitSafe: the transaction's snapshot may be older than the list of writers; begin it as READ COMMITTED", p.Selector)
+	case slices.Contains(ids, "?"):
+		return ids, outcome.Warn(outcome.WarnWriters,
+			"%s.CommitSafe cannot list the primary's transactions from a standby, so the mark stays where it is; read from the primary, or use a Lookback", p.Selector), err
+	}
+	return ids, nil, err
 }
 
 // HoldsDates looks at one value of a source column whose type does not tell, and
 // reports whether it is a date. The source must be one that needs no fetch.
 func (p Prober) HoldsDates(ctx context.Context, c dialect.Column) (bool, error) {
-	rows, err := p.readSource(ctx)
+	rows, err := p.readSource(ctx, "")
 	if err != nil {
 		return false, err
 	}

@@ -5,14 +5,18 @@ package remote
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/catalog"
 	"github.com/incremental/incremental/internal/conn"
 	"github.com/incremental/incremental/internal/fault"
 	"github.com/incremental/incremental/internal/hostsql"
+	"github.com/incremental/incremental/internal/names"
 	"github.com/incremental/incremental/internal/sqlb"
 	"github.com/incremental/incremental/internal/upload"
 	"github.com/incremental/incremental/watermark"
@@ -20,27 +24,26 @@ import (
 
 // Reader reads rows of known columns from one database.
 type Reader struct {
-	SQL     hostsql.SQL
+	Conn    *conn.Conn
 	Columns dialect.Columns
-	conn    *conn.Conn
 }
 
-// failed names the database in an error. A statement on it is no step of the run.
-func (r Reader) failed(ctx context.Context, err error) error {
-	if err == nil {
-		return nil
+// Failed names the database in an error. A statement on it is no step of the run.
+func (r Reader) Failed(ctx context.Context, err error) error {
+	if err == nil || errors.Is(err, fault.ErrModel) {
+		return err
 	}
 	if statement, ok := errors.AsType[*conn.Error](err); ok {
-		err = conn.FromDriver(ctx, r.SQL, statement.Err)
+		err = conn.FromDriver(ctx, r.Conn.SQL, statement.Err)
 	}
 	return fmt.Errorf("the remote database: %w", err)
 }
 
 // Describe returns a reader for a query's columns, as the driver reports them.
 func Describe(ctx context.Context, on conn.Querier, q hostsql.SQL, query string, args []any) (Reader, error) {
-	r := Reader{SQL: q, conn: conn.New(on, q, nil)}
+	r := Reader{Conn: conn.New(on, q, nil)}
 	// The comment keeps a driver from reusing a statement prepared for other columns.
-	types, err := r.conn.ColumnTypes(ctx, "source", "SELECT * FROM "+dialect.Subquery(query)+" AS s WHERE 1 = 0 -- "+conn.NewToken(), args...)
+	types, err := r.Conn.ColumnTypes(ctx, "source", "SELECT * FROM "+dialect.Subquery(query)+" AS s WHERE 1 = 0 -- "+conn.NewToken(), args...)
 	for _, t := range types {
 		c := dialect.Column{Name: t.Name(), Type: t.DatabaseTypeName()}
 		if name, unsigned := strings.CutPrefix(c.Type, "UNSIGNED "); unsigned {
@@ -51,68 +54,88 @@ func Describe(ctx context.Context, on conn.Querier, q hostsql.SQL, query string,
 		if typ := q.Type(c); sized && typ.Class == dialect.Decimal && typ.Size == 0 && size <= int64(q.Traits.MaxPrecision) && scale >= 0 && scale <= size {
 			c.Type = fmt.Sprintf("DECIMAL(%d,%d)", size, scale)
 		}
+		// A cast cannot name a type by what a driver calls it, and a bare string fits any.
+		_, proxied := q.Proxy(c)
+		if isBits(c) && !proxied {
+			c.Type = "varbit"
+		} else if q.Type(c).Class == dialect.Other && !proxied && !q.Ordered(c) {
+			c.Type = ""
+		}
 		r.Columns = append(r.Columns, c)
 	}
-	return r, r.failed(ctx, err)
-}
-
-// portable returns the type in which a column's values travel.
-func (r Reader) portable(c dialect.Column) dialect.Type {
-	switch t := r.SQL.Type(c); {
-	case t.Class == dialect.Integer && (t.Size > 19 || t.Size == 19 && t.Unsigned):
-		return dialect.Type{Class: dialect.Decimal, Size: max(t.Size, 20)}
-	case t.Class == dialect.Decimal:
-		return t
-	case t.Class == dialect.Other || t.Class == dialect.Nested || t.Class == dialect.Spatial:
-		return dialect.Type{Class: dialect.Text}
-	default:
-		return dialect.Type{Class: t.Class}
-	}
+	return r, r.Failed(ctx, err)
 }
 
 // Fields describes the columns to another engine.
 func (r Reader) Fields() upload.Fields {
 	fields := make(upload.Fields, len(r.Columns))
 	for i, c := range r.Columns {
-		fields[i] = upload.Field{Name: c.Name, Type: r.portable(c)}
+		fields[i] = upload.Field{Name: c.Name, Type: portable(r.Conn.SQL, c)}
 	}
 	return fields
 }
 
-// Read returns the selected rows of a query, for columns of another engine. The
-// query runs when they are iterated.
-func (r Reader) Read(ctx context.Context, query string, args []any, s watermark.Selection, to hostsql.SQL, into dialect.Columns) (upload.Rows, error) {
-	selected, err := r.SQL.Filter(s, r.Columns)
-	items, decoders := make([]string, len(r.Columns)), make([]decoder, len(r.Columns))
-	for i, c := range r.Columns {
-		items[i], decoders[i] = r.carry(c, to, into[i])
-	}
-	query = sqlb.Select{Items: items, From: dialect.Subquery(query) + " AS s", Where: []string{selected.On("s")}}.SQL(r.SQL.SQL)
-	return func(yield func([]any, error) bool) {
-		var invalid error
-		wanted := true
-		err := r.conn.Each(ctx, "source", query, args, func(row []any) bool {
-			if invalid = r.decode(row, decoders); invalid != nil {
-				return false
-			}
-			wanted = yield(row, nil)
-			return wanted
-		})
-		if err = cmp.Or(invalid, err); err != nil && wanted {
-			yield(nil, r.failed(ctx, err))
+// DeclareLike gives the fields the types that a table's columns of their names have, and returns
+// the names of those that are NOT NULL.
+func (r Reader) DeclareLike(ctx context.Context, t dialect.Table, fields upload.Fields) (notNull []string, err error) {
+	if t.Schema == "" {
+		schemas, err := conn.Select[sql.NullString](ctx, r.Conn, "source", r.Conn.SQL.Schema(t))
+		if err != nil || len(schemas) == 0 {
+			return nil, r.Failed(ctx, cmp.Or(err, sql.ErrNoRows))
 		}
-	}, err
+		t.Schema = schemas[0].String
+	}
+	found, err := catalog.Table(ctx, r.Conn, "source", t)
+	if err != nil {
+		return nil, r.Failed(ctx, err)
+	}
+	var declared int
+	for i, f := range fields {
+		if c, ok := found.Columns.Find(f.Name); ok {
+			fields[i].Declared, declared = c.Named(f.Name), declared+1
+			if slices.Contains(found.NotNull, c.Name) {
+				notNull = append(notNull, f.Name)
+			}
+		}
+	}
+	if declared == 0 {
+		return nil, fault.New(fault.ErrModel, "TypesOf: the remote database has no table %v with any of the query's columns", t)
+	}
+	return notNull, nil
 }
 
-// decode replaces each value of a row by the plain one that it stands for.
-func (r Reader) decode(row []any, decoders []decoder) (err error) {
-	for i, decode := range decoders {
-		if row[i] == nil {
-			continue
-		}
-		if row[i], err = decode(row[i]); err != nil {
-			return fault.New(fault.ErrData, "column %q: %w", r.Columns[i].Name, err)
+// Request asks for the selected rows of a query.
+type Request struct {
+	Query     string
+	Args      []any
+	Selection watermark.Selection
+	Only      []string // if set, the other columns are NULL
+
+	// The rows are for the columns Into of another engine, which knows the source's as Own.
+	To        hostsql.SQL
+	Own, Into dialect.Columns
+}
+
+// Read returns rows of plain values. The query runs when they are iterated.
+func (r Reader) Read(ctx context.Context, ask Request) (upload.Rows, error) {
+	q := r.Conn.SQL
+	selected, err := q.Filter(ask.Selection, r.Columns)
+	items, decoders := make([]string, len(r.Columns)), make([]decoder, len(r.Columns))
+	for i, c := range r.Columns {
+		items[i], decoders[i] = route{from: q, to: ask.To, column: c, own: ask.Own[i], into: ask.Into[i]}.carry()
+		if ask.Only != nil && !names.Has(ask.Only, c.Name) {
+			items[i] = "NULL"
 		}
 	}
-	return nil
+	query := sqlb.Select{Items: items, From: dialect.Subquery(ask.Query) + " AS s", Where: []string{selected.On("s")}}.SQL(q.SQL)
+	return ahead(ctx, func(ctx context.Context, yield func([]any) bool) error {
+		return r.Failed(ctx, r.Conn.Each(ctx, "source", query, ask.Args, func(row []any) bool {
+			for i, decode := range decoders {
+				if row[i] != nil {
+					row[i] = decode(row[i])
+				}
+			}
+			return yield(row)
+		}))
+	}), err
 }

@@ -72,11 +72,12 @@ type Model struct {
 
 // Options are those of one call.
 type Options struct {
-	RunID   string
-	Recall  bool // the caller chose RunID, so a run that had it before is looked for
-	Refresh bool
-	Window  *watermark.Range
-	Rows    int // how many rows to collect, or keys to list
+	RunID    string
+	Recall   bool // the caller chose RunID, so a run that had it before is looked for
+	Refresh  bool
+	Window   *watermark.Range
+	KeysOnly bool // a reconciliation looks only for keys that the source lacks
+	Rows     int  // how many rows to collect, or keys to list
 }
 
 // Observer is told how a job is going.
@@ -84,14 +85,14 @@ type Observer interface {
 	// Statement is a [conn.Observer].
 	Statement(context.Context, conn.Statement) (context.Context, func(error))
 
-	// Selected gives the number of commits that the run will make in all.
+	// Selected gives the number of commits that the run is known to need.
 	Selected(ctx context.Context, commits int)
 
 	// Fetching is called before a source fetches rows with no lock held.
 	Fetching(context.Context)
 
-	// Committed gives the number of commits made so far.
-	Committed(ctx context.Context, commits int)
+	// Committed gives the number of commits made so far, and of the rows in them.
+	Committed(ctx context.Context, commits int, rows int64)
 
 	// CleanupFailed says that work succeeded, and its session could not tidy up.
 	CleanupFailed(context.Context, error)

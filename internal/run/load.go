@@ -170,7 +170,7 @@ func (l load) classify(ctx context.Context, p pipeline, in start, b batch.Batch)
 	if err := p.exec.run(ctx, Classify, v.Steps...); err != nil {
 		return v, seen, err
 	}
-	if b.Inline && b.HasCursor() { // with no cursor, the tally finds all that a measure would
+	if b.Inline && (b.HasCursor() || p.model.Select.Spec().Writers) { // or else the tally finds all that a measure would
 		if size, seen, err = measureBatch(ctx, p, in, b, v.Summary.Verdicts); err != nil {
 			return v, seen, err
 		}
@@ -181,6 +181,13 @@ func (l load) classify(ctx context.Context, p pipeline, in start, b batch.Batch)
 	if v, err = read(ctx, p.exec, v, func(ctx context.Context, c *conn.Conn) (batch.Verdicts, error) { return v.Read(ctx, c, size, room) }); err != nil {
 		return v, seen, err
 	}
+	doubts, err := read(ctx, p.exec, nil, func(ctx context.Context, c *conn.Conn) ([]outcome.Warning, error) {
+		return doubtRevision(ctx, c, in, v)
+	})
+	if err != nil {
+		return v, seen, err
+	}
+	out.AddWarnings(doubts...)
 	out.Partitions += v.Partitions
 	out.Stale, out.Rejected, out.Rows = append(out.Stale, v.Stale...), append(out.Rejected, v.Rejected...), append(out.Rows, v.Rows...)
 	return v, seen, nil
@@ -190,13 +197,17 @@ func (l load) classify(ctx context.Context, p pipeline, in start, b batch.Batch)
 func measureBatch(ctx context.Context, p pipeline, in start, b batch.Batch, relation string) (size batch.Size, seen watermark.Outcome, err error) {
 	selector := p.model.Select
 	err = p.exec.read(ctx, func(ctx context.Context, c *conn.Conn) (err error) {
-		if seen.Writers, err = selector.Writers(ctx, in.prober); err != nil {
+		if seen.Writers, _, err = selector.Writers(ctx, in.prober); err != nil {
 			return err
 		}
 		if size, err = b.Measure(ctx, c, relation, in.prober.Horizon()); err != nil {
 			return err
 		}
-		p.out.AddWarnings(size.Warnings...)
+		doubts, err := doubtCursor(ctx, c, p.model, in, b, relation, size.Max)
+		if err != nil {
+			return err
+		}
+		p.out.AddWarnings(append(size.Warnings, doubts...)...)
 		seen.Max = size.Max
 		return in.selection.CheckCursor(size.Max)
 	})

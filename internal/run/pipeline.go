@@ -73,7 +73,9 @@ func (p pipeline) run(ctx context.Context, in start, t task) (rest selection.Que
 		return rest, nil, err
 	}
 
-	rows, err := in.source.Read(ctx, in.selection.Request(in.decision.Load.Now))
+	request := in.selection.Request(in.decision.Load.Now)
+	request.Into, request.Only = in.prober.Into, in.only
+	rows, err := in.source.Read(ctx, request)
 	if err != nil || rows.Fetch != nil {
 		return rest, rows.Fetch, err
 	}
@@ -81,9 +83,13 @@ func (p pipeline) run(ctx context.Context, in start, t task) (rest selection.Que
 		in.selection = in.selection.AsOf(*rows.Began)
 	}
 	defer func() { err = rows.Explain(err) }()
+	p.out.AddWarnings(rows.Warnings...)
+	if in.selection, err = in.selection.Cut(rows.Cut, in.facts.Source); err != nil {
+		return rest, nil, err
+	}
 
 	input := t.stage(in, batch.Input{
-		SQL: p.model.SQL, Decision: in.decision, Source: in.facts.Source, Query: rows.Query, Args: rows.Args,
+		SQL: p.model.SQL, Decision: in.decision, Source: in.facts.Source, Rows: rows,
 		Selection: in.selection.Rows, Filter: in.selection.Filter,
 	})
 	input.OnePass = input.OnePass && len(ready.afterSource) == 0 && !in.hold.NeedsBatch()

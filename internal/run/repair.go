@@ -15,6 +15,7 @@ import (
 	"github.com/incremental/incremental/internal/decide"
 	"github.com/incremental/incremental/internal/drift"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/names"
 	"github.com/incremental/incremental/internal/outcome"
 	"github.com/incremental/incremental/internal/source"
 	"github.com/incremental/incremental/internal/sqlb"
@@ -71,6 +72,9 @@ func (j Job) startRepair(ctx context.Context, h source.Access, repairs bool, at 
 	if within, err = m.SQL.Filter(rows, d.Load.Stored); err != nil && (j.Options.Window != nil || !keyed) {
 		return in, nil, fault.New(fault.ErrModel, "Window: in the target: %w", err)
 	}
+	if j.Options.KeysOnly {
+		in = in.keysOnly(rows.Columns)
+	}
 	if keyed { // a key may have moved into the window, or out of it
 		rows = watermark.Selection{}
 	}
@@ -85,6 +89,21 @@ func (j Job) startRepair(ctx context.Context, h source.Access, repairs bool, at 
 	}
 	in.selection, err = m.Select.Exactly(rows, in.facts.Source)
 	return in, within, err
+}
+
+// keysOnly returns the start of a comparison that reads no more of the source than places a
+// row: its key, its scope and the columns that a window is on.
+func (in start) keysOnly(windowed []string) start {
+	d := &in.decision
+	wanted := slices.Concat(d.Spec.Key, d.Load.ScopeColumns.Names(), windowed)
+	unwanted := func(c dialect.Column) bool { return !names.Has(wanted, c.Name) }
+	for _, columns := range []*dialect.Columns{&in.facts.Source, &d.Load.Columns, &d.Load.Stored} {
+		*columns = slices.DeleteFunc(slices.Clone(*columns), unwanted)
+	}
+	current := &d.Storage.Current
+	current.Latest, current.Bury, current.Ignored = nil, nil, d.Load.Stored
+	in.only = in.facts.Source.Names()
+	return in
 }
 
 // repair is the task of a reconciliation: the batch is compared with the target,
@@ -113,6 +132,7 @@ func (r repair) judge(ctx context.Context, p pipeline, in start, _ target.Sides,
 	if err != nil {
 		return nil, err
 	}
+	c.OnlyExtra = r.options.KeysOnly
 	find, table := c.Find()
 	if err := p.exec.run(ctx, Classify, append(expected, find)...); err != nil {
 		return nil, err
@@ -123,6 +143,9 @@ func (r repair) judge(ctx context.Context, p pipeline, in start, _ target.Sides,
 	})
 	if err != nil || !r.repairs || r.result.Level() {
 		return nil, err
+	}
+	if c.Current.Reload && c.OnlyExtra {
+		return nil, fault.New(fault.ErrModel, "KeysOnly: %s can be repaired only from whole rows; leave out KeysOnly, or Repair", d.Spec.Name)
 	}
 	if r.result.Reload = c.Current.Reload; r.result.Reload {
 		return nil, nil
@@ -159,7 +182,7 @@ func (r repair) write(ctx context.Context, p pipeline, in start, c drift.Compari
 		Commit: check.Commit{CanUndo: tables.CanUndo(strategy.Writes{})},
 		Lost:   func(ctx context.Context, db *conn.Conn) (int64, error) { return drift.Surplus(ctx, db, table) },
 	}
-	checks, err := p.model.Checks.ForRepair(subject.Commit, q.Name)
+	checks, err := p.model.Checks.ForRepair(subject.Commit, q.Name, !c.OnlyExtra)
 	if err != nil {
 		return nil, err
 	}

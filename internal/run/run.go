@@ -12,6 +12,7 @@ import (
 	"github.com/incremental/incremental/internal/selection"
 	"github.com/incremental/incremental/internal/source"
 	"github.com/incremental/incremental/internal/state"
+	"github.com/incremental/incremental/watermark"
 )
 
 // position is how far a run has come. Each commit returns the next.
@@ -23,8 +24,12 @@ type position struct {
 	fetch   source.Fetch // must be made before the next commit can be
 	fetched bool         // one was made for the next commit
 
-	lastRead *source.LastRead // outlasts a commit that fails
-	races    races            // of the next commit
+	// These outlast a commit that fails.
+	lastRead *source.LastRead
+	stream   *source.Stream
+	races    races // of the next commit
+
+	progress watermark.Progress // as the run found it
 }
 
 // races is what the attempts at one commit have lost to other writers of the target.
@@ -43,8 +48,14 @@ func (r races) after(err error) races {
 
 // Run makes the job's commits. After a failure, the outcome has what the run had
 // found by then.
-func (j Job) Run(ctx context.Context) (outcome.Outcome, error) {
-	at := position{lastRead: new(source.LastRead)}
+func (j Job) Run(ctx context.Context) (_ outcome.Outcome, err error) {
+	at := position{lastRead: new(source.LastRead), stream: new(source.Stream)}
+	defer at.stream.Close()
+	defer func() {
+		if at.stream.Disordered() && at.outcome.Commits > 0 {
+			err = errors.Join(err, j.rewind(ctx, at.progress))
+		}
+	}()
 	for {
 		var next position
 		var lastErr error
@@ -73,7 +84,7 @@ func (j Job) Run(ctx context.Context) (outcome.Outcome, error) {
 
 // commit makes one attempt at the commit that follows a position.
 func (j Job) commit(ctx context.Context, h source.Access, at position) (position, error) {
-	next := position{outcome: at.outcome.Clone(), began: at.began, lastRead: at.lastRead}
+	next := position{outcome: at.outcome.Clone(), began: at.began, lastRead: at.lastRead, stream: at.stream, progress: at.progress}
 	out := &next.outcome
 	if out.Commits == 0 {
 		next.began = time.Now()
@@ -86,12 +97,23 @@ func (j Job) commit(ctx context.Context, h source.Access, at position) (position
 	if next.fetch = fetch; err != nil || fetch != nil {
 		return next, err
 	}
+	if out.Commits == 0 {
+		next.progress = j.selectorRun(in.facts, in.decision).Progress
+	}
 	p := pipeline{model: j.Model, exec: live{h, out, j.Model.AllowDropped}, out: out}
 	if next.queue, next.fetch, err = j.newLoad(next.began).run(ctx, p, in); err != nil || next.fetch != nil {
 		return next, err
 	}
-	j.Observer.Committed(ctx, out.Commits)
+	j.Observer.Committed(ctx, out.Commits, out.Counts.Candidates)
 	return next, nil
+}
+
+// rewind takes back the progress of a run's commits, and leaves their rows.
+func (j Job) rewind(ctx context.Context, to watermark.Progress) error {
+	return j.Locked(ctx, func(ctx context.Context, h source.Access) error {
+		h.State.Progress = to
+		return h.Store.Save(ctx, h.State)
+	})
 }
 
 // recall returns the report of a run that had this one's id and succeeded, or "".

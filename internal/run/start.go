@@ -36,6 +36,7 @@ type start struct {
 	hold      hold.Hold
 	log       changelog.Writer
 	following follow.Choice // zero unless the model follows others
+	only      []string      // the source's columns that are read, if not all are
 
 	guards  []strategy.Guard // on the target as it was found
 	appends []target.Append  // that the selector's probes call for
@@ -55,12 +56,13 @@ func (j Job) inspect(ctx context.Context, h source.Access, reading source.Readin
 	reader, err := m.Source.Open(ctx, source.Env{
 		Access: h, Reading: reading, Named: m.Target, Target: found.Target,
 		Arity: len(m.Select.Spec().Columns) + len(m.Follow.Columns()), Refresh: j.Options.Refresh,
+		Strategy: m.Spec, Selected: m.Select.Spec().Columns, Quarantines: m.Quarantine.Name != "",
 	})
 	if err != nil {
 		return decide.Facts{}, nil, err
 	}
 	f := decide.Facts{
-		Target: found.Target, Properties: found.Properties, Source: reader.Columns(), State: h.State,
+		Target: found.Target, Properties: found.Properties, Source: reader.Columns(), NotNull: reader.NotNull(), State: h.State,
 		Tables: state.Tables{Target: found.ID, State: h.Store.TableID()},
 	}
 	if err := decide.CheckSource(m.Model, f.Source); err != nil || !f.Exists() {
@@ -128,7 +130,7 @@ func (j Job) begin(ctx context.Context, h source.Access, reading source.Reading,
 	}
 	tolerance := m.Select.Spec().Tolerance
 	in.prober = probe.Prober{
-		Conn: h.Session.Conn, Selector: m.Select.Spec().Name, Source: in.source, AsOf: source.Moment{Now: r.Now},
+		Conn: h.Session.Conn, Selector: m.Select.Spec().Name, Source: in.source, Into: in.decision.Load.Columns, AsOf: source.Moment{Now: r.Now},
 		Target: in.facts.Target, Scope: in.decision.Load.Scope, Work: r.Work,
 		Groups:  probe.GroupsTable(m.SQL, in.facts.Target.Table, m.Name, h.Store.ID(), len(m.Scope.Columns) > 0),
 		Horizon: func() time.Time { return j.Clock().Add(tolerance) },
@@ -173,7 +175,7 @@ func (j Job) selectorRun(f decide.Facts, d decide.Decision) watermark.Run {
 // startLoad settles the load that follows a position, unless the source has rows
 // to fetch first.
 func (j Job) startLoad(ctx context.Context, h source.Access, purpose source.Purpose, at position, out *outcome.Outcome) (start, source.Fetch, error) {
-	in, err := j.begin(ctx, h, source.Reading{Purpose: purpose, Fetched: at.fetched, Commits: out.Commits, Last: at.lastRead}, at.races, out)
+	in, err := j.begin(ctx, h, source.Reading{Purpose: purpose, Fetched: at.fetched, Commits: out.Commits, Last: at.lastRead, Stream: at.stream}, at.races, out)
 	if err != nil {
 		return in, nil, err
 	}
@@ -186,10 +188,14 @@ func (j Job) startLoad(ctx context.Context, h source.Access, purpose source.Purp
 	if at.fetched { // a range that followed the clock would never be the one that was fetched
 		run.Now = j.Started
 	}
-	if queue.Len() == 0 || in.decision.Fresh() || in.decision.Anew { // the target may be dropped or replaced between two commits
+	// Between two commits, the target may be dropped or replaced, and the mark moved.
+	if restarts := in.decision.Fresh() || in.decision.Anew; restarts || !queue.Ready() {
 		var answers probe.Answers
 		if queue, answers, err = selector.Ask(ctx, run, in.prober, j.Model.Query != nil); err != nil || answers.Fetch != nil {
 			return in, answers.Fetch, err
+		}
+		if !restarts && run.Progress.Mark.Compare(out.Mark) == 0 {
+			queue = queue.Resuming(at.queue)
 		}
 		in.appends = answers.Appends
 		out.AddWarnings(answers.Warnings...)

@@ -22,14 +22,16 @@ type Selection struct {
 	selector Selector
 	run      watermark.Run
 	given    watermark.Selection // as the selector gave it
+	batch    *source.Batch       // nil unless the rows are to be cut
 }
 
 // Next takes the first selection from a queue. The run is that of its commit.
 func (s Selector) Next(q Queue, run watermark.Run, source dialect.Columns) (Selection, error) {
 	run.Kind, run.Writers = q.asked.Kind, q.asked.Writers
-	given := q.selections[0]
-	q.selections = q.selections[1:]
-	rows, err := s.widen(given, run.Window != nil, source)
+	given, resume := q.selections[0], q.resume
+	q.selections, q.resume = q.selections[1:], watermark.Value{}
+	rows, batch := s.fromMark(given, run, resume, source)
+	rows, err := s.widen(rows, run.Window != nil, source)
 	if err != nil {
 		return Selection{}, err
 	}
@@ -41,7 +43,7 @@ func (s Selector) Next(q Queue, run watermark.Run, source dialect.Columns) (Sele
 		}
 		return Selection{}, fault.New(fault.ErrModel, "%s: %w", field, err)
 	}
-	return Selection{Rows: rows, Filter: filter, Rest: q, selector: s, run: run, given: given}, nil
+	return Selection{Rows: rows, Filter: filter, Rest: q, selector: s, run: run, given: given, batch: batch}, nil
 }
 
 // widen adds to a selection all that the strategy must see with it.
@@ -65,7 +67,7 @@ func (s Selection) Cursor() string { return s.selector.Cursor() }
 func (s Selection) Request(now time.Time) source.Request {
 	spec := s.selector.strategy
 	needsAll := spec.Absence || spec.Unit != strategy.EachRow
-	r := source.Request{Selection: s.Rows, Incremental: !s.run.Fresh && !s.Rows.Declared && !needsAll, AsOf: source.Moment{Now: now}}
+	r := source.Request{Selection: s.Rows, Incremental: !s.run.Fresh && !s.Rows.Declared && !needsAll, AsOf: source.Moment{Now: now}, Cursor: s.Cursor(), Batch: s.batch}
 	if s.selector.onArrivals {
 		if r.AsOf.Mark = s.given.Mark; !s.Last() {
 			r.AsOf.Mark = s.Rest.selections[s.Rest.Len()-1].Mark

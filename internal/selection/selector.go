@@ -11,6 +11,7 @@ import (
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
 	"github.com/incremental/incremental/internal/hostsql"
+	"github.com/incremental/incremental/internal/outcome"
 	"github.com/incremental/incremental/internal/probe"
 	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
@@ -64,10 +65,27 @@ type Queue struct {
 	// The call of Select that gave them.
 	asked   watermark.Run
 	answers [][]watermark.Partition
+
+	// resume, if set, is where a batch was cut. The selector must be asked for the rest.
+	resume watermark.Value
 }
 
-// Len returns the number of commits that the queue calls for.
-func (q Queue) Len() int { return len(q.selections) }
+// Len returns the number of commits that the queue is known to call for.
+func (q Queue) Len() int {
+	if !q.Ready() && !q.resume.IsZero() {
+		return 1
+	}
+	return len(q.selections)
+}
+
+// Ready reports whether the queue has the next selection.
+func (q Queue) Ready() bool { return len(q.selections) > 0 }
+
+// Resuming returns the queue, to go on where an earlier one was cut.
+func (q Queue) Resuming(earlier Queue) Queue {
+	q.resume = earlier.resume
+	return q
+}
 
 // Ask returns the selections of a whole run. There is at least one, unless the
 // answers have a Fetch. If inDatabase is true, a look at the source costs only a query.
@@ -80,7 +98,8 @@ func (s Selector) Ask(ctx context.Context, run watermark.Run, p probe.Prober, in
 	if run.Kind, err = s.kind(ctx, p, inDatabase); err != nil {
 		return Queue{}, probe.Answers{}, err
 	}
-	if run.Writers, err = s.Writers(ctx, p); err != nil {
+	var unseen []outcome.Warning
+	if run.Writers, unseen, err = s.Writers(ctx, p); err != nil {
 		return Queue{}, probe.Answers{}, err
 	}
 	answers, err := p.Answer(ctx, s.selector.Probes(run))
@@ -91,7 +110,8 @@ func (s Selector) Ask(ctx context.Context, run watermark.Run, p probe.Prober, in
 	if err == nil && len(selections) == 0 {
 		err = fault.New(fault.ErrModel, "Select: %s made no selection", s.spec.Name)
 	}
-	return Queue{selections, run, answers.Partitions}, answers, fault.InModel(err)
+	answers.Warnings = append(answers.Warnings, unseen...)
+	return Queue{selections: selections, asked: run, answers: answers.Partitions}, answers, fault.InModel(err)
 }
 
 // withoutSelector returns the one selection of a model that has no selector.
@@ -133,12 +153,16 @@ func (s Selector) kind(ctx context.Context, p probe.Prober, inDatabase bool) (wa
 	return watermark.KindDate, nil
 }
 
-// Writers returns the other transactions in flight, if the selector asks for them.
-func (s Selector) Writers(ctx context.Context, p probe.Prober) ([]string, error) {
-	if !s.spec.Writers {
-		return nil, nil
+// Writers returns the other transactions in flight where the cursor's rows come from, if the
+// selector asks for them.
+func (s Selector) Writers(ctx context.Context, p probe.Prober) ([]string, []outcome.Warning, error) {
+	switch {
+	case !s.spec.Writers:
+		return nil, nil, nil
+	case s.onArrivals:
+		return p.Writers(ctx, p.Conn)
 	}
-	return p.Writers(ctx)
+	return p.Writers(ctx, p.Source.Database())
 }
 
 // Everything returns what the model's first run would read.

@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"slices"
+	"time"
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
 	"github.com/incremental/incremental/internal/state"
 	"github.com/incremental/incremental/internal/upload"
+	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
 )
 
@@ -21,10 +24,13 @@ type funcSource struct {
 
 var errNoFunction = errors.New("the function is nil")
 
+// Invalid returns a source whose Spec fails.
+func Invalid(err error) Source { return funcSource{err: err} }
+
 // Func returns a source that streams rows from a function.
 func Func[T any](read func(context.Context, watermark.Range) iter.Seq2[T, error], columns dialect.Columns) Source {
 	if read == nil {
-		return funcSource{err: errNoFunction}
+		return Invalid(errNoFunction)
 	}
 	shape, err := upload.ShapeOf[T](columns)
 	return funcSource{fields: shape.Fields, err: err, read: func(ctx context.Context, r watermark.Range) upload.Rows {
@@ -57,15 +63,57 @@ func (s funcSource) Open(_ context.Context, env Env) (Reader, error) { return s.
 
 func (s funcSource) open(env Env) (*uploader, error) {
 	columns, err := s.fields.Columns(env.Session.Conn.SQL, env.Target.Columns)
-	rows := func(ctx context.Context, r Request) (upload.Rows, error) {
-		within := span(r.Selection)
-		return env.Last.watch(s.read(ctx, within), within, env.Commits), nil
+	u := &uploader{env: env, fields: s.fields, columns: columns}
+	u.feed = func(ctx context.Context, r Request, _ dialect.Columns, about *Rows) (upload.Rows, error) {
+		if r.Batch != nil {
+			b, rows := env.Stream.batch(s.streamRequest(ctx, u, r))
+			return func(yield func([]any, error) bool) {
+				rows(yield)
+				b.describe(about)
+			}, nil
+		}
+		within := u.span(r)
+		return env.Last.watch(only(s.read(ctx, within), columns, r.Only), within, env.Commits), nil
 	}
-	return &uploader{access: env.Access, purpose: env.Purpose, columns: columns, rows: rows}, err
+	return u, err
 }
 
-// span returns one range that holds all of a selection.
-func span(s watermark.Selection) watermark.Range {
+func (s funcSource) streamRequest(ctx context.Context, u *uploader, r Request) streamRequest {
+	cursor, _ := u.columns.Find(r.Cursor)
+	within := u.span(r)
+	return streamRequest{
+		Batch: *r.Batch, commits: u.env.Commits, within: within, read: func() upload.Rows { return s.read(ctx, within) },
+		column: cursor.Name, place: slices.Index(u.columns, cursor), cursor: upload.Cursor(u.env.Session.Conn.SQL, cursor),
+	}
+}
+
+// only returns rows with NULL in all but the named columns, if any are named.
+func only(rows upload.Rows, columns dialect.Columns, wanted []string) upload.Rows {
+	if wanted == nil {
+		return rows
+	}
+	return func(yield func([]any, error) bool) {
+		for row, err := range rows {
+			for i := range row {
+				if !slices.Contains(wanted, columns[i].Name) {
+					row[i] = nil
+				}
+			}
+			if !yield(row, err) {
+				return
+			}
+		}
+	}
+}
+
+// span returns the range to give a function: one that holds all of a request's rows.
+func (u *uploader) span(r Request) watermark.Range {
+	s := r.Selection
+	// A row that rounds up to the start by less than a microsecond matters only to its group.
+	c, _ := u.columns.Find(r.bounded())
+	if unit := u.env.Session.Conn.SQL.TimeUnit(c); unit > time.Microsecond || u.env.Strategy.Unit != strategy.EachRow {
+		s = earlier(s, unit)
+	}
 	if len(s.Ranges) == 0 || len(s.Partitions) > 0 {
 		return watermark.Range{}
 	}

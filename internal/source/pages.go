@@ -8,6 +8,7 @@ import (
 	"github.com/incremental/incremental/internal/digest"
 	"github.com/incremental/incremental/internal/fault"
 	"github.com/incremental/incremental/internal/hostsql"
+	"github.com/incremental/incremental/internal/outcome"
 	"github.com/incremental/incremental/internal/state"
 	"github.com/incremental/incremental/internal/upload"
 	"github.com/incremental/incremental/strategy"
@@ -26,7 +27,7 @@ type pagedSource struct {
 // Pages returns a source that reads page by page.
 func Pages[T any](fetch func(context.Context, watermark.Range, string) ([]T, string, error), columns dialect.Columns) Source {
 	if fetch == nil {
-		return funcSource{err: errNoFunction}
+		return Invalid(errNoFunction)
 	}
 	shape, err := upload.ShapeOf[T](columns)
 	page := pageFunc(func(ctx context.Context, r watermark.Range, token string) (upload.Rows, string, error) {
@@ -41,8 +42,12 @@ func Pages[T any](fetch func(context.Context, watermark.Range, string) ([]T, str
 
 func (page pageFunc) stream(ctx context.Context, r watermark.Range) upload.Rows {
 	return func(yield func([]any, error) bool) {
+		seen := tokens{}
 		for token, more := "", true; more; more = token != "" {
 			rows, next, err := page(ctx, r, token)
+			if err == nil {
+				err = seen.follow(token, next)
+			}
 			if token = next; err != nil {
 				yield(nil, err)
 				return
@@ -56,19 +61,53 @@ func (page pageFunc) stream(ctx context.Context, r watermark.Range) upload.Rows 
 	}
 }
 
+// tokens holds a digest of the token of each page that has been read.
+type tokens map[string]bool
+
+// follow notes that a page was read, and fails if the next one has been too.
+func (seen tokens) follow(token, next string) error {
+	if seen[digest.Of(token)] = true; next != "" && seen[digest.Of(next)] {
+		return fault.New(fault.ErrData, `a page gave an earlier page's token as the next, so the read would never end; return "" after the last`)
+	}
+	return nil
+}
+
 func (s pagedSource) Open(_ context.Context, env Env) (Reader, error) {
 	direct, err := s.open(env)
 	if env.Purpose != ToLoad {
 		return direct, err
 	}
-	return spoolReader{uploader: direct, page: s.page, refresh: env.Refresh, fetched: env.Fetched}, err
+	direct.feed = func(ctx context.Context, r Request, _ dialect.Columns, about *Rows) (upload.Rows, error) {
+		if r.Batch == nil { // there is nothing to read
+			return Each[[]any](nil), nil
+		}
+		return s.fetchedBatch(env.Stream, s.streamRequest(ctx, direct, r), about), nil
+	}
+	return spoolReader{uploader: direct, page: s.page}, err
+}
+
+// fetchedBatch returns the rows of a batch, or asks for them to be fetched. A batch needs no
+// spool, because the mark keeps its place.
+func (pagedSource) fetchedBatch(s *Stream, r streamRequest, about *Rows) upload.Rows {
+	b := s.fetched(r)
+	if b == nil {
+		about.Fetch = func(ctx context.Context, host Host) error {
+			host.Fetching(ctx)
+			if err := s.fetch(r); err != nil {
+				return fmt.Errorf("source: %w", err)
+			}
+			return nil
+		}
+		return nil
+	}
+	b.describe(about)
+	return Each(b.rows)
 }
 
 // spoolReader reads the spool, or asks for it to be filled.
 type spoolReader struct {
 	*uploader
-	page             pageFunc
-	refresh, fetched bool // as in Env
+	page pageFunc
 }
 
 func (s spoolReader) Read(ctx context.Context, r Request) (Rows, error) {
@@ -79,26 +118,34 @@ func (s spoolReader) Read(ctx context.Context, r Request) (Rows, error) {
 		return rows, nil
 	case s.whole != nil || selectsNothing(r.Selection):
 		return s.uploader.Read(ctx, r)
-	case s.access.Session.Joined():
+	case s.env.Session.Joined():
 		return Rows{}, fault.New(fault.ErrUnsupported, "Source: Pages commits each page, which it cannot do in the caller's transaction; use Run, or Rows")
+	case r.Batch != nil:
+		return s.uploader.Read(ctx, r)
 	}
-	q, stored := s.access.Session.Conn.SQL, s.access.State
-	paging := state.Paging{Range: span(r.Selection), Columns: shapeDigest(q, s.columns), Refresh: s.refresh, Started: r.AsOf.Now, Mark: r.AsOf.Mark}
+	q, stored := s.env.Session.Conn.SQL, s.env.State
+	paging := state.Paging{Range: s.span(r), Columns: shapeDigest(q, s.columns), Refresh: s.env.Refresh, Started: r.AsOf.Now, Mark: r.AsOf.Mark}
 	// On a full refresh, fetch a completed spool again: its rows may be why the last load failed.
-	if have := stored.Paging; have != nil && have.SameRead(paging) && (!have.Done || !s.refresh || s.fetched) {
+	if have := stored.Paging; have != nil && have.SameRead(paging) && (!have.Done || !s.env.Refresh || s.env.Fetched) {
 		paging = *have
 	}
 	if !paging.Done {
-		fill := &spooler{page: s.page, columns: s.columns, paging: paging, version: stored.Version}
+		fill := &spooler{page: s.page, upload: s.request(dialect.Table{}, s.columns, r.bounded()), paging: paging, version: stored.Version}
 		return Rows{Fetch: fill.fetch}, nil
 	}
-	spool := s.access.Store.Spool()
+	spool := s.env.Store.Spool()
 	rows := Rows{
-		Query:  s.selectFrom(spool),
 		Writes: strategy.Steps("spool", q.Delete(spool, nil)),
 		Began:  &Moment{Now: paging.Started, Mark: paging.Mark},
 		Advice: "The pages are kept; ResetMark, SetMark or a FullRefresh discards them",
 	}
+	if exact, noted := paging.Noted(); noted {
+		rows.Notes = upload.NotesOn(q, s.columns, exact)
+	}
+	for _, doubt := range paging.Doubts {
+		rows.Warnings = append(rows.Warnings, outcome.Warning{Kind: outcome.WarnAmbiguous, Message: doubt})
+	}
+	rows.Query = rows.Notes.Query(q, spool, s.columns)
 	if paging.Range.IsZero() {
 		s.whole = &rows
 	}

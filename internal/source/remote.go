@@ -6,32 +6,40 @@ import (
 	"fmt"
 
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/conn"
 	"github.com/incremental/incremental/internal/fault"
 	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/internal/remote"
 	"github.com/incremental/incremental/internal/upload"
+	"github.com/incremental/incremental/watermark"
 )
 
 // Remote is a source that runs a query on another database.
 type Remote struct {
-	DB       *sql.DB
+	DB *sql.DB
+	Tx *sql.Tx // takes its place
+
 	Dialect  dialect.Dialect
 	Query    Source
 	Declared dialect.Columns
+	TypesOf  *dialect.Table // declares the other columns, if it is set
 }
 
 // Spec implements [Source].
 func (s Remote) Spec() (Spec, error) {
 	var problems fault.List
 	query, isSQL := s.Query.(*SQL)
-	problems.If(s.DB == nil, "Remote", "the database is nil")
+	problems.If(s.DB == nil && s.Tx == nil, "Remote", "the database is nil")
 	problems.If(s.Dialect == nil, "Remote", "choose the other database's dialect, such as dialect.MySQL()")
 	problems.If(!isSQL, "Remote", "takes a Query or a Template")
+	if s.TypesOf != nil {
+		problems.Add("TypesOf", hostsql.For(s.Dialect).CheckName(s.TypesOf.Name))
+	}
 	if err := problems.Err(); err != nil {
 		return Spec{}, err
 	}
 	spec, err := query.Spec()
-	return Spec{Definition: spec.Definition}, err
+	return Spec{Definition: spec.Definition, Remote: &s}, err
 }
 
 // Open implements [Source].
@@ -42,7 +50,7 @@ func (s Remote) Open(ctx context.Context, env Env) (Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	on, err := env.Session.Borrow(ctx, s.DB)
+	on, err := s.connect(ctx, env)
 	if err != nil {
 		return nil, fmt.Errorf("the remote database: %w", err)
 	}
@@ -50,18 +58,66 @@ func (s Remote) Open(ctx context.Context, env Env) (Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	fields := far.Fields()
-	if err := fields.Declare(s.Declared); err != nil {
-		return nil, fault.New(fault.ErrModel, "Remote: %w", err)
-	}
-	columns, err := fields.Columns(here, env.Target.Columns)
-	rows := func(ctx context.Context, r Request) (upload.Rows, error) {
-		selected, err := query.Assume(there, env.Named, far.Columns).Read(ctx, r)
-		if err != nil {
+	u := &uploader{env: env, fields: far.Fields(), database: far.Conn}
+	if s.TypesOf != nil {
+		if u.notNull, err = far.DeclareLike(ctx, *s.TypesOf, u.fields); err != nil {
 			return nil, err
 		}
-		rows, err := far.Read(ctx, selected.Query, selected.Args, r.Selection, here, columns)
-		return rows, fault.InModel(err)
 	}
-	return &uploader{access: env.Access, purpose: env.Purpose, columns: columns, rows: rows}, err
+	if err := u.fields.Declare(s.Declared); err != nil {
+		return nil, fault.New(fault.ErrModel, "Remote: %w", err)
+	}
+	u.columns, err = u.fields.Columns(here, env.Target.Columns)
+	u.feed = remoteFeed{
+		far: far, here: here, own: u.columns,
+		sql: sqlReader{source: query, conn: far.Conn, q: far.Conn.SQL, target: env.Named, columns: far.Columns},
+	}.read
+	return u, err
+}
+
+func (s Remote) connect(ctx context.Context, env Env) (conn.Querier, error) {
+	switch {
+	case s.Tx == nil:
+		return env.Session.Borrow(ctx, s.DB)
+	case env.Session.In(s.Tx):
+		return nil, fault.New(fault.ErrModel, "it is the run's own transaction, which cannot give rows while it takes them; use the query without RemoteTx")
+	}
+	return s.Tx, nil
+}
+
+// remoteFeed reads the other database, and selects in its terms.
+type remoteFeed struct {
+	far  remote.Reader
+	sql  sqlReader
+	here hostsql.SQL
+	own  dialect.Columns
+}
+
+func (f remoteFeed) read(ctx context.Context, r Request, into dialect.Columns, about *Rows) (upload.Rows, error) {
+	theirs, _ := f.far.Columns.Find(r.bounded())
+	ours, _ := f.own.Find(r.bounded())
+	if unit := f.here.TimeUnit(ours); f.sql.q.TimeUnit(theirs) < unit {
+		r.Selection = earlier(r.Selection, unit)
+	}
+	selected, err := f.sql.Read(ctx, r)
+	if err != nil {
+		return nil, f.far.Failed(ctx, err)
+	}
+	r.Selection, about.Cut = selected.Cut.Narrow(r.Selection), selected.Cut
+
+	// Text has the order of its collation, and what travels as text has that of its type.
+	kind, _ := f.sql.q.Kind(theirs)
+	if kind == "" {
+		kind, _ = f.here.Kind(ours)
+	}
+	about.Ordered = kind == watermark.KindText && len(r.Selection.Ranges) > 0
+	if about.Ordered && r.Cursor != "" { // before the rows, so that they reach it
+		if about.Greatest, err = f.sql.ranking(selected.Query, r.Cursor).Greatest(ctx, f.far.Conn, r.Selection.Ranges[0]); err != nil {
+			return nil, f.far.Failed(ctx, err)
+		}
+	}
+	rows, err := f.far.Read(ctx, remote.Request{
+		Query: selected.Query, Args: selected.Args, Selection: r.Selection, Only: r.Only, To: f.here, Own: f.own, Into: into,
+	})
+	return rows, fault.InModel(err)
 }

@@ -9,7 +9,9 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/commit"
+	"github.com/incremental/incremental/internal/conn"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/outcome"
 	"github.com/incremental/incremental/internal/state"
 	"github.com/incremental/incremental/internal/upload"
 	"github.com/incremental/incremental/strategy"
@@ -30,8 +32,10 @@ type Spec struct {
 	Definition string // changes when the rows may mean something else
 	Transient  bool   // the host may not be able to give the rows again
 
-	// Query is the source itself, if it is SQL in the target's database.
-	Query *SQL
+	// Query is the source itself, if it is SQL in the target's database, and Remote is if it
+	// is SQL in another.
+	Query  *SQL
+	Remote *Remote
 }
 
 // Purpose is what a source is opened for.
@@ -53,7 +57,10 @@ type Env struct {
 	Target dialect.Target // the target, as it was found
 	Arity  int            // how many expressions a template's Filter takes, or 0 if that is not known
 
-	Refresh bool // the run asks for a full refresh
+	Strategy    strategy.Spec
+	Selected    []string // the columns that the selector bounds
+	Quarantines bool     // an invalid row does not fail the run
+	Refresh     bool     // the run asks for a full refresh
 }
 
 // Reading says why a source is opened, and what the same call has done with it so far.
@@ -62,7 +69,9 @@ type Reading struct {
 	Commits int  // made so far
 	Fetched bool // a Fetch was made for this commit
 
-	Last *LastRead // the source's to update; nil if the call reads only once
+	// These are the source's to update. They are nil if the call reads only once.
+	Last   *LastRead
+	Stream *Stream
 }
 
 // Access is a session, and the model's state as that session read it.
@@ -77,6 +86,12 @@ type Access struct {
 type Reader interface {
 	Columns() dialect.Columns
 
+	// NotNull names the columns that a new target is to declare so.
+	NotNull() []string
+
+	// Database returns where the rows come from, or nil if that is Go.
+	Database() *conn.Conn
+
 	// Read returns at least the rows that are asked for. The load filters them again.
 	Read(context.Context, Request) (Rows, error)
 }
@@ -88,8 +103,21 @@ type Request struct {
 	Probe       bool // a selector needs the rows, even for a plan
 	AsOf        Moment
 
+	Cursor string          // the column whose greatest value is wanted, or ""
+	Into   dialect.Columns // how the load holds each of the source's columns
+	Only   []string        // if set, the other columns may be NULL
+	Batch  *Batch          // if set, only the first of the selected rows are wanted
+
 	// Filter, if set, gives a template's condition on some expressions, in place of Selection.
 	Filter func(exprs []string) string
+}
+
+// bounded returns the column whose values are compared or measured, or "".
+func (r Request) bounded() string {
+	if len(r.Selection.Ranges) > 0 && len(r.Selection.Columns) > 0 {
+		return r.Selection.Columns[0]
+	}
+	return r.Cursor
 }
 
 // Moment is where a selector stood when a read began.
@@ -107,9 +135,29 @@ type Rows struct {
 	Query string
 	Args  []any
 
+	// Columns, if set, are the source's in the types that Query has, and Notes are its others.
+	Columns dialect.Columns
+	Notes   upload.Notes
+
+	// Ordered says that only the source knows the order of its cursor. Query then has just
+	// the selected rows, and Greatest is the cursor's greatest value.
+	Ordered  bool
+	Greatest watermark.Value
+
+	Cut      Cut // where a Batch ended
+	Warnings []outcome.Warning
+
 	Writes []strategy.Step // the source's own, which commit with the load
 	Began  *Moment         // set if the read began before this request
 	Advice string          // for a load that fails because of the rows
+}
+
+// Typed returns some of the source's columns as Query has them.
+func (r Rows) Typed(columns dialect.Columns) dialect.Columns {
+	if typed, err := r.Columns.Pick(columns.Names()...); err == nil {
+		return typed
+	}
+	return columns
 }
 
 // Explain adds the advice to an error that the rows have caused.

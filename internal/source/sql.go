@@ -9,8 +9,10 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/catalog"
+	"github.com/incremental/incremental/internal/conn"
 	"github.com/incremental/incremental/internal/fault"
 	"github.com/incremental/incremental/internal/hostsql"
+	"github.com/incremental/incremental/internal/measure"
 	"github.com/incremental/incremental/internal/plural"
 	"github.com/incremental/incremental/internal/sqltext"
 	"github.com/incremental/incremental/watermark"
@@ -50,7 +52,7 @@ func (s *SQL) Open(ctx context.Context, env Env) (Reader, error) {
 		return nil, err
 	}
 	columns, err := catalog.Query(ctx, c, env.Session.Work(), "source", query, s.args...)
-	return sqlReader{source: s, q: c.SQL, target: env.Target.Table, columns: columns, arity: env.Arity}, err
+	return sqlReader{source: s, conn: c, q: c.SQL, target: env.Target.Table, columns: columns, arity: env.Arity}, err
 }
 
 // Assume is like Open with no database, for a query whose columns are known.
@@ -60,6 +62,7 @@ func (s *SQL) Assume(q hostsql.SQL, target dialect.Table, columns dialect.Column
 
 type sqlReader struct {
 	source  *SQL
+	conn    *conn.Conn // nil if there is no database
 	q       hostsql.SQL
 	target  dialect.Table
 	columns dialect.Columns
@@ -68,12 +71,34 @@ type sqlReader struct {
 
 func (r sqlReader) Columns() dialect.Columns { return r.columns }
 
-func (r sqlReader) Read(_ context.Context, request Request) (Rows, error) {
-	query, err := r.source.render(templateData{
+func (sqlReader) NotNull() []string { return nil }
+
+func (r sqlReader) Database() *conn.Conn { return r.conn }
+
+func (r sqlReader) Read(ctx context.Context, request Request) (rows Rows, err error) {
+	rows.Args = r.source.args
+	if rows.Query, err = r.query(request); err != nil || request.Batch == nil || r.conn == nil {
+		return rows, err
+	}
+	if rows.Cut, err = request.Batch.cut(ctx, r.conn, r.ranking(rows.Query, request.Cursor)); err != nil {
+		return rows, err
+	}
+	request.Selection = rows.Cut.Narrow(request.Selection)
+	rows.Query, err = r.query(request)
+	return rows, err
+}
+
+func (r sqlReader) query(request Request) (string, error) {
+	return r.source.render(templateData{
 		This: r.q.Table(r.target), Incremental: request.Incremental,
 		q: r.q, selection: request.Selection, filter: request.Filter, columns: r.columns, arity: r.arity,
 	})
-	return Rows{Query: query, Args: r.source.args}, err
+}
+
+// ranking returns a query's rows in the order of a column.
+func (r sqlReader) ranking(query, column string) measure.Ranking {
+	by, _ := r.columns.Find(column)
+	return measure.Ranking{From: dialect.Subquery(query), Args: r.source.args, By: by}
 }
 
 // renderAll returns the query for every row, before its columns are known.

@@ -3,21 +3,28 @@ package source
 import (
 	"context"
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/conn"
 	"github.com/incremental/incremental/internal/upload"
-	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
 )
 
+// feed returns the rows of a request, which are read when they are iterated, for some columns.
+// By the end of them, it has filled in what it has to say of them.
+type feed func(ctx context.Context, r Request, into dialect.Columns, about *Rows) (upload.Rows, error)
+
 // uploader is the Reader of a source whose rows are put in work tables.
 type uploader struct {
-	access  Access
-	purpose Purpose
+	env     Env
+	fields  upload.Fields
 	columns dialect.Columns
+	feed    feed
 
-	// rows returns the rows of a request. They are read when they are iterated.
-	rows func(context.Context, Request) (upload.Rows, error)
+	database *conn.Conn
+	notNull  []string
 
 	uploads int
 	whole   *Rows // an earlier read that has every row
@@ -25,62 +32,74 @@ type uploader struct {
 
 func (u *uploader) Columns() dialect.Columns { return u.columns }
 
+func (u *uploader) NotNull() []string { return u.notNull }
+
+func (u *uploader) Database() *conn.Conn { return u.database }
+
 func (u *uploader) Read(ctx context.Context, r Request) (Rows, error) {
-	rows, err := u.rows(ctx, r)
-	if err != nil {
-		return Rows{}, err
+	q, unread := u.env.Session.Conn.SQL, u.env.Purpose == ToPlan && !r.Probe
+	read := Rows{Columns: u.fields.Into(q, u.columns, r.Into, slices.Concat(u.env.Selected, r.Selection.Columns, []string{r.Cursor}))}
+	if unread || u.whole != nil {
+		r.Batch, r.Cursor = nil, ""
 	}
-	if u.whole != nil {
+	rows, err := u.feed(ctx, r, read.Columns, &read)
+	switch {
+	case err != nil || read.Fetch != nil:
+		return read, err
+	case u.whole != nil:
 		return *u.whole, nil
-	}
-	u.uploads++
-	table := u.access.uploadTable(u.uploads)
-	read := Rows{Query: u.selectFrom(table)}
-	if u.purpose == ToPlan && !r.Probe {
-		return read, nil
-	}
-	if selectsNothing(r.Selection) {
+	case selectsNothing(r.Selection):
 		rows = Each[[]any](nil)
 	}
-	if err := u.access.upload(ctx, table, u.columns, rows); err != nil {
-		return Rows{}, err
+	u.uploads++
+	done := upload.Result{Table: u.env.uploadTable(u.uploads)}
+	if !unread {
+		if done, err = upload.Load(ctx, u.env.Session, u.request(done.Table, read.Columns, r.bounded()), rows); err != nil {
+			return Rows{}, err
+		}
 	}
-	if r.Selection.All() {
+	read.Query, read.Notes, read.Warnings = done.Notes.Query(q, done.Table, read.Columns), done.Notes, done.Warnings
+	if r.Selection.All() && r.Batch == nil && !unread {
 		u.whole = &read
 	}
 	return read, nil
 }
 
-func (u *uploader) selectFrom(t dialect.Table) string {
-	q := u.access.Session.Conn.SQL
-	return "SELECT " + q.List("", u.columns) + " FROM " + q.Table(t)
+func (u *uploader) request(t dialect.Table, columns dialect.Columns, exact string) upload.Request {
+	return upload.Request{
+		Table: t, Columns: columns, Bulk: u.env.copier(), Exact: exact,
+		Key: u.env.Strategy.Key, Quarantines: u.env.Quarantines || u.env.Purpose == ToCompare,
+	}
+}
+
+// earlier returns a selection that starts a unit of time sooner, unless it stands for itself.
+// It then has the rows that rounding to that unit brings into the given one.
+func earlier(s watermark.Selection, unit time.Duration) watermark.Selection {
+	if !s.Declared && len(s.Ranges) == 1 && s.Ranges[0].From.Kind() == watermark.KindTime {
+		s.Ranges = watermark.Ranges{{From: watermark.Time(s.Ranges[0].From.Time().Add(-unit)), To: s.Ranges[0].To}}
+	}
+	return s
 }
 
 func selectsNothing(s watermark.Selection) bool {
 	return !s.All() && len(s.Ranges) == 0 && len(s.Partitions) == 0 && s.Nulls == nil
 }
 
-func (h Access) copies() bool { return h.Bulk != nil && h.Session.Pinned() != nil }
+// copier returns the host's, if it has one that the session can use.
+func (h Access) copier() upload.Copier {
+	if h.Session.Pinned() == nil {
+		return nil
+	}
+	return h.Bulk
+}
 
 // uploadTable names the work table of the session's nth upload.
 func (h Access) uploadTable(n int) dialect.Table {
 	work := h.Session.Work()
 	name := fmt.Sprint(work.Name, "_rows", n)
-	if h.copies() && h.Session.Conn.SQL.Traits.Temporary {
+	if h.copier() != nil && h.Session.Conn.SQL.Traits.Temporary {
 		// A driver may remember the types of an earlier table of the name, as pgx does.
 		name += "_" + h.Session.Token
 	}
 	return work.Named(name)
-}
-
-// upload makes a work table, and fills it.
-func (h Access) upload(ctx context.Context, t dialect.Table, columns dialect.Columns, rows upload.Rows) error {
-	c := h.Session.Conn
-	if err := c.Run(ctx, strategy.Step{Name: upload.Step, SQL: c.SQL.CreateWork(t, columns), Creates: t}); err != nil {
-		return err
-	}
-	if h.copies() {
-		return upload.Copy(ctx, h.Session, t, columns, rows, h.Bulk)
-	}
-	return upload.Insert(ctx, c, t, columns, rows)
 }

@@ -42,3 +42,16 @@ func Normalize(query string) string {
 	}
 	return strings.Join(words, "")
 }
+
+// TypeName returns the first word of a type, in lower case and without its sizes. That
+// of an array is "".
+func TypeName(sqlType string) string {
+	name := strings.ToLower(strings.TrimSpace(sqlType))
+	if strings.HasSuffix(name, "]") {
+		return ""
+	}
+	if end := strings.IndexAny(name, "( "); end >= 0 {
+		return name[:end]
+	}
+	return name
+}

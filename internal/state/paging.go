@@ -20,12 +20,33 @@ type Paging struct {
 	Pages int64  `json:"pages"`
 	Token []byte `json:"token,omitempty"` // of the next page; it need not be text
 	Done  bool   `json:"done,omitempty"`
+
+	Doubts []string `json:"doubts,omitempty"` // the first warnings about its values
+}
+
+// Noted reports whether the spool has the columns of an upload's notes, and returns the
+// column whose exact values are among them, or "". That is kept after the digest, so that a
+// release which knows no notes takes the spool for one of other columns.
+func (p Paging) Noted() (exact string, noted bool) {
+	_, exact, noted = strings.Cut(p.Columns, "+")
+	return exact, noted
+}
+
+// WithNotes returns p for a spool that has notes.
+func (p Paging) WithNotes(exact string) Paging {
+	p.Columns = p.shape() + "+" + exact
+	return p
+}
+
+func (p Paging) shape() string {
+	digest, _, _ := strings.Cut(p.Columns, "+")
+	return digest
 }
 
 // SameRead reports whether the pages of one read would serve the other.
 func (p Paging) SameRead(other Paging) bool {
 	same := func(a, b watermark.Value) bool { return a.Kind() == b.Kind() && a.Compare(b) == 0 }
-	return same(p.Range.From, other.Range.From) && same(p.Range.To, other.Range.To) && p.Columns == other.Columns && p.Refresh == other.Refresh
+	return same(p.Range.From, other.Range.From) && same(p.Range.To, other.Range.To) && p.shape() == other.shape() && p.Refresh == other.Refresh
 }
 
 // Spool returns the table that holds the pages of the model and its scope.

@@ -10,16 +10,10 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/conn"
-	"github.com/incremental/incremental/internal/fault"
 )
 
-// Step names the statements of an upload.
-const Step = "upload"
-
-const (
-	chunkBytes = 4 << 20 // bounds the memory that a statement's values hold
-	valueBytes = 32      // is the most that a number, or the framing of a value, takes
-)
+// valueBytes is the most that a number, or the framing of a value, takes.
+const valueBytes = 32
 
 // chunkParams returns how many parameters a statement should have.
 func chunkParams(t dialect.Traits) int {
@@ -33,50 +27,62 @@ func chunkParams(t dialect.Traits) int {
 	return min(best, cmp.Or(t.MaxParams, best))
 }
 
-// Insert adds rows to a table by multi-row INSERTs, in constant memory.
-func Insert(ctx context.Context, c *conn.Conn, t dialect.Table, columns dialect.Columns, rows Rows) (err error) {
-	q := c.SQL
-	if limit := q.Traits.MaxParams; limit > 0 && len(columns) > limit {
-		return fault.New(fault.ErrUnsupported, "Source: has %d columns, and a statement on %s binds %d values", len(columns), q.Name, limit)
-	}
-	in := inserter{conn: c, columns: columns, head: fmt.Sprintf("INSERT INTO %s (%s)\nVALUES ", q.Table(t), q.List("", columns))}
-	defer func() { err = cmp.Or(err, in.close()) }()
+// inserter adds converted rows to a table by statements that fit the engine's limits.
+//
+// It keeps one prepared for as long as it can be used again. Even a statement that runs
+// once is prepared, because a driver's own cache would reuse it for a later work table
+// of the same name and other types.
+type inserter struct {
+	conn    *conn.Conn
+	columns dialect.Columns
+	binders []binder
+	head    string
+	arrays  string // the query for rows that are bound as arrays, or "" if they cannot be
 
-	full := max(1, chunkParams(q.Traits)/len(columns)) * len(columns)
-	room := cmp.Or(q.Traits.MaxStatement, math.MaxInt) - len(in.head)
-	spelled := len(in.tuple(full))
-	args, size, n := make([]any, 0, full), 0, 0
-	for row, err := range bound(q, columns, false, rows) {
-		if n++; err != nil {
-			return err
-		}
-		need := spelled + rowBytes(row, q.Traits.Temporary)
-		if need > room {
-			return fault.New(fault.ErrData, "source: row %d takes %d bytes, and a statement on %s can have %d", n, need, q.Name, room)
-		}
-		if len(args) == full || size+need > min(room, chunkBytes) {
-			if err := in.send(ctx, args); err != nil {
-				return err
-			}
-			args, size = args[:0], 0
-		}
-		args, size = append(args, row...), size+need
-	}
-	return in.send(ctx, args)
+	rows    int // the most in a statement
+	room    int // the bytes that they may take
+	spelled int // the bytes of a row's placeholders
+
+	stmt   *conn.Prepared
+	params int
+	args   []any
+	text   []byte
 }
 
-// rowBytes returns the most that a row's values add to a statement. Where there
-// is no session to bind them in, the driver writes them into its text.
-func rowBytes(row []any, session bool) int {
-	size := valueBytes * len(row)
-	for _, value := range row {
+func newInserter(c *conn.Conn, t dialect.Table, columns dialect.Columns) *inserter {
+	q := c.SQL
+	in := &inserter{conn: c, columns: columns, head: fmt.Sprintf("INSERT INTO %s (%s)\n", q.Table(t), q.List("", columns))}
+	items := make([]string, len(columns))
+	for i, column := range columns {
+		in.binders, items[i] = append(in.binders, newBinder(q, column)), q.Unnest(i+1, column)
+	}
+	if slices.Contains(items, "") {
+		in.head += "VALUES "
+		in.rows = max(1, chunkParams(q.Traits)/len(columns))
+		in.spelled = len(in.tuple(in.rows * len(columns)))
+	} else {
+		in.arrays, in.rows = "SELECT "+strings.Join(items, ", "), math.MaxInt
+	}
+	in.room = cmp.Or(q.Traits.MaxStatement, math.MaxInt) - len(in.head) - len(in.arrays)
+	return in
+}
+
+// size returns the most that a row adds to a statement. Its values are escaped in an array,
+// and where there is no session to bind them in.
+func (in *inserter) size(row []any) int {
+	escaped := in.arrays != "" || !in.conn.SQL.Traits.Temporary
+	size := in.spelled + valueBytes*len(in.columns)
+	for _, value := range row[:len(in.columns)] {
 		switch v := value.(type) {
 		case string:
-			if size += len(v); !session {
+			switch size += len(v); {
+			case in.arrays != "":
+				size += min(len(v), 1<<20) // counting is slow, and the limit is far above this
+			case escaped:
 				size += strings.Count(v, "'") + strings.Count(v, `\`)
 			}
 		case []byte:
-			if size += len(v); !session {
+			if size += len(v); escaped {
 				size += len(v)
 			}
 		}
@@ -84,16 +90,22 @@ func rowBytes(row []any, session bool) int {
 	return size
 }
 
-// inserter keeps one statement prepared for as long as chunks are of its size.
-// Even a statement that runs once is prepared, because a driver's own cache would
-// reuse it for a later work table of the same name and other types.
-type inserter struct {
-	conn    *conn.Conn
-	columns dialect.Columns
-	head    string
-
-	stmt   *conn.Prepared
-	params int
+// insert adds rows, each of which fits a statement. A row may have more values than the
+// table has columns.
+func (in *inserter) insert(ctx context.Context, rows [][]any) error {
+	for len(rows) > 0 {
+		n, size := 1, in.size(rows[0])
+		for ; n < min(len(rows), in.rows); n++ {
+			if size += in.size(rows[n]); size > in.room {
+				break
+			}
+		}
+		if err := in.send(ctx, rows[:n]); err != nil {
+			return err
+		}
+		rows = rows[n:]
+	}
+	return nil
 }
 
 // tuple spells the placeholders of a row that follows so many others.
@@ -105,34 +117,54 @@ func (in *inserter) tuple(before int) string {
 	return "(" + strings.Join(params, ", ") + ")"
 }
 
-func (in *inserter) send(ctx context.Context, args []any) (err error) {
-	if len(args) == 0 {
-		return nil
-	}
+func (in *inserter) send(ctx context.Context, rows [][]any) (err error) {
+	in.bind(rows)
 	if in.conn.SQL.Traits.TypedParams {
-		return in.sendWithoutNulls(ctx, args)
+		return in.sendWithoutNulls(ctx)
 	}
-	if len(args) != in.params {
+	if in.stmt == nil || len(in.args) != in.params {
 		if err := in.close(); err != nil {
 			return err
 		}
 		var tuples []string
-		for before := 0; before < len(args); before += len(in.columns) {
+		for before := 0; in.arrays == "" && before < len(in.args); before += len(in.columns) {
 			tuples = append(tuples, in.tuple(before))
 		}
-		in.params = len(args)
-		if in.stmt, err = in.conn.Prepare(ctx, Step, in.head+strings.Join(tuples, ", ")); err != nil {
+		in.params = len(in.args)
+		if in.stmt, err = in.conn.Prepare(ctx, Step, in.head+in.arrays+strings.Join(tuples, ", ")); err != nil {
 			return err
 		}
 	}
-	return in.stmt.Exec(ctx, args...)
+	return in.stmt.Exec(ctx, in.args...)
+}
+
+// bind sets the arguments of the statement for some rows.
+func (in *inserter) bind(rows [][]any) {
+	in.args = in.args[:0]
+	if in.arrays == "" {
+		for _, row := range rows {
+			for i := range in.binders {
+				in.args = append(in.args, in.binders[i].bind(row[i]))
+			}
+		}
+		return
+	}
+	for i := range in.binders {
+		text := in.text[:0]
+		for _, row := range rows {
+			text = in.binders[i].appendElement(append(text, ','), row[i])
+		}
+		in.text = append(text, '}')
+		in.text[0] = '{' // in place of the first comma
+		in.args = append(in.args, string(in.text))
+	}
 }
 
 // sendWithoutNulls writes each NULL into the statement, and binds the rest.
-func (in *inserter) sendWithoutNulls(ctx context.Context, values []any) error {
+func (in *inserter) sendWithoutNulls(ctx context.Context) error {
 	var tuples []string
 	var args []any
-	for row := range slices.Chunk(values, len(in.columns)) {
+	for row := range slices.Chunk(in.args, len(in.columns)) {
 		items := make([]string, len(row))
 		for i, value := range row {
 			if items[i] = "NULL"; value != nil {

@@ -1,10 +1,6 @@
-// Package upload puts rows from Go into a table: it finds their columns, turns
-// their values into ones that every driver takes, and sends them in statements
-// that fit the engine's limits.
 package upload
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -16,11 +12,10 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
-	"github.com/incremental/incremental/internal/hostsql"
 )
 
 // Rows yields rows of plain values: nil, bool, int64, uint64, float64, string,
-// []byte or time.Time. The consumer may change a row until it asks for the next.
+// []byte, time.Time, Wall or Refused. The consumer may change a row until it asks for the next.
 type Rows = iter.Seq2[[]any, error]
 
 // Shape is how values of T become rows.
@@ -130,64 +125,4 @@ func (s Shape[T]) read(value *T, row []any) (err error) {
 		}
 	}
 	return nil
-}
-
-// Field is what is known of a column before its SQL type is chosen.
-type Field struct {
-	Name     string
-	Type     dialect.Type   // of class Any if the Go type does not determine it
-	Declared dialect.Column // the user's declaration, if any; it may have no Type
-}
-
-// Fields is a list of fields.
-type Fields []Field
-
-// Declare overrides the types of the fields that the columns name.
-func (fs Fields) Declare(columns dialect.Columns) error {
-	named := make(dialect.Columns, len(fs))
-	for i, f := range fs {
-		named[i].Name = f.Name
-	}
-	found, err := named.Pick(columns.Names()...)
-	for i, c := range found {
-		fs[slices.Index(named, c)].Declared = columns[i]
-	}
-	return err
-}
-
-// Columns chooses each field's type: the declared one, or else the target's if
-// the field can fill it, or else the engine's usual one.
-func (fs Fields) Columns(q hostsql.SQL, target dialect.Columns) (dialect.Columns, error) {
-	var problems fault.List
-	columns := make(dialect.Columns, len(fs))
-	for i, f := range fs {
-		c, exists := target.Find(f.Name)
-		switch {
-		case f.Declared.Type != "":
-			c = f.Declared
-		case exists && f.fills(q.Type(c).Class):
-		default:
-			c = q.Column(f.Name, f.Type)
-			problems.If(f.Type.Class == dialect.Any && !q.UntypedColumns(), "Source",
-				"the type of %q shows only in its values; declare it as a dialect.Column, or create the target", f.Name)
-		}
-		c.Collation = cmp.Or(f.Declared.Collation, c.Collation)
-		columns[i] = c.Named(q.FoldName(f.Name))
-	}
-	return columns, problems.Err()
-}
-
-// fills reports whether the field's values can be bound to any type of a class.
-func (f Field) fills(class dialect.Class) bool {
-	switch own := f.Type.Class; own {
-	case dialect.Any, dialect.Text, dialect.Bytes, dialect.JSON:
-		return true
-	case dialect.Integer:
-		return class == own || class == dialect.Decimal || class == dialect.Float
-	case dialect.Decimal:
-		// One with a size keeps it, so that a wider one is seen as a change.
-		return class == dialect.Text || class == own && f.Type.Size == 0
-	default:
-		return class == own || class.Temporal() && own.Temporal()
-	}
 }

@@ -59,13 +59,6 @@ func TestFieldsAreFoundAsGoFindsThem(t *testing.T) {
 	}
 }
 
-func TestNaNIsRefusedWhereItWouldBecomeNull(t *testing.T) {
-	b := newBinder(hostsql.For(dialect.SQLite()), dialect.Column{Type: "REAL"}, false)
-	if _, err := b.bind(math.NaN()); err == nil {
-		t.Error("NaN was bound")
-	}
-}
-
 func TestARowTakesAFewAllocations(t *testing.T) {
 	type row struct {
 		ID   int64
@@ -76,21 +69,26 @@ func TestARowTakesAFewAllocations(t *testing.T) {
 	q := hostsql.For(dialect.Postgres())
 	shape, _ := ShapeOf[row](nil)
 	columns, _ := shape.Fields.Columns(q, nil)
-	rows := bound(q, columns, false, shape.Rows(func(yield func(row, error) bool) {
+	u := upload{Request: Request{Columns: columns}, exact: -1}
+	for _, c := range columns {
+		u.converters = append(u.converters, newConverter(q, c))
+	}
+	rows := shape.Rows(func(yield func(row, error) bool) {
 		for range n {
 			if !yield(row{1 << 20, "name", time.Unix(0, 0)}, nil) {
 				return
 			}
 		}
-	}))
+	})
 	allocations := testing.AllocsPerRun(1, func() {
-		for _, err := range rows {
+		for values, err := range rows {
 			if err != nil {
 				t.Fatal(err)
 			}
+			u.add(values)
 		}
 	})
-	if allocations > 6*n {
+	if allocations > 5*n {
 		t.Errorf("a row of three values took %.1f allocations", allocations/n)
 	}
 }

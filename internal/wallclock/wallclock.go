@@ -23,3 +23,18 @@ func Earliest(wall time.Time, zone *time.Location) time.Time {
 		period = end
 	}
 }
+
+// BeforeRepeat returns t, unless the clocks of zone show its time of day twice. It then returns
+// the instant at which they first show any of the times that they repeat.
+func BeforeRepeat(t time.Time, zone *time.Location) time.Time {
+	start, end := t.In(zone).ZoneBounds()
+	for _, change := range []time.Time{start, end} {
+		_, before := change.Add(-time.Second).Zone()
+		_, after := change.Zone()
+		back := time.Duration(before-after) * time.Second
+		if first := change.Add(-back); !change.IsZero() && !t.Before(first) && t.Before(change.Add(back)) {
+			return first
+		}
+	}
+	return t
+}

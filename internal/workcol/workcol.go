@@ -21,6 +21,10 @@ const (
 	Address Name = Prefix + "address"
 )
 
+// Refusal says why a row from outside the database is invalid, or is NULL. A batch has the
+// column only if one of its values could not be converted, and that value is then NULL.
+const Refusal Name = Prefix + "refusal"
+
 // String returns the bare name.
 func (n Name) String() string { return string(n) }
 

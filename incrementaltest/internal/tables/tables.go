@@ -45,7 +45,16 @@ func Insert[T any](ctx context.Context, db *sql.DB, q hostsql.SQL, table dialect
 				return err
 			}
 		}
-		return upload.Insert(ctx, s.Conn, found.Table, columns, shape.Rows(source.Each(rows)))
+		work := s.Work()
+		loaded, err := upload.Load(ctx, s, upload.Request{Table: work, Columns: columns}, shape.Rows(source.Each(rows)))
+		if err != nil {
+			return err
+		}
+		if refusal := loaded.Notes.Refusal; refusal.Name != "" {
+			reasons, err := conn.Select[string](ctx, s.Conn, "insert", "SELECT MIN("+q.Ref("", refusal)+") FROM "+q.Table(loaded.Table))
+			return errors.Join(err, errors.New(strings.Join(reasons, "")))
+		}
+		return s.Conn.Exec(ctx, "insert", q.Insert(found.Table, columns, q.Table(loaded.Table)))
 	})
 }
 

@@ -1,14 +1,9 @@
 package main
 
 import (
-	"context"
 	"database/sql"
 	"fmt"
-	"iter"
-	"runtime"
-	"runtime/metrics"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -16,8 +11,8 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"github.com/incremental/incremental"
+	"github.com/incremental/incremental/incrementalpgx"
 	"github.com/incremental/incremental/strategy"
-	"github.com/incremental/incremental/watermark"
 )
 
 type order struct {
@@ -35,18 +30,6 @@ func newOrder(id, seq int) order {
 
 func withPgx(conn *sql.Conn, use func(*pgx.Conn) error) error {
 	return conn.Raw(func(driverConn any) error { return use(driverConn.(*stdlib.Conn).Conn()) })
-}
-
-func copyIn(ctx context.Context, conn *sql.Conn, table incremental.Table, columns []string, rows iter.Seq2[[]any, error]) error {
-	return withPgx(conn, func(c *pgx.Conn) error {
-		next, stop := iter.Pull2(rows)
-		defer stop()
-		_, err := c.CopyFrom(ctx, pgx.Identifier{table.Schema, table.Name}, columns, pgx.CopyFromFunc(func() ([]any, error) {
-			row, err, _ := next()
-			return row, err
-		}))
-		return err
-	})
 }
 
 // upload merges structs, half of which update a row, into a table of half as many.
@@ -68,7 +51,7 @@ func (b *bench) upload() {
 	x.exec("CREATE TABLE uploaded (%s)", o.definition())
 	x.load(incremental.Model{Target: incremental.Table{Name: "uploaded"}, Source: incremental.Slice(rows), Strategy: strategy.Append{}})()
 	plain := side("plain")
-	x.config.Bulk = copyIn
+	x.config.Bulk = incrementalpgx.Bulk
 	t := b.race(func(int) {
 		x.exec("DROP TABLE IF EXISTS bulk, copied, plain, named, written")
 		o.targets(tables...)
@@ -76,8 +59,8 @@ func (b *bench) upload() {
 		x.exec("INSERT INTO written SELECT * FROM uploaded %s", o.onConflict())
 	})
 	x.same(tables...)
-	report(fmt.Sprintf("Merge %d structs, with a bulk hook", n), "`CopyFrom` and upsert", t[0], t[1], 1.5)
-	report("The same through `database/sql`", "batched `NamedExec` upserts", t[2], t[3], 0.5)
+	report(fmt.Sprintf("Merge %d structs, with `incrementalpgx.Bulk`", n), "`CopyFrom` and upsert", t[0], t[1], 1.5)
+	report("The same through `database/sql`", "batched `NamedExec` upserts", t[2], t[3], 0.8)
 	report("Its bound: the upsert alone, of rows that are in the database already", "the same", t[4], t[3], 0)
 }
 
@@ -109,57 +92,4 @@ func (o *orders) namedUpserts(rows []order) {
 		must(err)
 	}
 	must(tx.Commit())
-}
-
-// heap compares the peak of the Go heap, garbage included, in two loads.
-func (b *bench) heap() {
-	x := b.postgres()
-	defer x.close()
-	peak := func(n int) float64 {
-		table := fmt.Sprint("ours", n)
-		load := x.load(incremental.Model{
-			Target: incremental.Table{Name: table}, Strategy: strategy.Merge{Key: []string{"id"}},
-			Source: incremental.Rows(func(context.Context, watermark.Range) iter.Seq2[order, error] {
-				return func(yield func(order, error) bool) {
-					for i := range n {
-						if !yield(newOrder(i, i), nil) {
-							return
-						}
-					}
-				}
-			}),
-		})
-		mebibytes := peakHeap(load)
-		if rows := x.count("SELECT COUNT(*) FROM %s", table); rows != n {
-			failf("%s has %d rows", table, rows)
-		}
-		return mebibytes
-	}
-	small, large := peak(100*b.unit), peak(1000*b.unit)
-	size := func(mebibytes float64) string { return fmt.Sprintf("%.1f MiB", mebibytes) }
-	row(fmt.Sprintf("Go heap for %d rows", 1000*b.unit), fmt.Sprintf("for %d", 100*b.unit), size(large), size(small), large/small, 1.2)
-	row("The same", "64 MiB", size(large), size(64), large/64, 1)
-}
-
-func peakHeap(work func()) (mebibytes float64) {
-	runtime.GC()
-	runtime.GC() // the second empties the pools that earlier workloads filled
-	done := make(chan struct{})
-	var sampling sync.WaitGroup
-	sampling.Go(func() {
-		sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-		for tick := time.Tick(5 * time.Millisecond); ; {
-			metrics.Read(sample)
-			mebibytes = max(mebibytes, float64(sample[0].Value.Uint64())/(1<<20))
-			select {
-			case <-tick:
-			case <-done:
-				return
-			}
-		}
-	})
-	work()
-	close(done)
-	sampling.Wait()
-	return mebibytes
 }

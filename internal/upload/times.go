@@ -1,0 +1,57 @@
+package upload
+
+import (
+	"strings"
+	"time"
+
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/timetext"
+	"github.com/incremental/incremental/internal/wallclock"
+)
+
+// time fits a time.Time or a Wall to the column.
+func (c *converter) time(value any) any {
+	t, zoned := value.(time.Time)
+	if !zoned {
+		t = time.Time(value.(Wall))
+	}
+	switch {
+	case c.Class == dialect.Date:
+		t = time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, time.UTC)
+	case !zoned && c.Class == dialect.Instant:
+		t = wallclock.Earliest(t, c.zone).UTC()
+	case !zoned: // it stays as it is written, even if the zone skips it
+	case c.Class == dialect.Timestamp || c.q.TextTimes():
+		_, offset := t.In(c.zone).Zone()
+		t = t.UTC().Add(time.Duration(offset) * time.Second)
+	case c.Class != dialect.Instant:
+		return string(c.write(nil, t.UTC())) + "+00:00"
+	case t.Location() == time.UTC:
+		return value
+	default:
+		t = t.UTC()
+	}
+	if c.q.TextTimes() || !c.Class.Temporal() {
+		return string(c.write(nil, t))
+	}
+	return t
+}
+
+// spelledTime reads a time in Go, because engines differ on an offset, which some ignore,
+// and take a time without one in the session's zone.
+func (c *converter) spelledTime(text string) any {
+	t, ok := timetext.Parse(text)
+	switch {
+	case ok && t.Zoned:
+		return c.time(t.Time)
+	case c.q.TextTimes():
+		return text
+	case ok:
+		return c.time(Wall(t.Time))
+	case strings.TrimSpace(text) == "" || !c.q.UndoesBadValues() && !c.q.HasFarTimes() && !strings.ContainsAny(text, "0123456789"):
+		return c.misfit(text)
+	case !timetext.Far(text):
+		c.doubts(text, "is not in ISO 8601, so the engine read it by the session's settings; parse it to a time.Time")
+	}
+	return text
+}
