@@ -1,0 +1,5 @@
+//go:build !cgo
+
+package typematrix
+
+var engines = []engine{postgres, mysql, mariadb, sqlite}

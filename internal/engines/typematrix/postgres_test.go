@@ -1,0 +1,135 @@
+package typematrix
+
+import (
+	"github.com/incremental/incremental/dialect"
+
+	_ "github.com/jackc/pgx/v5/stdlib"
+	_ "github.com/lib/pq"
+)
+
+var postgres = engine{
+	name: "postgres", title: "PostgreSQL", dialect: dialect.Postgres(), driver: "pgx", variable: "INCREMENTAL_POSTGRES_DSN",
+	zone:       [2]string{"timezone=Asia/Kathmandu", "timezone=America/New_York"},
+	dropSchema: "DROP SCHEMA %s CASCADE",
+	setup: []string{
+		"SET TIME ZONE 'UTC'",
+		"CREATE TYPE @mood AS ENUM ('calm', 'b, \"c\"', '', '007')",
+		"CREATE DOMAIN @price AS numeric(12,2) CHECK (VALUE >= 0)",
+		"CREATE TYPE @pair AS (n int, s text)",
+	},
+	columns: `SELECT attname, CASE typtype WHEN 'd' THEN format_type(typbasetype, typtypmod) ELSE format_type(atttypid, atttypmod) END
+		FROM pg_attribute JOIN pg_type ON oid = atttypid WHERE attrelid = to_regclass('%s.%s') AND attnum > 0`,
+	families: map[string]family{"real": single, "character": padded, "bit": other, "money": exact},
+	reads: map[string]string{
+		"":      "CASE WHEN num_nulls(%[1]s) = 0 THEN format('%%s', %[1]s) END, ''",
+		"money": "%s::numeric::text, ''",
+	},
+	readBytes: "encode(%s, 'hex'), ''",
+	cast:      "CAST(CAST($1 AS text) AS %s)",
+	pick:      func(n nearest) string { return n.postgres },
+	samples:   []string{"bool", "int8", "numeric(12,2)", "float8", "text", "bytea", "date", "timestamp", "timestamptz", "uuid", "pg_lsn"},
+	types: []columnType{
+		{"bool", asBool, partition, bare("true false")},
+		{"int2", asSmallint, cursor, bare("7 0 -32768 32767")},
+		{"int4", asInteger, cursor, bare("7 0 -2147483648 2147483647")},
+		{"int8", asBigint, cursor, bare("7 10 9007199254740993 -9223372036854775808 9223372036854775807")},
+		{"numeric(12,2)", asMoney, cursor, quoted("12.5", "0", "9", "-0.01", "9999999999.99", "-9999999999.99", "NaN")},
+		{"numeric(38,18)", asDecimal, cursor, quoted("12.5", "1e-18", "-99999999999999999999.999999999999999999")},
+		{"numeric(3,-2)", asInteger, cursor, quoted("1200", "-99900")},
+		{"numeric", asDecimal, cursor, quoted("12.5", "1.50", "0.1234567890123456789", "18446744073709551616", "1e-40", "1e70", "-9e131071", "1e-16383").and(notFinite...)},
+		{"float4", asSingle, key, singles.and(notFinite...)},
+		{"float8", asDouble, key, doubles.and(notFinite...)},
+		{"money", asMoney, key, quoted("12.34", "-100", "0", "1234567.89", "92233720368547758.07", "-92233720368547758.08")},
+
+		{"text", asText, cursor, texts.and("repeat('é', 40000)")},
+		{"varchar(9)", asVarchar, cursor, shortTexts},
+		{"char(5)", asVarchar, cursor, shortTexts},
+		{"name", asText, partition, shortTexts.and("repeat('n', 63)")},
+		{`"char"`, asVarchar, key, quoted("a", "", " ", `\`, `\377`)},
+		{"bytea", asBytes, cursor, quoted(`\x00ff27`, "", `\x00`, `\x0000`, "abc", "007", `\xc3a9`, `\\x41`, `\xff`).and("repeat('b', 70000)::bytea")},
+		{"bit(8)", asVarchar, key, quoted("11001000", "00000000", "11111111")},
+		{"varbit", asText, key, quoted("101", "", "0", "001").and("repeat('1', 65)::varbit")},
+
+		{"date", asDate, cursor, dates.and(quoted("4714-11-24 BC", "0001-12-31 BC", "10000-01-01", "5874897-12-31")...).and(infinite...)},
+		{"timestamp", asTimestamp, cursor, timestamps.and(quoted("4714-11-24 00:00:00 BC", "10000-01-01", "294276-12-31 23:59:59.999999")...).and(infinite...)},
+		{"timestamp(0)", asTimestamp, cursor, quoted("2026-01-02 03:04:05", "2026-01-02 03:04:06")},
+		{"timestamptz", asInstant, cursor, instants.and(quoted("4714-11-24 00:00:00+00 BC", "294276-12-31 23:59:59.999999+00")...).and(infinite...)},
+		{"time", asTime, partition, quoted("03:04:05.123456", "00:00:00", "23:59:59.999999", "24:00:00")},
+		{"timetz", asTimetz, key, quoted("03:04:05+02", "00:00:00+15:59", "24:00:00-15:59", "12:00:00.000001+05:45:30")},
+		{"interval", asInterval, key, quoted("3 days 04:05:06", "0", "1 mon", "1 year 2 mons -3 days 00:00:00.000001", "-1 day +25:00:00",
+			"178000000 years", "-178000000 years", "2562047788:00:54.775807").and(infinite...)},
+
+		{"json", asJSON, payload, documents.and(quoted(`{"b": 1,  "a": 2, "a": 3}`, `"\u0000"`, "1e400")...)},
+		{"jsonb", asJSON, key, documents.and("'1e400'")},
+		{"jsonpath", asText, payload, quoted("$.a[*] ? (@ > 1)", "strict $")},
+		{"xml", asText, payload, quoted(`<a b="c">é</a>`, "", "text &amp; <b/>")},
+		{"uuid", asUUID, cursor, uuids},
+		{"pg_lsn", asVarchar, cursor, quoted("16/B374D848", "0/0", "0/9", "0/10", "F/0", "10/0", "FFFFFFFF/FFFFFFFF")},
+		{"inet", asInet, partition, quoted("192.0.2.1", "192.0.2.1/24", "0.0.0.0/0", "::ffff:192.0.2.1", "ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff")},
+		{"cidr", asVarchar, key, quoted("192.0.2.0/24", "0.0.0.0/0", "2001:db8::/32")},
+		{"macaddr", asVarchar, key, quoted("08:00:2b:01:02:03", "00:00:00:00:00:00", "ff:ff:ff:ff:ff:ff")},
+		{"macaddr8", asVarchar, key, quoted("08:00:2b:01:02:03:04:05", "ff:ff:ff:ff:ff:ff:ff:ff")},
+		{"tsvector", asText, key, quoted("a:1A fat:2,4", "", `'it''s' 'a\\b'`)},
+		{"tsquery", asText, key, quoted("fat & (rat | !cat)", "", "a:*B <2> b")},
+
+		{"point", asText, payload, quoted("(1,2)", "(0.30000000000000004,-0)", "(NaN,Infinity)")},
+		{"line", asText, payload, quoted("{1,-1,0}", "{1e-300,1e300,0.1}")},
+		{"lseg", asText, payload, quoted("[(1,2),(3,4)]", "[(0,0),(0,0)]")},
+		{"box", asText, payload, quoted("(3,4),(1,2)", "(Infinity,Infinity),(-Infinity,-Infinity)")},
+		{"path", asText, payload, quoted("[(1,2),(3,4)]", "((1,2),(3,4))")},
+		{"polygon", asText, payload, quoted("((0,0),(1,1),(1,0))", "((0.1,5e-324))")},
+		{"circle", asText, payload, quoted("<(1,2),3>", "<(0,0),0>")},
+
+		{"int4range", asText, key, quoted("[1,5)", "empty", "(,)", "[-2147483648,2147483647)")},
+		{"int8range", asText, key, quoted("[1,5)", "empty", "[-9223372036854775808,)")},
+		{"numrange", asText, key, quoted("(1.5,2.50]", "empty", "[-Infinity,Infinity]")},
+		{"daterange", asText, key, quoted("[2026-01-02,2026-02-01)", "empty", "[0044-03-15 BC,infinity]")},
+		{"tsrange", asText, key, quoted("[2026-01-02 03:04:05.123456,2026-02-01)", "empty", "[-infinity,)")},
+		{"tstzrange", asText, key, quoted("[2026-01-02 03:04:05.123456+02,2026-02-01 00:00+00)", "empty", "[1800-01-01 00:00+00,infinity]")},
+		{"int4multirange", asText, key, quoted("{[1,3),[5,7)}", "{}", "{(,)}")},
+		{"int8multirange", asText, key, quoted("{[1,3),[5,9223372036854775807)}", "{}")},
+		{"nummultirange", asText, key, quoted("{[1.5,2],(3,)}", "{}")},
+		{"datemultirange", asText, key, quoted("{[2026-01-02,2026-02-01)}", "{}")},
+		{"tsmultirange", asText, key, quoted("{[2026-01-02 03:04:05,2026-02-01)}", "{}")},
+		{"tstzmultirange", asText, key, quoted("{[2026-01-02 03:04:05+02,infinity)}", "{}")},
+
+		{"oid", asBigint, key, quoted("7", "0", "4294967295")},
+		{"xid", asBigint, payload, quoted("7", "0", "4294967295")},
+		{"xid8", asUnsigned, key, quoted("7", "0", "18446744073709551615")},
+		{"cid", asBigint, payload, quoted("7", "4294967295")},
+		{"tid", asVarchar, key, quoted("(1,2)", "(0,0)", "(4294967295,65535)")},
+		{"int2vector", asText, key, quoted("1 2", "", "-32768 32767")},
+		{"oidvector", asText, key, quoted("1 2", "", "4294967295")},
+		{"pg_snapshot", asText, payload, quoted("10:20:10,14", "1:1:")},
+		{"txid_snapshot", asText, payload, quoted("10:20:10,14", "1:1:")},
+		{"aclitem", asText, payload, quoted("pg_monitor=r*w/pg_monitor", "=r/pg_monitor")},
+		{"refcursor", asText, payload, quoted("portal", "", "007")},
+		{"regclass", asText, key, quoted("pg_class", "information_schema.tables", "-", "4294967295")},
+		{"regcollation", asText, key, quoted(`"C"`, "-")},
+		{"regconfig", asText, key, quoted("english", "-")},
+		{"regdictionary", asText, key, quoted("simple", "-")},
+		{"regnamespace", asText, key, quoted("pg_catalog", "-")},
+		{"regoper", asText, key, quoted("||/", "0")},
+		{"regoperator", asText, key, quoted("+(integer,integer)", "0")},
+		{"regproc", asText, key, quoted("now", "-")},
+		{"regprocedure", asText, key, quoted("sum(integer)", "-")},
+		{"regrole", asText, key, quoted("pg_monitor", "-")},
+		{"regtype", asText, key, quoted("integer", "character varying[]", "-")},
+
+		{"int4[]", asText, key, quoted("{1,2}", "{}", "{NULL}", "{{1,2},{3,NULL}}", "[0:1]={1,2}")},
+		{"text[]", asText, key, quoted("{a,b}", `{"",NULL,"NULL","a,b","\\\"",😀}`)},
+		{"float8[]", asText, key, quoted("{1.5}", "{NaN,-0,0.30000000000000004}")},
+		{"bytea[]", asText, key, quoted(`{"\\x00ff"}`, `{"",NULL}`)},
+		{"timestamptz[]", asText, key, quoted(`{"2026-01-02 03:04:05+02"}`, "{infinity,NULL}")},
+		{"jsonb[]", asText, key, quoted(`{"{\"a\": 1}"}`, `{"null",NULL}`)},
+		{"@mood", asVarchar, partition, quoted("calm", `b, "c"`, "", "007")},
+		{"@mood[]", asText, key, quoted("{calm}", `{"b, \"c\"","",NULL}`)},
+		{"@price", asMoney, cursor, quoted("12.5", "0", "9999999999.99")},
+		{"@pair", asText, key, quoted("(1,a)", "(,)", `(,"")`, `(2,"a,""b""")`)},
+	},
+}
+
+// postgresInternal lists the types that take no input.
+var postgresInternal = []string{
+	"gtsvector", "pg_brin_bloom_summary", "pg_brin_minmax_multi_summary", "pg_dependencies", "pg_mcv_list", "pg_ndistinct", "pg_node_tree",
+}
