@@ -140,6 +140,9 @@ type Traits struct {
 	// cannot be NULL.
 	TypedParams bool
 
+	// UnixInstants says that an Instant holds only the seconds from 1970 on that fit 32 bits.
+	UnixInstants bool
+
 	// BMPNames says that a name can hold no character above U+FFFF, such as an emoji.
 	BMPNames bool
 
@@ -149,6 +152,7 @@ type Traits struct {
 	MaxParams    int // parameters in a statement
 	MaxStatement int // bytes in a statement with its parameters
 	MaxPrecision int // digits in a decimal
+	MaxScale     int // those of them after the point
 }
 
 // Forms are [fmt] formats by class of type, in which %[1]s is the operand.
@@ -195,6 +199,11 @@ type Spelling struct {
 	// another database, but one that is an Integer also stands in marks and partitions.
 	Proxies map[string]Proxy
 
+	// Ticks, if set, spare a time the way through text. They give bytes, with the high one first:
+	// four for a date's days since 2000, and eight for any other's microseconds. The least and
+	// the greatest number are infinite.
+	Ticks Forms
+
 	// Greatest has keys like those of Proxies. It lists the types that can be cursors
 	// although [SQL.Kind] knows no order for them, each with the format of its aggregate.
 	Greatest map[string]string
@@ -211,14 +220,13 @@ type Spelling struct {
 	// where the default would take different keys for one.
 	ExactCollation string
 
-	// Unnest is the format of a select item with a row for each element of the parameter
-	// %[1]s, which is text such as {"a",NULL} for an array of the type %[2]s. If it is
-	// set, rows are uploaded as one array for each column.
-	Unnest string
+	// Unnest returns a select item with a row for each element of a parameter, which is text
+	// such as {"a",NULL}, as a value for c. Rows are uploaded as one such array for each column,
+	// unless it is nil or returns "".
+	Unnest func(q SQL, param string, c Column) string
 
-	// Unsized, which Unnest needs, returns a type to which a cast cuts nothing from a value
-	// for the given one, or "" if there is none.
-	Unsized func(sqlType string) string
+	// FromText, which Unnest needs, returns the value for c that the text expr spells, uncut.
+	FromText func(expr string, c Column) string
 
 	// TryCast is the format of a cast of %[1]s to the type %[2]s that gives NULL in place of
 	// an error. It is for an engine with no savepoints.

@@ -1,6 +1,9 @@
 package dialect
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // DuckDB returns the dialect of DuckDB 1.4 and later. Targets get no index,
 // because its joins use none and one would keep columns from being altered.
@@ -17,7 +20,8 @@ func duckdb() Definition {
 			MaxName:    1024, MaxParams: 65535, MaxPrecision: 38,
 		},
 		Spelling: Spelling{
-			Types: map[Class]string{Bytes: "BLOB", Float: "DOUBLE"},
+			String: duckdbString,
+			Types:  map[Class]string{Bytes: "BLOB", Float: "DOUBLE"},
 			TypeNames: map[string]Type{
 				"utinyint":     {Class: Integer, Size: 3, Unsigned: true},
 				"usmallint":    {Class: Integer, Size: 5, Unsigned: true},
@@ -50,6 +54,14 @@ func duckdb() Definition {
 			Reset:   "ALTER TABLE %s ALTER COLUMN %s SET DATA TYPE %s USING NULL",
 		},
 	}
+}
+
+// A NUL would end the statement.
+func duckdbString(text string) string {
+	if strings.ContainsRune(text, 0) {
+		return "(" + strings.ReplaceAll(enclose("'", text), "\x00", "' || chr(0) || '") + ")"
+	}
+	return enclose("'", text)
 }
 
 // The catalog shows collations and generated columns only in a table's DDL.

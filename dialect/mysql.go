@@ -31,8 +31,8 @@ func mysql() Definition {
 			// Under REPEATABLE READ, staging would lock the source rows that it reads.
 			DDL: DDLCommits, Isolation: sql.LevelReadCommitted, Affected: CountsChanges, Temporary: true,
 			Savepoints: true, Indexes: true, Partitions: HashPartitions,
-			NestedWith: true, BMPNames: true, OpensOnce: true,
-			MaxName: 64, MaxColumns: 1017, MaxParams: 65535, MaxStatement: 16 << 20, MaxPrecision: 65,
+			NestedWith: true, BMPNames: true, OpensOnce: true, UnixInstants: true,
+			MaxName: 64, MaxColumns: 1017, MaxParams: 65535, MaxStatement: 16 << 20, MaxPrecision: 65, MaxScale: 30,
 		},
 		Spelling: Spelling{
 			Quote:  func(name string) string { return enclose("`", name) },

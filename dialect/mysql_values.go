@@ -7,7 +7,7 @@ import "strings"
 func mysqlProxies() map[string]Proxy {
 	proxies := map[string]Proxy{
 		"bit":   {Type{Class: Integer, Size: 20, Unsigned: true}, "(%[1]s + 0)"},
-		"float": {Type{Class: Float, Size: 7}, "(%[1]s + 0e0)"},
+		"float": {Type{Class: Float, Size: 7}, "(%[1]s * 1e0)"},
 	}
 	const binary = "vector geometry point linestring polygon multipoint multilinestring multipolygon geometrycollection geomcollection"
 	for name := range strings.FieldsSeq(binary) {
@@ -30,7 +30,7 @@ func mysqlBadValues() []string {
 		"Error 1265", "Error 1406", // too long, or not in an ENUM or a SET
 		"Error 1292", "Error 1366", "Error 1367", "Error 1411", "Error 1299", // not of the type, or a time that the zone skips
 		"Error 1300", "Error 3854", "Error 3988", // not in the character set
-		"Error 3140", "Error 3144", "Error 3157", // not JSON
+		"Error 3140", "Error 3144", "Error 3157", "Error 4025", // not JSON
 		"Error 1416", "Error 3643", "Error 4079", "Error 6138", // not a geometry or a vector
 	}
 }

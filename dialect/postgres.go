@@ -3,7 +3,6 @@ package dialect
 import (
 	"database/sql"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/incremental/incremental/internal/digest"
@@ -16,6 +15,7 @@ func Postgres() Dialect { return builtin(postgres) }
 
 func postgres() Definition {
 	const asText = `CAST(%[1]s AS text) COLLATE "C"`
+	money := Proxy{Type{Class: Decimal}, "CAST(%[1]s AS numeric)"}
 	return Definition{
 		Name: "PostgreSQL",
 		Traits: Traits{
@@ -31,21 +31,24 @@ func postgres() Definition {
 			Param:  "$%d",
 			Types:  map[Class]string{Decimal: "numeric", Text: "text", Bytes: "bytea", JSON: "jsonb"},
 			Text: Forms{
+				// A driver's cached statement fails if a result's collation changes.
+				Other:     asText,
 				Date:      fmt.Sprintf(postgresTimeText, "%[1]s"),
 				Timestamp: fmt.Sprintf(postgresTimeText, "%[1]s"),
 				Instant:   fmt.Sprintf(postgresTimeText, "%[1]s AT TIME ZONE 'UTC'"),
 				Bytes:     "chr(92) || 'x' || encode(%[1]s, 'hex')",
 			},
-			Proxies: map[string]Proxy{"money": {Type{Class: Decimal}, "CAST(%[1]s AS numeric)"}},
+			Proxies: map[string]Proxy{"money": money, "790": money}, // pgx knows it only by number
+			Ticks:   Forms{Date: "date_send(%s)", Timestamp: "timestamp_send(%s)", Instant: "timestamptz_send(%s)"},
 			Greatest: map[string]string{
 				"bytea":  `decode(MAX(encode(%[1]s, 'hex') COLLATE "C"), 'hex')`,
 				"uuid":   `CAST(MAX(CAST(%[1]s AS text) COLLATE "C") AS uuid)`,
 				"pg_lsn": "MAX(%[1]s)",
 			},
-			Unhex:   "decode(%s, 'hex')",
-			BC:      " BC",
-			Unnest:  "unnest(CAST(%[1]s AS %[2]s[]))",
-			Unsized: postgresUnsized,
+			Unhex:    "decode(%s, 'hex')",
+			BC:       " BC",
+			Unnest:   postgresUnnest,
+			FromText: postgresFromText,
 			// Data exceptions, a domain's constraints, a limit, and the errors of types that hold names or queries.
 			BadValue:     []string{"22", "23502", "23514", "54000", "0A000", "3D000", "3F000", "42601", "42602", "42704", "42725", "42883", "42P01"},
 			Exact:        Forms{Text: `%[1]s COLLATE "C"`, JSON: asText, Nested: asText, Other: asText},
@@ -79,29 +82,6 @@ func postgres() Definition {
 // JSON has a time in ISO 8601 whatever the session's DateStyle, with its era, and is
 // infinite where to_char would give NULL.
 const postgresTimeText = `replace(to_json(%s) #>> '{}', 'T', ' ')`
-
-var postgresDeclaration = regexp.MustCompile(`(?i)serial\d?$|\s(null|primary|unique|default|check|collate|references|generated)\b`)
-
-// With no size, character and bit mean one of them.
-func postgresUnsized(sqlType string) string {
-	switch {
-	case strings.Contains(sqlType, `"`):
-		return sqlType
-	case postgresDeclaration.MatchString(sqlType):
-		return ""
-	}
-	name, array := typeSizes.ReplaceAllString(sqlType, ""), ""
-	if i := strings.Index(name, "["); i >= 0 {
-		name, array = name[:i], "[]"
-	}
-	switch strings.ToLower(strings.TrimSpace(name)) {
-	case "character", "char":
-		name = "bpchar"
-	case "bit":
-		name = "varbit"
-	}
-	return name + array
-}
 
 // OFFSET keeps the planner from turning the index probes into a scan of the table.
 const postgresLateral = "LEFT JOIN LATERAL (\n%[1]s\nOFFSET 0\n) AS %[2]s ON TRUE"

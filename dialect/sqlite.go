@@ -47,7 +47,7 @@ func sqlite() Definition {
 			String:    sqliteString,
 			Types:     map[Class]string{Any: "", Integer: "INTEGER", Decimal: "DECIMAL", Float: "REAL", Text: "TEXT", Bytes: "BLOB", Instant: "TIMESTAMP"},
 			TypeNames: map[string]Type{"timestamptz": {Class: Timestamp}, "timestamp with time zone": {Class: Timestamp}},
-			Text:      Forms{Other: literal},
+			Text:      Forms{Other: literal, Bool: "CASE %[1]s WHEN 1 THEN 'true' WHEN 0 THEN 'false' ELSE " + literal + " END"},
 			Exact:     Forms{Any: binary, Text: binary, JSON: binary, Date: ordered, Timestamp: ordered},
 			Order:     Forms{Any: ordered, Text: ordered, Date: ordered, Timestamp: ordered},
 			Invalid: Forms{

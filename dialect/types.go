@@ -139,7 +139,7 @@ func (q SQL) Column(name string, t Type) Column {
 	}
 	sqlType, ok := q.spelling.Types[t.Class]
 	switch {
-	case t.Class == Decimal && t.Size > 0 && !q.Traits.Dynamic && t.Size <= cmp.Or(q.Traits.MaxPrecision, t.Size):
+	case t.Class == Decimal && t.Size > 0 && !q.Traits.Dynamic && t.Size <= cmp.Or(q.Traits.MaxPrecision, t.Size) && t.Scale <= cmp.Or(q.Traits.MaxScale, t.Scale):
 		sqlType = fmt.Sprintf("DECIMAL(%d,%d)", t.Size, t.Scale)
 		if q.spelling.Decimal != nil {
 			sqlType = q.spelling.Decimal(t.Size, t.Scale)

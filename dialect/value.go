@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -56,7 +57,12 @@ func (q SQL) Literal(v watermark.Value, c Column) (string, error) {
 		return q.farLiteral(v.String(), c), nil
 	case t.Class == Bool:
 		b, err := strconv.ParseBool(v.String())
-		return strings.ToUpper(strconv.FormatBool(b)), err
+		if err != nil {
+			return "", fmt.Errorf("the value %.60s does not fit the column %q, which is a boolean", v, c.Name)
+		}
+		return strings.ToUpper(strconv.FormatBool(b)), nil
+	case t.Class == Decimal && !q.Traits.Dynamic && slices.Contains([]string{"NaN", "Infinity", "-Infinity"}, v.String()):
+		return q.form(q.spelling.Literal, "CAST(%s AS %s)", q.String(v.String()), c), nil
 	case t.Class == Float:
 		kind = watermark.KindDecimal
 	case kind == "" && (t.Class == Any || v.Kind().Comparable(watermark.KindTime)):

@@ -3,27 +3,23 @@ package incrementalpgx
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
-	"io"
 	"iter"
+	"slices"
 	"strings"
-	"sync"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/incremental/incremental"
-	"github.com/incremental/incremental/internal/panics"
 )
 
-// Bulk fills a table by COPY, in constant memory. It is for [incremental.Config.Bulk],
+// Bulk adds rows to a table by COPY, in constant memory. It is for [incremental.Config.Bulk],
 // on a database opened with pgx's stdlib driver.
 //
-// Rows are sent in COPY's text format, so the server reads each value as it would a
-// literal. A value is one of these:
+// The server stores each value as it would a literal. Rows go in COPY's binary format for as
+// long as that is sure to hold, and then as text. A value is one of these:
 //
 //   - nil, or a nil []byte, for NULL
 //   - a bool, an int64 or a float64
@@ -32,70 +28,44 @@ import (
 //   - a time.Time, which is written in UTC
 //
 // Bulk reads rows on the caller's goroutine. If they fail or panic, it aborts the COPY,
-// which stores nothing, and passes on their error or panic as it is. An error from the
+// which fails the transaction, and passes on their error or panic as it is. An error from the
 // server wraps a [*pgconn.PgError]. If ctx ends, pgx by default closes the connection.
-func Bulk(ctx context.Context, conn *sql.Conn, table incremental.Table, columns []string, rows iter.Seq2[[]any, error]) error {
+func Bulk(ctx context.Context, conn *sql.Conn, table incremental.Table, columns []string, rows iter.Seq2[[]any, error]) (err error) {
 	name, list := quoteTable(table), quoteColumns(columns)
 	described := make([]column, len(columns))
-	err := withPgConn(conn, func(pg *pgconn.PgConn) error {
+	err = withPgConn(conn, func(pg *pgconn.PgConn) error {
 		// The unnamed statement is only described, and is never run.
 		query, err := pg.Prepare(ctx, "", "SELECT "+list+" FROM "+name, nil)
 		if err != nil {
 			return err
 		}
 		for i, field := range query.Fields {
-			described[i] = column{name: columns[i], bytea: field.DataTypeOID == pgtype.ByteaOID}
+			described[i] = column{name: columns[i], oid: field.DataTypeOID}
 		}
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return copyFrom(ctx, conn, "COPY "+name+" ("+list+") FROM STDIN", func(w io.Writer) error {
-		return writeRows(ctx, w, described, rows)
-	})
-}
-
-var (
-	// errAborted goes to the server's log in place of the source's error, which may quote a row.
-	errAborted = errors.New("the client's rows failed")
-
-	errCopyEnded = errors.New("incrementalpgx.Bulk: the COPY ended before the last row")
-)
-
-// copyFrom runs a COPY of what write writes, and returns once both have ended.
-//
-// The COPY gets the second goroutine, so that write stays outside Conn.Raw. After a
-// panic or a driver.ErrBadConn there, Raw would wait for ever for an open sql.Tx to end.
-func copyFrom(ctx context.Context, conn *sql.Conn, statement string, write func(io.Writer) error) (err error) {
-	r, w := io.Pipe()
-	var copying sync.WaitGroup
-	var copyErr error
-	var relay panics.Relay // pgx calls the host's code, such as OnNotice
-	copying.Go(func() {
-		defer r.CloseWithError(errCopyEnded)
-		defer relay.Catch()
-		copyErr = withPgConn(conn, func(pg *pgconn.PgConn) error {
-			_, err := pg.CopyFrom(ctx, r, statement)
-			return err
-		})
-	})
-	defer func() {
-		w.CloseWithError(errAborted) // does nothing after Close
-		copying.Wait()
-		relay.Resume()
-		if copyErr != nil && (err == nil || errors.Is(err, errCopyEnded)) {
-			err = copyErr
-			// pgx may report the end of ctx as a failed write, or as the server's error.
-			if ended := ctx.Err(); ended != nil && !errors.Is(err, ended) {
-				err = fmt.Errorf("%w: %w", ended, err)
+	statement, c := "COPY "+name+" ("+list+") FROM STDIN", &copying{conn: conn}
+	var toText func() error
+	if slices.ContainsFunc(described, func(c column) bool { return !hasBinary(c.oid) }) {
+		c.start(ctx, statement)
+	} else {
+		c.start(ctx, statement+" (FORMAT binary)")
+		toText = func() error {
+			err := c.end(ctx, c.pipe.Close())
+			if err == nil {
+				c.start(ctx, statement)
 			}
+			return err
 		}
-	}()
-	if err := write(w); err != nil {
+	}
+	defer func() { err = c.end(ctx, err) }()
+	if err := writeRows(ctx, c, toText, described, rows); err != nil {
 		return err
 	}
-	return w.Close()
+	return c.pipe.Close()
 }
 
 func withPgConn(conn *sql.Conn, use func(*pgconn.PgConn) error) error {

@@ -1,7 +1,10 @@
 package incrementalpgx
 
 import (
-	"bytes"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/incremental/incremental/internal/timetext"
+
 	"encoding/hex"
 	"fmt"
 	"math"
@@ -11,8 +14,8 @@ import (
 
 // column is a column that COPY fills.
 type column struct {
-	name  string
-	bytea bool
+	name string
+	oid  uint32 // of its type
 }
 
 // appendRow appends one line of COPY's text format.
@@ -36,7 +39,7 @@ func appendRow(buf []byte, columns []column, row []any) ([]byte, error) {
 		case string:
 			buf = appendText(buf, v)
 		case []byte:
-			buf = appendBytes(buf, v, columns[i].bytea)
+			buf = appendBytes(buf, v, columns[i].oid == pgtype.ByteaOID)
 		case time.Time:
 			buf = appendTime(buf, v)
 		default:
@@ -97,30 +100,6 @@ func appendFloat(buf []byte, f float64) []byte {
 // column ignores the offset, and a date column the time too.
 func appendTime(buf []byte, t time.Time) []byte {
 	t = t.UTC()
-	year, month, day := t.Date()
-	hour, minute, second := t.Clock()
-	era := ""
-	if year < 1 {
-		year, era = 1-year, " BC"
-	}
-	if year > 9999 {
-		buf = strconv.AppendInt(buf, int64(year/10000), 10)
-	}
-	buf = appendPair(appendPair(buf, year/100%100), year%100)
-	buf = appendPair(append(buf, '-'), int(month))
-	buf = appendPair(append(buf, '-'), day)
-	buf = appendPair(append(buf, ' '), hour)
-	buf = appendPair(append(buf, ':'), minute)
-	buf = appendPair(append(buf, ':'), second)
 	// The server rounds nanoseconds, as it does for rows that are inserted.
-	if nano := t.Nanosecond(); nano != 0 {
-		point := len(buf)
-		buf = strconv.AppendInt(buf, int64(1e9+nano), 10) // the 1 keeps the leading zeros
-		buf[point] = '.'
-		buf = bytes.TrimRight(buf, "0")
-	}
-	return append(append(buf, "+00"...), era...)
+	return append(timetext.AppendClock(append(timetext.AppendDate(buf, t, " BC"), ' '), t), "+00"...)
 }
-
-// appendPair appends a number below 100 as two digits.
-func appendPair(buf []byte, n int) []byte { return append(buf, byte('0'+n/10), byte('0'+n%10)) }

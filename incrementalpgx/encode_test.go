@@ -1,6 +1,8 @@
 package incrementalpgx
 
 import (
+	"github.com/jackc/pgx/v5/pgtype"
+
 	"math"
 	"strconv"
 	"strings"
@@ -38,12 +40,12 @@ func TestValuesAreWrittenInCopysTextFormat(t *testing.T) {
 		{time.Date(2026, 12, 31, 23, 59, 59, 999_999_999, time.UTC), "2026-12-31 23:59:59.999999999+00"},
 		{time.Date(2026, 1, 2, 3, 4, 5, 6000, time.FixedZone("", 3600)), "2026-01-02 02:04:05.000006+00"},
 		{day(1), "0001-02-03 00:00:00+00"},
-		{day(0), "0001-02-03 00:00:00+00 BC"},
-		{day(-4712), "4713-02-03 00:00:00+00 BC"},
+		{day(0), "0001-02-03 BC 00:00:00+00"},
+		{day(-4712), "4713-02-03 BC 00:00:00+00"},
 		{day(10000), "10000-02-03 00:00:00+00"},
 		{day(5874897), "5874897-02-03 00:00:00+00"},
 	} {
-		got, err := appendRow(nil, []column{{bytea: true}}, []any{c.value})
+		got, err := appendRow(nil, []column{{oid: pgtype.ByteaOID}}, []any{c.value})
 		if string(got) != c.want+"\n" || err != nil {
 			t.Errorf("%#v: got %q, %v; want %q", c.value, got, err, c.want)
 		}
@@ -51,7 +53,7 @@ func TestValuesAreWrittenInCopysTextFormat(t *testing.T) {
 }
 
 func TestBytesAreTextOutsideBytea(t *testing.T) {
-	got, err := appendRow(nil, []column{{}, {bytea: true}}, []any{[]byte("a\t"), []byte("a\t")})
+	got, err := appendRow(nil, []column{{}, {oid: pgtype.ByteaOID}}, []any{[]byte("a\t"), []byte("a\t")})
 	if want := `a\t` + "\t" + `\\x6109` + "\n"; string(got) != want || err != nil {
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
@@ -79,7 +81,7 @@ func TestARowThatCannotBeCopiedSaysWhy(t *testing.T) {
 }
 
 func everyType() ([]column, []any) {
-	return []column{6: {bytea: true}}, []any{
+	return []column{6: {oid: pgtype.ByteaOID}}, []any{
 		nil, true, int64(1234567), 1234.56, "a name with\ta tab", time.Date(2026, 1, 2, 3, 4, 5, 6000, time.UTC), []byte("sixteen bytes..."),
 	}
 }

@@ -18,14 +18,18 @@ const (
 	chunkDelay = 100 * time.Millisecond
 )
 
-// writeRows writes rows to w in chunks of COPY's text format. An error of rows, of
-// w or of ctx is returned as it is.
-func writeRows(ctx context.Context, w io.Writer, columns []column, rows iter.Seq2[[]any, error]) error {
+// writeRows writes rows to w in chunks of COPY's text format. If toText is not nil it starts in
+// the binary format, and calls that when a row needs text. An error of rows, of w or of ctx is
+// returned as it is.
+func writeRows(ctx context.Context, w io.Writer, toText func() error, columns []column, rows iter.Seq2[[]any, error]) error {
 	var overdue atomic.Bool // cheaper to read for each row than the clock
 	timer := time.AfterFunc(chunkDelay, func() { overdue.Store(true) })
 	defer timer.Stop()
 
 	buf, n := make([]byte, 0, 64<<10), 0
+	if toText != nil {
+		buf = append(buf, binaryHeader...)
+	}
 	for row, err := range rows {
 		if err != nil {
 			return err
@@ -34,8 +38,22 @@ func writeRows(ctx context.Context, w io.Writer, columns []column, rows iter.Seq
 			return err
 		}
 		n++
-		if buf, err = appendRow(buf, columns, row); err != nil {
-			return fmt.Errorf("incrementalpgx.Bulk: row %d: %w", n, err)
+		if toText != nil {
+			var fits bool
+			if buf, fits = appendBinaryRow(buf, columns, row); !fits {
+				if _, err := w.Write(append(buf, binaryTrailer...)); err != nil {
+					return err
+				}
+				if err := toText(); err != nil {
+					return err
+				}
+				buf, toText = buf[:0], nil
+			}
+		}
+		if toText == nil {
+			if buf, err = appendRow(buf, columns, row); err != nil {
+				return fmt.Errorf("incrementalpgx.Bulk: row %d: %w", n, err)
+			}
 		}
 		if len(buf) < chunkBytes && !overdue.Load() {
 			continue
@@ -46,6 +64,9 @@ func writeRows(ctx context.Context, w io.Writer, columns []column, rows iter.Seq
 		buf = buf[:0]
 		overdue.Store(false)
 		timer.Reset(chunkDelay)
+	}
+	if toText != nil {
+		buf = append(buf, binaryTrailer...)
 	}
 	// A source may answer the end of ctx by stopping early with no error.
 	if err := ctx.Err(); err != nil || len(buf) == 0 {

@@ -44,7 +44,7 @@ func TestRowsAreSentWhenAChunkIsFullOrOverdue(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			var got chunks
-			if err := writeRows(t.Context(), &got, []column{{}}, repeat(row, c.rows, c.pause)); err != nil || !slices.Equal(got, c.want) {
+			if err := writeRows(t.Context(), &got, nil, []column{{}}, repeat(row, c.rows, c.pause)); err != nil || !slices.Equal(got, c.want) {
 				t.Errorf("%d rows: got %v, %v; want %v", c.rows, got, err, c.want)
 			}
 		})
@@ -54,7 +54,7 @@ func TestRowsAreSentWhenAChunkIsFullOrOverdue(t *testing.T) {
 func TestASourceThatStopsQuietlyOnCancellationFails(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	err := writeRows(ctx, io.Discard, []column{{}}, func(yield func([]any, error) bool) {
+	err := writeRows(ctx, io.Discard, nil, []column{{}}, func(yield func([]any, error) bool) {
 		yield([]any{nil}, nil)
 		cancel()
 	})
@@ -66,7 +66,7 @@ func TestASourceThatStopsQuietlyOnCancellationFails(t *testing.T) {
 func BenchmarkWriteRows(b *testing.B) {
 	columns, row := everyType()
 	b.ReportAllocs()
-	if err := writeRows(b.Context(), io.Discard, columns, repeat(row, b.N, 0)); err != nil {
+	if err := writeRows(b.Context(), io.Discard, nil, columns, repeat(row, b.N, 0)); err != nil {
 		b.Fatal(err)
 	}
 }

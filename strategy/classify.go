@@ -74,6 +74,9 @@ func (c classifier) steps() []Step {
 	// The candidates are a subquery, because PostgreSQL would materialize a CTE
 	// whose source calls a volatile function.
 	judged, carried := c.judge(c.candidates().Relation(q))
+	if c.judgesOnRead() {
+		return c.rankRepeats(with, judged, carried)
+	}
 	first, table := c.Stash("verdicts", judged.SQL(q))
 
 	// Sorting is expensive on an engine with indexes, so it is skipped when no key
@@ -84,6 +87,29 @@ func (c classifier) steps() []Step {
 	repeats := repeatedKeys(q, table, c.key)
 	rank.When, drop.When, refill.When = repeats, repeats, repeats
 	return []Step{first, rank, drop, refill}
+}
+
+// rankRepeats returns the steps that make a table of all the verdicts if a key is repeated, and
+// else an empty one.
+func (c classifier) rankRepeats(with *sqlb.With, judged sqlb.Select, carried []workcol.Name) []Step {
+	q := c.SQL
+	none, _ := c.Stash("ranked", sqlb.Rows(judged.Relation(q), dialect.False).SQL(q))
+	rank, _ := c.Stash("ranked", with.Query(c.rank(with, judged.Relation(q), carried)))
+	drop := Step{Name: "ranked", SQL: q.DropWork(none.Creates), When: repeatedKeys(q, c.Batch, c.key)}
+	rank.When = drop.When
+	return []Step{none, drop, rank}
+}
+
+// verdictsOnRead returns the relation of the verdicts, once the steps of rankRepeats have run.
+func (c classifier) verdictsOnRead() string {
+	q, ranked := c.SQL, c.SQL.Table(c.work("ranked"))
+	judged, carried := c.judge(c.candidates().Relation(q))
+	items := slices.Concat([]string{q.List("s", c.Columns)}, refs(append(carried, colFault, colVerdict)))
+	unranked := "NOT EXISTS " + sqlb.Select{Items: []string{"1"}, From: ranked + " AS r"}.Relation(q)
+	return sqlb.UnionAll(
+		sqlb.Select{Items: items, From: judged.Relation(q) + " AS s", Where: []string{unranked}},
+		sqlb.Select{Items: items, From: ranked + " AS s"},
+	).Relation(q)
 }
 
 // repeatedKeys returns a query that has a row if a key may be in a table twice.

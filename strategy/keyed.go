@@ -59,8 +59,19 @@ func (k keyed) sides() []Side {
 	return []Side{{Role: Tombstones, Columns: plain(k.key, k.order, k.kept()), Index: k.key}}
 }
 
-// verdicts returns the name of the table that the classifier fills.
-func (k keyed) verdicts() string { return k.SQL.Table(k.work("verdicts")) }
+// verdicts returns the relation that the classifier gives.
+func (k keyed) verdicts() string {
+	if k.judgesOnRead() {
+		return classifier{k}.verdictsOnRead()
+	}
+	return k.SQL.Table(k.work("verdicts"))
+}
+
+// judgesOnRead reports whether a row's verdict is found each time that it is read. With nothing
+// stored to compare it with, that is cheaper than a copy of the batch.
+func (k keyed) judgesOnRead() bool {
+	return k.Fresh && k.Settled && k.SQL.Traits.Indexes && !k.SQL.Traits.OpensOnce
+}
 
 // kept returns a colKept for each revision column, if deletes are soft.
 func (k keyed) kept() dialect.Columns {

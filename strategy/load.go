@@ -30,6 +30,9 @@ type Load struct {
 	Batch   string
 	Columns dialect.Columns
 
+	// Settled says that Batch is as cheap to read again as a table, and gives the same rows.
+	Settled bool
+
 	Stored   dialect.Columns // those of Columns that the target stores
 	Unfilled dialect.Columns // those of Stored that were added later, and are NULL in older rows
 

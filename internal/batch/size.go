@@ -36,7 +36,7 @@ func (b Batch) Cursor() dialect.Column { return b.staged }
 // Measure counts the batch's rows, which are in a relation, and finds the next mark
 // among them.
 func (b Batch) Measure(ctx context.Context, c *conn.Conn, relation string, horizon time.Time) (Size, error) {
-	summary := measure.Summary{Step: "measure", From: relation, Excused: b.refused("s")}
+	summary := measure.Summary{Step: "measure", From: relation, Excused: b.refused("s"), OnlyNulls: b.greatest != nil}
 	if b.HasCursor() {
 		summary.Max = dialect.Columns{b.staged}
 		if b.Load.Scope != nil {

@@ -70,6 +70,7 @@ func Stage(in Input) Batch {
 	b := Batch{Load: d.Load, q: q, spec: d.Spec}
 	b.Load.Selection, b.Load.Target.Indexed = in.Selection, in.Indexed
 	b = b.withSize(in.Expected)
+	b.Load.Settled = in.Rows.Settled
 	if in.Rows.Ordered {
 		b.greatest = &in.Rows.Greatest
 	}

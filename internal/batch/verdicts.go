@@ -100,23 +100,38 @@ func (v Verdicts) checkRefusals(ctx context.Context, c *conn.Conn) error {
 	return &outcome.InvalidRows{Rows: total, Samples: samples}
 }
 
-// tally counts the verdicts, and the strategy's own conditions, in one pass.
+// tally counts the verdicts, and the strategy's own conditions.
 func (v Verdicts) tally(ctx context.Context, c *conn.Conn) (tally map[string]int64, counts outcome.Counts, err error) {
 	var conditions []string
 	for i := range counts.Verdicts() {
 		conditions = append(conditions, strategy.Is(revision.Verdict(i+1)))
 	}
+	verdicts := len(conditions)
 	for _, condition := range v.classified.Tally {
 		if !slices.Contains(conditions, condition) {
 			conditions = append(conditions, condition)
 		}
 	}
-	tally, err = measure.Tally(ctx, c, v.Summary.Verdicts, conditions)
+	// A first load mostly inserts every row, and each count costs as much as the scan.
+	inserted, plain := strategy.Is(revision.Inserted), false
+	if load := v.Batch.Load; load.Fresh && load.Settled {
+		if tally, err = measure.Tally(ctx, c, v.Summary.Verdicts, append([]string{dialect.True, inserted}, conditions[verdicts:]...)); err != nil {
+			return nil, counts, err
+		}
+		plain = tally[dialect.True] == tally[inserted]
+	}
+	if !plain {
+		tally, err = measure.Tally(ctx, c, v.Summary.Verdicts, conditions)
+	}
+	if err != nil {
+		return nil, counts, err
+	}
 	for i, count := range counts.Verdicts() {
 		*count.N = tally[conditions[i]]
+		tally[conditions[i]] = *count.N // one that was not asked for is known too
 		counts.Candidates += *count.N
 	}
-	return tally, counts, err
+	return tally, counts, nil
 }
 
 // groups counts the groups that the strategy asks about, and names them if it can.
@@ -134,7 +149,8 @@ func (v Verdicts) groups(ctx context.Context, c *conn.Conn) (named []watermark.P
 		found, err := measure.Summary{Step: "groups", From: v.Summary.Verdicts, Where: inserted, Group: group, Types: types, Limit: maxLiteralGroups}.Read(ctx, c)
 		// A time outside the usual years is in no grain that a range could name.
 		far := func(g watermark.Partition) bool { return measure.Far(q, g.Values[0], types[0]) }
-		if found.Count <= maxLiteralGroups && !slices.ContainsFunc(found.Groups, far) {
+		_, unspelled := q.Condition(watermark.Selection{Columns: types.Names(), Partitions: found.Groups}, types, group)
+		if found.Count <= maxLiteralGroups && unspelled == nil && !slices.ContainsFunc(found.Groups, far) {
 			named = found.Groups
 		}
 		// A value that no literal could name is no fault here: its group is only counted.

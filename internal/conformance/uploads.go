@@ -29,7 +29,7 @@ func uploadTests() []test {
 func uploadsKeepWithinTheLimits(e *env) {
 	d := e.dialect.Definition()
 	d.Traits.MaxParams, d.Traits.MaxStatement = 7, 10_000
-	d.Spelling.Unnest = "" // with arrays, a statement has as many parameters as a row
+	d.Spelling.Unnest = nil // with arrays, a statement has as many parameters as a row
 	e.dialect = d
 	db, runner := interruptible(e)
 	e.runner = runner

@@ -1,6 +1,8 @@
 package engines
 
 import (
+	"math/rand/v2"
+
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -501,4 +503,32 @@ func TestPostgresWithTxStreamsFromAReadOnlyTransaction(t *testing.T) {
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestPostgresBulkStoresInBinaryWhatTextWould(t *testing.T) {
+	h, random := postgresHost(t, "pgx"), rand.New(rand.NewPCG(1, 6))
+	const columns = "(id int, n numeric, cents numeric(30,2), at timestamptz, wall timestamp(3), day date, ref uuid"
+	// A column of a type that has no binary form sends every row as text.
+	conn := h.pinned("CREATE TABLE @binary_rows " + columns + ", last text)")
+	h.exec("CREATE TABLE @text_rows " + columns + ", last inet)")
+	digits := func(n int) string { return fmt.Sprintf("%018d", random.Int64N(1e18))[:n] }
+	var rows [][]any
+	for i := range int64(5000) {
+		number := []string{"", "-"}[i%2] + digits(1+random.IntN(17)) + "." + digits(random.IntN(18))
+		at := time.Unix(random.Int64N(3e11)-6e10, random.Int64N(2e6)*500).UTC()
+		ref := fmt.Sprintf("%08x-0000-7000-8000-%012X", random.Uint32(), random.Int64N(1<<48))
+		rows = append(rows, []any{i, number, float64(i) / 8, at, at, at.Truncate(24 * time.Hour), ref, nil})
+	}
+	rows[0][1], rows[4900][1] = "-0.000", "1e3" // from the second on, they go as text
+	for _, name := range []string{"binary_rows", "text_rows"} {
+		h.must(incrementalpgx.Bulk(t.Context(), conn, incremental.Table{Schema: h.schema, Name: name}, strings.Fields("id n cents at wall day ref last"),
+			func(yield func([]any, error) bool) {
+				for _, row := range rows {
+					if !yield(row, nil) {
+						return
+					}
+				}
+			}))
+	}
+	h.want("SELECT count(*) FROM @binary_rows AS b JOIN @text_rows AS t ON b::text = t::text", "5000")
 }

@@ -108,7 +108,7 @@ func TestPostgresCopiesThroughTheBulkHook(t *testing.T) {
 	h.loads(config, m, 1, 0)
 	m.Target.Name, m.Source = "sliced", incremental.Slice([]struct{ ID, Blob string }{{"a", "b"}})
 	h.loads(config, m, 1, 0)
-	if copies != 4 {
-		t.Errorf("got %d copies, want 4", copies)
+	if copies != 3 {
+		t.Errorf("got %d copies, want 3", copies)
 	}
 }

@@ -24,20 +24,14 @@ func (q SQL) Param(n int, c dialect.Column) string {
 // Unnest returns the select item for the elements of the nth parameter, an array in text,
 // as values for c. It is "" if they cannot be bound so.
 func (q SQL) Unnest(n int, c dialect.Column) string {
-	if q.spelling.Unnest == "" || q.spelling.Unsized == nil || q.spelling.Unsized(c.Type) == "" {
+	if q.spelling.Unnest == nil || q.spelling.FromText == nil {
 		return ""
 	}
-	text := q.Column("", dialect.Type{Class: dialect.Text})
-	if class := q.Type(c).Class; class == dialect.Other || class == dialect.Nested { // it may have no array, or one of another syntax
-		return q.FromText(q.Unnest(n, text), c)
-	}
-	return fmt.Sprintf(q.spelling.Unnest, q.Param(n, text), q.spelling.Unsized(c.Type))
+	return q.spelling.Unnest(q.SQL, q.Param(n, dialect.Column{}), c)
 }
 
-// FromText returns the value for c that some text spells. It needs what Unnest does.
-func (q SQL) FromText(expr string, c dialect.Column) string {
-	return "CAST(" + expr + " AS " + q.spelling.Unsized(c.Type) + ")"
-}
+// FromText returns the value for c that some text spells, if Unnest has an item for c.
+func (q SQL) FromText(expr string, c dialect.Column) string { return q.spelling.FromText(expr, c) }
 
 // TryCast returns expr as a value of c's type, or NULL if it is none. It is "" if the
 // engine has no such cast.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math/big"
+	"strings"
 	"time"
 
 	"github.com/incremental/incremental/dialect"
@@ -15,6 +16,14 @@ import (
 func (q SQL) Proxy(c dialect.Column) (dialect.Proxy, bool) {
 	proxy, ok := q.spelling.Proxies[sqltext.TypeName(c.Type)]
 	return proxy, ok
+}
+
+// Ticks returns the expression that [dialect.Spelling] describes, or "".
+func (q SQL) Ticks(expr string, c dialect.Column) string {
+	if format := q.spelling.Ticks[q.Type(c).Class]; format != "" {
+		return fmt.Sprintf(format, expr)
+	}
+	return ""
 }
 
 // Ordered reports whether c's values have an exact order, which a cursor needs.
@@ -83,4 +92,9 @@ func (q SQL) Finest(c dialect.Column) dialect.Column {
 		return usual
 	}
 	return dialect.Column{Name: c.Name, Type: sqltext.TypeName(c.Type) + "(6)"}
+}
+
+// ChecksJSON reports whether c is text that a constraint keeps to JSON, as MariaDB's JSON is.
+func (q SQL) ChecksJSON(c dialect.Column) bool {
+	return strings.HasSuffix(c.Attributes, "CHECK (json_valid("+q.Quote(c.Name)+"))")
 }

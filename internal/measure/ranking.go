@@ -16,6 +16,8 @@ type Ranking struct {
 	From string
 	Args []any
 	By   dialect.Column
+
+	AsText bool // where times are text, they are ordered as that
 }
 
 // Nth returns the nth least value in a range or, if it has fewer, the greatest.
@@ -48,7 +50,11 @@ func (r Ranking) lastOf(ctx context.Context, c *conn.Conn, within watermark.Rang
 	if err != nil {
 		return v, fault.InModel(err)
 	}
-	some.Items, some.From, some.Where = []string{q.Order(q.Ref("s", r.By), r.By) + " AS v"}, r.From+" AS s", append(some.Where, filter.On("s"))
+	value := q.Ref("s", r.By)
+	if !r.AsText {
+		value = q.Order(value, r.By)
+	}
+	some.Items, some.From, some.Where = []string{value + " AS v"}, r.From+" AS s", append(some.Where, filter.On("s"))
 	last := sqlb.Select{Items: []string{"v"}, From: some.Relation(q.SQL) + " AS s", OrderBy: []string{"v DESC"}, Limit: 1}
 	_, rows, err := c.Texts(ctx, "select", sqlb.Select{Items: []string{q.Text("v", r.By)}, From: last.Relation(q.SQL) + " AS s"}.SQL(q.SQL), r.Args...)
 	if len(rows) > 0 && rows[0][0].Valid {

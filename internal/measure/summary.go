@@ -31,10 +31,11 @@ type Summary struct {
 	Types dialect.Columns // a column of the type of each
 	Limit int             // one more group than this may be read; 0 for all
 
-	Max     dialect.Columns // the column whose greatest value is wanted, or none
-	Horizon time.Time       // if set, later times do not count towards Max
-	Excused string          // a condition on rows whose NULL in Max is not counted, or ""
-	OnlyMax bool            // no counts are wanted, so that an index can give Max
+	Max       dialect.Columns // the column whose greatest value is wanted, or none
+	Horizon   time.Time       // if set, later times do not count towards Max
+	Excused   string          // a condition on rows whose NULL in Max is not counted, or ""
+	OnlyNulls bool            // only the NULLs of Max are wanted
+	OnlyMax   bool            // no counts are wanted, so that an index can give Max
 }
 
 // Result is what a Summary found.
@@ -85,10 +86,13 @@ func (m Summary) Read(ctx context.Context, c *conn.Conn) (Result, error) {
 		}
 		group := watermark.Partition{Values: slices.Clip(values[:len(m.Types)]), Rows: counts[rowCount]}
 		if len(m.Max) > 0 {
-			// A time that no mark can hold is before all others, or in the future.
-			if group.Max = values[len(m.Types)]; !m.Horizon.IsZero() && Far(c.SQL, group.Max, m.Max[0]) {
-				group.Max = watermark.Value{}
+			group.Max = values[len(m.Types)]
+		}
+		if len(m.Max) > 0 && !m.Horizon.IsZero() && Far(c.SQL, group.Max, m.Max[0]) {
+			if !c.SQL.Type(m.Max[0]).Class.Temporal() {
+				return Result{}, fault.New(fault.ErrData, "the cursor has the value %v, which no mark can hold; leave that row out", group.Max)
 			}
+			group.Max = watermark.Value{} // it is not in the future, so it is before any mark
 		}
 		found.Groups, found.Count = append(found.Groups, group), counts[groupCount]
 		found.Nulls += counts[nullCount]
@@ -144,10 +148,14 @@ func (m Summary) aggregates(q hostsql.SQL) (aggregates []string, where string) {
 	}
 	c, ref := m.Max[0], q.Ref("s", m.Max[0])
 	value, future := q.Order(ref, c), after(q, c, m.Horizon)
-	if m.OnlyMax {
+	switch nulls := sqlb.CountIf(dialect.And(ref+" IS NULL", unless(m.Excused))); {
+	case m.OnlyMax:
 		counts[rowCount] = "0"
-	} else {
-		counts[nullCount], counts[unorderedCount] = sqlb.CountIf(dialect.And(ref+" IS NULL", unless(m.Excused))), countUnordered(q, c)
+	case m.OnlyNulls:
+		counts[nullCount] = nulls
+		return append([]string{q.Greatest(sqlb.OnlyIf(dialect.False, ref), c)}, counts...), ""
+	default:
+		counts[nullCount], counts[unorderedCount] = nulls, countUnordered(q, c)
 	}
 	switch {
 	case future == "":

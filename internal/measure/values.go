@@ -24,10 +24,14 @@ func HasLiterals(q hostsql.SQL, c dialect.Column) bool {
 	return !slices.Contains([]dialect.Class{dialect.Float, dialect.Bytes, dialect.JSON, dialect.Nested}, q.Type(c).Class)
 }
 
-// Far reports whether a value that was read from c is a time that only its text can stand
-// for, such as infinity. It has a literal, and is in no range.
+// Far reports whether a value that was read from c is a time or a number that only its text
+// can stand for, such as infinity. It has a literal, and is in no range.
 func Far(q hostsql.SQL, v watermark.Value, c dialect.Column) bool {
-	return v.Kind() == watermark.KindText && !q.TextTimes() && q.Type(c).Class.Temporal() && timetext.Far(v.String())
+	if v.Kind() != watermark.KindText || q.UntypedColumns() {
+		return false
+	}
+	class := q.Type(c).Class
+	return class.Temporal() && timetext.Far(v.String()) || class == dialect.Decimal && !strings.ContainsAny(v.String(), "0123456789")
 }
 
 // Count returns the number of rows in a relation.

@@ -162,7 +162,7 @@ func (p Prober) summary(probe watermark.Probe, r relation) (s measure.Summary, k
 		problems.If(!q.Ordered(c), r.field, "%q is of type %s, which has no exact order", c.Name, c.Type)
 	}
 	for _, c := range s.Types {
-		problems.If(!measure.HasLiterals(q, c), r.field, "%q is of type %s, which has no exact literals; select it as text", c.Name, c.Type)
+		problems.If(!measure.HasLiterals(q, c) && !q.Ordered(c), r.field, "%q is of type %s, which has no exact literals; select it as text", c.Name, c.Type)
 	}
 	if notes := r.rows.Notes; len(s.Max) > 0 && len(key) == 0 && s.Max[0] == notes.Of {
 		s.Max = dialect.Columns{notes.Exact}

@@ -1,22 +1,16 @@
 package remote
 
 import (
-	"cmp"
 	"fmt"
+	"math"
 	"math/big"
 	"strconv"
-	"strings"
-	"time"
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/internal/sqltext"
-	"github.com/incremental/incremental/internal/timetext"
 	"github.com/incremental/incremental/internal/upload"
 )
-
-// floatDigits is how many digits survive on an engine whose decimals are floats.
-const floatDigits = 15
 
 // decoder turns what a driver gives, other than NULL, into a plain value.
 type decoder func(any) any
@@ -45,6 +39,12 @@ func isBits(c dialect.Column) bool {
 	return name == "bit" || name == "varbit"
 }
 
+// isTagged reports whether each of a column's values has a type of its own.
+func isTagged(c dialect.Column) bool {
+	name := sqltext.TypeName(c.Type)
+	return name == "union" || name == "variant"
+}
+
 // route is the way of one column's values from one engine to another.
 type route struct {
 	from, to          hostsql.SQL
@@ -60,10 +60,14 @@ func (r route) carry() (string, decoder) {
 	}
 	proxy, proxied := q.Proxy(c)
 	switch class := portable(q, c).Class; {
-	case proxied && proxy.Type.Class == dialect.Decimal && sqltext.TypeName(r.into.Type) != sqltext.TypeName(c.Type) && r.wantsNumber():
+	case proxied && proxy.Type.Class == dialect.Decimal && r.wantsNumber():
 		return q.Text(fmt.Sprintf(proxy.Read, ref), q.Column(c.Name, proxy.Type)), r.decimals()
-	case proxied && class == dialect.Float:
+	case proxied && class == dialect.Float && r.to.Type(r.into).Size != proxy.Type.Size:
 		return fmt.Sprintf(proxy.Read, ref), singlePrecision
+	case proxied && class == dialect.Float:
+		return fmt.Sprintf(proxy.Read, ref), plain
+	case class.Temporal() && q.Ticks(ref, c) != "":
+		return q.Ticks(ref, c), r.ticks()
 	case class.Temporal():
 		// An infinite time may have no text, and must not pass for NULL.
 		text := q.Text(ref, c)
@@ -97,42 +101,6 @@ func (r route) wantsNumber() bool {
 	return class == dialect.Integer || class == dialect.Decimal || class == dialect.Float || proxy.Type.Class == dialect.Integer
 }
 
-// untyped is carry for an engine on which a column may hold anything, whatever its type.
-func (r route) untyped(ref string) (string, decoder) {
-	class := r.from.Type(r.column).Class
-	switch {
-	case class.Temporal():
-		times := r.times()
-		return r.from.Order(ref, r.column), func(v any) any {
-			if _, isText := v.(string); !isText && r.to.UntypedColumns() {
-				return plain(v)
-			}
-			return times(v)
-		}
-	case class == dialect.Any || class == dialect.Text || class == dialect.Bytes || class == dialect.JSON:
-		return ref, plain
-	}
-	decimals := r.decimals()
-	// Being an expression keeps a driver from reading the value by the column's type.
-	return "+" + ref, func(value any) any {
-		switch v := value.(type) {
-		case int64:
-			if class == dialect.Bool && (v == 0 || v == 1) {
-				return v == 1
-			}
-		case float64:
-			if (class == dialect.Decimal || class == dialect.Integer) && !r.to.NativeNumbersOnly() {
-				return decimals(v)
-			}
-		case string:
-			if _, err := strconv.ParseFloat(strings.TrimSpace(v), 64); err == nil && strings.ContainsAny(v, "0123456789") && r.wantsNumber() {
-				return upload.Refused{Value: v, Why: "is text, and would become a number; cast it in the query, or declare the column as text"}
-			}
-		}
-		return plain(value)
-	}
-}
-
 func plain(value any) any {
 	v, err := upload.Plain(value)
 	if err != nil {
@@ -162,41 +130,13 @@ func text(value any) string {
 	}
 }
 
-// times decodes dates and times. One with no zone stays as it is written.
-func (r route) times() decoder {
-	class, into := r.from.Type(r.column).Class, r.to.Type(r.into).Class
-	zone, alike := cmp.Or(r.to.Location, time.UTC), r.from.Name == r.to.Name
-	return func(value any) any {
-		spelled := text(value)
-		t, ok := timetext.Parse(spelled)
-		switch {
-		case ok && !timetext.Usual(t.Time) && !r.to.HasFarTimes() && !alike:
-		case !ok && (alike || r.to.HasFarTimes() && timetext.Infinite(spelled)):
-			return spelled
-		case !ok:
-		case class == dialect.Instant && into == dialect.Date:
-			return t.In(zone)
-		case class == dialect.Instant || t.Zoned:
-			return t.Time
-		case class == dialect.Date && !t.Equal(t.Truncate(24*time.Hour)) && into == dialect.Date:
-			if alike {
-				return string(r.to.TimeWriter(dialect.Column{Type: "timestamp"})(nil, t.Time))
-			}
-			return upload.Refused{Value: spelled, Why: "has a time of day, which a date would lose; declare the column as a time"}
-		case class == dialect.Date && !into.Temporal() && t.Equal(t.Truncate(24*time.Hour)):
-			return string(r.to.TimeWriter(r.column)(nil, t.Time))
-		default:
-			return upload.Wall(t.Time)
-		}
-		return upload.Refused{Value: spelled, Why: "is not a time that " + r.to.Name + " has; convert it in the query"}
-	}
-}
-
-// decimals decodes decimals, and refuses those that the source's own column would round.
+// decimals decodes decimals, and refuses those that a column would round.
 func (r route) decimals() decoder {
-	t, native := r.to.Type(r.own), r.to.NativeNumbersOnly()
-	if r.to.Type(r.into).Class == dialect.Text {
-		t.Class = dialect.Text
+	places, narrowest := math.MaxInt, r.into
+	for _, c := range []dialect.Column{r.own, r.into} {
+		if n, rounds := r.to.Places(c); rounds && n < places && r.to.Type(r.into).Class != dialect.Text {
+			places, narrowest = max(n, 0), c
+		}
 	}
 	return func(value any) any {
 		number, isText := value.(string)
@@ -204,33 +144,12 @@ func (r route) decimals() decoder {
 			number = text(value)
 			value = number
 		}
-		switch {
-		case t.Class == dialect.Text:
-		case native:
-			return nativeNumber(number)
-		case (t.Class == dialect.Integer || t.Class == dialect.Decimal && t.Size > 0) && upload.Places(number) > max(t.Scale, 0):
-			why := fmt.Sprintf("has %d decimal places, which %s would round; cast it in the query, or declare the column", upload.Places(number), r.own.Type)
+		if n := upload.Places(number); n > places {
+			why := fmt.Sprintf("has %d decimal places, which %s would round; cast it in the query, or declare the column", n, narrowest.Type)
 			return upload.Refused{Value: number, Why: why}
 		}
 		return value
 	}
-}
-
-// nativeNumber returns a decimal for an engine that keeps it as an integer or a float.
-func nativeNumber(number string) any {
-	whole, fraction, _ := strings.Cut(number, ".")
-	fraction = strings.TrimRight(fraction, "0")
-	if n, err := strconv.ParseInt(whole, 10, 64); err == nil && fraction == "" {
-		return n
-	}
-	f, err := strconv.ParseFloat(number, 64)
-	switch digits := strings.TrimLeft(whole+fraction, "-0"); {
-	case err == nil && !strings.ContainsAny(number, "0123456789"): // it is infinite, or no number
-		return f
-	case err != nil || len(digits) > floatDigits || len(fraction) > 300:
-		return upload.Refused{Value: number, Why: "has more digits than the engine keeps in a number; declare the column as text"}
-	}
-	return number
 }
 
 // binary decodes a string of bits as the number that they spell.

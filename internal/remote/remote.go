@@ -25,7 +25,9 @@ import (
 // Reader reads rows of known columns from one database.
 type Reader struct {
 	Conn    *conn.Conn
-	Columns dialect.Columns
+	Columns dialect.Columns // for conditions on them
+
+	described dialect.Columns // as the driver has them
 }
 
 // Failed names the database in an error. A statement on it is no step of the run.
@@ -54,11 +56,9 @@ func Describe(ctx context.Context, on conn.Querier, q hostsql.SQL, query string,
 		if typ := q.Type(c); sized && typ.Class == dialect.Decimal && typ.Size == 0 && size <= int64(q.Traits.MaxPrecision) && scale >= 0 && scale <= size {
 			c.Type = fmt.Sprintf("DECIMAL(%d,%d)", size, scale)
 		}
+		r.described = append(r.described, c)
 		// A cast cannot name a type by what a driver calls it, and a bare string fits any.
-		_, proxied := q.Proxy(c)
-		if isBits(c) && !proxied {
-			c.Type = "varbit"
-		} else if q.Type(c).Class == dialect.Other && !proxied && !q.Ordered(c) {
+		if q.Type(c).Class == dialect.Other && !q.Ordered(c) {
 			c.Type = ""
 		}
 		r.Columns = append(r.Columns, c)
@@ -67,10 +67,16 @@ func Describe(ctx context.Context, on conn.Querier, q hostsql.SQL, query string,
 }
 
 // Fields describes the columns to another engine.
-func (r Reader) Fields() upload.Fields {
-	fields := make(upload.Fields, len(r.Columns))
-	for i, c := range r.Columns {
-		fields[i] = upload.Field{Name: c.Name, Type: portable(r.Conn.SQL, c)}
+func (r Reader) Fields(to hostsql.SQL) upload.Fields {
+	q, fields := r.Conn.SQL, make(upload.Fields, len(r.described))
+	for i, c := range r.described {
+		fields[i] = upload.Field{Name: c.Name, Type: portable(q, c)}
+		switch t := q.Type(c); {
+		case t.Class == dialect.Any && c.Type != "" && !to.UntypedColumns():
+			fields[i].Type.Class = dialect.Text
+		case t.Class == dialect.Integer && q.Name == to.Name && !to.Holds(to.Column("", fields[i].Type), c) && t.Size > 19:
+			fields[i].Native = c.Type
+		}
 	}
 	return fields
 }
@@ -121,7 +127,10 @@ func (r Reader) Read(ctx context.Context, ask Request) (upload.Rows, error) {
 	q := r.Conn.SQL
 	selected, err := q.Filter(ask.Selection, r.Columns)
 	items, decoders := make([]string, len(r.Columns)), make([]decoder, len(r.Columns))
-	for i, c := range r.Columns {
+	for i, c := range r.described {
+		if isTagged(c) && isTagged(ask.Into[i]) {
+			return nil, fault.New(fault.ErrUnsupported, "Remote: the values of %q would lose their types on the way; load it as text, or select each member as a column", c.Name)
+		}
 		items[i], decoders[i] = route{from: q, to: ask.To, column: c, own: ask.Own[i], into: ask.Into[i]}.carry()
 		if ask.Only != nil && !names.Has(ask.Only, c.Name) {
 			items[i] = "NULL"

@@ -58,7 +58,7 @@ func (s Remote) Open(ctx context.Context, env Env) (Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	u := &uploader{env: env, fields: far.Fields(), database: far.Conn}
+	u := &uploader{env: env, fields: far.Fields(here), database: far.Conn}
 	if s.TypesOf != nil {
 		if u.notNull, err = far.DeclareLike(ctx, *s.TypesOf, u.fields); err != nil {
 			return nil, err
@@ -99,18 +99,19 @@ func (f remoteFeed) read(ctx context.Context, r Request, into dialect.Columns, a
 	if unit := f.here.TimeUnit(ours); f.sql.q.TimeUnit(theirs) < unit {
 		r.Selection = earlier(r.Selection, unit)
 	}
-	selected, err := f.sql.Read(ctx, r)
-	if err != nil {
-		return nil, f.far.Failed(ctx, err)
-	}
-	r.Selection, about.Cut = selected.Cut.Narrow(r.Selection), selected.Cut
-
 	// Text has the order of its collation, and what travels as text has that of its type.
 	kind, _ := f.sql.q.Kind(theirs)
 	if kind == "" {
 		kind, _ = f.here.Kind(ours)
 	}
 	about.Ordered = kind == watermark.KindText && len(r.Selection.Ranges) > 0
+	f.sql.asText = about.Ordered
+
+	selected, err := f.sql.Read(ctx, r)
+	if err != nil {
+		return nil, f.far.Failed(ctx, err)
+	}
+	r.Selection, about.Cut = selected.Cut.Narrow(r.Selection), selected.Cut
 	if about.Ordered && r.Cursor != "" { // before the rows, so that they reach it
 		if about.Greatest, err = f.sql.ranking(selected.Query, r.Cursor).Greatest(ctx, f.far.Conn, r.Selection.Ranges[0]); err != nil {
 			return nil, f.far.Failed(ctx, err)

@@ -132,8 +132,9 @@ type Rows struct {
 	// target, call it, and start the commit again.
 	Fetch Fetch
 
-	Query string
-	Args  []any
+	Query   string
+	Args    []any
+	Settled bool // Query only reads a work table
 
 	// Columns, if set, are the source's in the types that Query has, and Notes are its others.
 	Columns dialect.Columns

@@ -67,6 +67,7 @@ type sqlReader struct {
 	target  dialect.Table
 	columns dialect.Columns
 	arity   int
+	asText  bool // as in a [measure.Ranking]
 }
 
 func (r sqlReader) Columns() dialect.Columns { return r.columns }
@@ -98,7 +99,7 @@ func (r sqlReader) query(request Request) (string, error) {
 // ranking returns a query's rows in the order of a column.
 func (r sqlReader) ranking(query, column string) measure.Ranking {
 	by, _ := r.columns.Find(column)
-	return measure.Ranking{From: dialect.Subquery(query), Args: r.source.args, By: by}
+	return measure.Ranking{From: dialect.Subquery(query), Args: r.source.args, By: by, AsText: r.asText}
 }
 
 // renderAll returns the query for every row, before its columns are known.

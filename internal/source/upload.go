@@ -37,17 +37,18 @@ func (u *uploader) NotNull() []string { return u.notNull }
 func (u *uploader) Database() *conn.Conn { return u.database }
 
 func (u *uploader) Read(ctx context.Context, r Request) (Rows, error) {
+	if u.whole != nil {
+		return *u.whole, nil
+	}
 	q, unread := u.env.Session.Conn.SQL, u.env.Purpose == ToPlan && !r.Probe
-	read := Rows{Columns: u.fields.Into(q, u.columns, r.Into, slices.Concat(u.env.Selected, r.Selection.Columns, []string{r.Cursor}))}
-	if unread || u.whole != nil {
+	read := Rows{Settled: true, Columns: u.fields.Into(q, u.columns, r.Into, slices.Concat(u.env.Selected, r.Selection.Columns, []string{r.Cursor}))}
+	if unread {
 		r.Batch, r.Cursor = nil, ""
 	}
 	rows, err := u.feed(ctx, r, read.Columns, &read)
 	switch {
 	case err != nil || read.Fetch != nil:
 		return read, err
-	case u.whole != nil:
-		return *u.whole, nil
 	case selectsNothing(r.Selection):
 		rows = Each[[]any](nil)
 	}

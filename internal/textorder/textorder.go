@@ -27,6 +27,9 @@ func Read(ctx context.Context, db *conn.Conn, rows sqlb.Select, c dialect.Column
 	const lengths = 20
 	ref := db.SQL.Ref("s", c)
 	rows.Items, rows.GroupBy, rows.Limit = []string{"MIN(" + ref + ")", "MAX(" + ref + ")"}, []string{"LENGTH(" + ref + ")"}, lengths
+	if !db.SQL.UntypedColumns() {
+		rows.Items = []string{db.SQL.Text(rows.Items[0], c), db.SQL.Text(rows.Items[1], c)}
+	}
 	_, pairs, err := db.Texts(ctx, "measure", rows.SQL(db.SQL.SQL), args...)
 	for _, value := range slices.Concat(pairs...) {
 		if value.Valid {

@@ -94,7 +94,10 @@ func date(f [7]int, zone *time.Location) (time.Time, bool) {
 }
 
 // Usual reports whether t is in the years that every engine has.
-func Usual(t time.Time) bool { return t.Year() >= 1 && t.Year() <= 9999 }
+func Usual(t time.Time) bool {
+	year := t.Year()
+	return year >= 1 && year <= 9999
+}
 
 // Infinite reports whether text is an engine's word for a time before or after all others.
 func Infinite(text string) bool { return strings.TrimPrefix(text, "-") == "infinity" }

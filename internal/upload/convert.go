@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"math"
 	"strconv"
@@ -18,6 +19,9 @@ import (
 
 // Wall is a date and a time of day with no zone, held as if they were in UTC.
 type Wall time.Time
+
+// Verbatim is a value that the engine gave, and takes back as it is.
+type Verbatim struct{ Value any }
 
 // Refused takes the place of a value that cannot arrive equal.
 type Refused struct {
@@ -52,17 +56,24 @@ type converter struct {
 	zone   *time.Location
 	write  func([]byte, time.Time) []byte
 
+	checksJSON bool // the target does, by a constraint that the work table lacks
+
 	doubt string // about the first value that may not have been read as it was meant
 }
 
 func newConverter(q hostsql.SQL, c dialect.Column) *converter {
-	return &converter{Type: q.Type(c), q: q, column: c, name: sqltext.TypeName(c.Type), zone: cmp.Or(q.Location, time.UTC), write: q.TimeWriter(c)}
+	return &converter{
+		Type: q.Type(c), q: q, column: c, name: sqltext.TypeName(c.Type), zone: cmp.Or(q.Location, time.UTC), write: q.TimeWriter(c),
+		checksJSON: q.ChecksJSON(c),
+	}
 }
 
 func (c *converter) convert(value any) any {
 	switch v := value.(type) {
 	case nil, Refused:
 		return value
+	case Verbatim:
+		return v.Value
 	case []byte:
 		return c.bytes(v, value)
 	case time.Time, Wall:
@@ -70,6 +81,9 @@ func (c *converter) convert(value any) any {
 	case string:
 		if !c.q.UntypedColumns() && !c.q.UndoesBadValues() && c.Class != dialect.Bytes && !utf8.ValidString(v) {
 			return Refused{v, "is not valid UTF-8; correct it, or load it as bytes"}
+		}
+		if c.checksJSON && !json.Valid([]byte(v)) {
+			return Refused{v, "is not JSON; correct it"}
 		}
 	}
 	switch c.Class {
@@ -86,6 +100,8 @@ func (c *converter) convert(value any) any {
 	case dialect.Bytes:
 		if text, ok := value.(string); ok {
 			return []byte(text)
+		} else if !c.q.UntypedColumns() {
+			return c.misfit(value)
 		}
 	case dialect.Nested:
 		if text, ok := value.(string); ok {
@@ -135,7 +151,7 @@ func (c *converter) bytes(v []byte, boxed any) any {
 		digits := hex.EncodeToString(v)
 		return strings.Join([]string{digits[:8], digits[8:12], digits[12:16], digits[16:20], digits[20:]}, "-")
 	}
-	if _, proxied := c.q.Proxy(c.column); proxied && c.Class == dialect.Other && c.name != "money" {
+	if proxy, _ := c.q.Proxy(c.column); proxy.Type.Class == dialect.Bytes || proxy.Type.Class == dialect.Integer {
 		return boxed
 	}
 	if !utf8.Valid(v) && (c.q.UntypedColumns() || c.q.UndoesBadValues()) {

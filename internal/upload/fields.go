@@ -3,6 +3,7 @@ package upload
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
@@ -15,6 +16,7 @@ type Field struct {
 	Name     string
 	Type     dialect.Type   // of class Any if the Go type does not determine it
 	Declared dialect.Column // the user's declaration, if any; it may have no Type
+	Native   string         // if set, takes the place of the engine's usual type
 }
 
 // Fields is a list of fields.
@@ -44,6 +46,8 @@ func (fs Fields) Columns(q hostsql.SQL, target dialect.Columns) (dialect.Columns
 		case f.Declared.Type != "":
 			c = f.Declared
 		case exists && f.fills(q.Type(c).Class):
+		case f.Native != "" && (!exists || strings.EqualFold(c.Type, f.Native)):
+			c = dialect.Column{Type: f.Native}
 		default:
 			c = q.NewColumn(f.Name, f.Type)
 			problems.If(f.Type.Class == dialect.Any && !q.UntypedColumns(), "Source",
@@ -85,6 +89,7 @@ func (fs Fields) Into(q hostsql.SQL, own, stored dialect.Columns, selected []str
 		case to == dialect.Text && from != dialect.Text && from != dialect.Integer: // the engine has its own text for it
 		default:
 			into[i] = c.Named(own[i].Name)
+			into[i].Attributes = c.Attributes
 		}
 	}
 	return into

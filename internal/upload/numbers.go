@@ -1,8 +1,8 @@
 package upload
 
 import (
-	"math"
 	"math/big"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -12,10 +12,12 @@ import (
 
 const rounded = "was rounded for the type %s; round it yourself, or give the column more decimal places"
 
+var digitsOnly = regexp.MustCompile(`^[+-]?\d+(\.\d*)?$`)
+
 // number fits a value to a column of numbers.
 func (c *converter) number(value any) any {
-	if c.q.NativeNumbersOnly() { // a column keeps whatever it is given
-		return c.native(value)
+	if c.q.NativeNumbersOnly() {
+		return c.nativeNumber(value)
 	}
 	switch v := value.(type) {
 	case bool:
@@ -31,6 +33,30 @@ func (c *converter) number(value any) any {
 		}
 	}
 	return c.native(value)
+}
+
+// nativeNumber fits a value to a column that keeps a number as an integer or a float, and any
+// other text as it is.
+func (c *converter) nativeNumber(value any) any {
+	text, _ := value.(string)
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return n
+	}
+	exact, err := watermark.Decimal(strings.TrimSpace(text))
+	if n, isInt := exact.Int(); isInt {
+		return n
+	}
+	f, floatErr := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	kept, _ := watermark.Decimal(strconv.FormatFloat(f, 'g', -1, 64))
+	switch {
+	case err != nil && floatErr == nil && !strings.ContainsAny(text, "0123456789"): // it is infinite, or NaN
+		return c.native(f)
+	case err != nil && !digitsOnly.MatchString(text):
+		return c.native(value)
+	case err != nil || floatErr != nil || kept != exact && c.Class != dialect.Float:
+		return Refused{value, "has more digits than the engine keeps in a number; declare the column as text"}
+	}
+	return f
 }
 
 // spelledNumber leaves to the engine the text that may be a number in a spelling of its own.
@@ -58,21 +84,23 @@ func (c *converter) spelledNumber(text string, boxed any) any {
 	return boxed
 }
 
-// integer rounds the text of a value as engines round a literal: a half goes away from zero.
+// integer reads the text of a value. It rounds a float as engines round a literal, with a half
+// going away from zero.
 func (c *converter) integer(text string, value any) any {
 	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
 		return n
 	}
 	exact, err := watermark.Decimal(text)
-	if f, isFloat := value.(float64); isFloat && (math.IsNaN(f) || math.IsInf(f, 0)) {
-		return c.misfit(value)
-	} else if err != nil {
+	_, isFloat := value.(float64)
+	switch fractional := strings.Contains(exact.String(), "."); {
+	case err != nil && !isFloat:
 		return value
-	}
-	n, _ := new(big.Rat).SetString(exact.String())
-	if !n.IsInt() {
+	case err != nil || fractional && !isFloat:
+		return c.misfit(value)
+	case fractional:
 		c.doubts(value, rounded, c.column.Type)
 	}
+	n, _ := new(big.Rat).SetString(exact.String())
 	digits := n.FloatString(0)
 	if small, err := strconv.ParseInt(digits, 10, 64); err == nil {
 		return small

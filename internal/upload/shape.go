@@ -15,7 +15,8 @@ import (
 )
 
 // Rows yields rows of plain values: nil, bool, int64, uint64, float64, string,
-// []byte, time.Time, Wall or Refused. The consumer may change a row until it asks for the next.
+// []byte, time.Time, Wall, Verbatim or Refused. The consumer may change a row until it
+// asks for the next.
 type Rows = iter.Seq2[[]any, error]
 
 // Shape is how values of T become rows.

@@ -12,6 +12,7 @@ import (
 	"github.com/incremental/incremental/internal/commit"
 	"github.com/incremental/incremental/internal/conn"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/timetext"
 	"github.com/incremental/incremental/strategy"
 )
 
@@ -54,8 +55,8 @@ func (t *table) put(ctx context.Context, rows [][]any, found misfits) (err error
 			return err
 		}
 	}
-	insert := t.inserter.insert
-	if t.copier != nil {
+	insert, copies := t.inserter.insert, t.copier != nil && !t.hasFarTimes(rows)
+	if copies {
 		insert = t.copier.insert
 	}
 	switch {
@@ -64,7 +65,7 @@ func (t *table) put(ctx context.Context, rows [][]any, found misfits) (err error
 	case !q.UndoesBadValues():
 		t.stored += int64(len(rows))
 		return insert(ctx, rows)
-	case t.copier == nil:
+	case !copies:
 		return t.sift(ctx, rows, found)
 	}
 	failure, err := t.try(ctx, true, func() error { return insert(ctx, rows) })
@@ -78,6 +79,20 @@ func (t *table) put(ctx context.Context, rows [][]any, found misfits) (err error
 		return err
 	}
 	return failure
+}
+
+// hasFarTimes reports whether rows have times, such as infinity, that a driver may get wrong.
+func (t *table) hasFarTimes(rows [][]any) bool {
+	for i, b := range t.inserter.binders {
+		far := func(row []any) bool {
+			at, isTime := row[i].(time.Time)
+			return row[i] != nil && (!isTime || !timetext.Usual(at))
+		}
+		if b.class.Temporal() && !t.session.Conn.SQL.TextTimes() && slices.ContainsFunc(rows, far) {
+			return true
+		}
+	}
+	return false
 }
 
 // try does some work in a savepoint. It is undone if it fails, or unless keep is true. An

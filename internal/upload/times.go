@@ -1,6 +1,7 @@
 package upload
 
 import (
+	"math"
 	"strings"
 	"time"
 
@@ -26,15 +27,26 @@ func (c *converter) time(value any) any {
 		t = t.UTC().Add(time.Duration(offset) * time.Second)
 	case c.Class != dialect.Instant:
 		return string(c.write(nil, t.UTC())) + "+00:00"
-	case t.Location() == time.UTC:
+	case t.Location() == time.UTC && !c.q.Traits.UnixInstants:
 		return value
 	default:
 		t = t.UTC()
+	}
+	if c.Class == dialect.Instant && c.q.Traits.UnixInstants && outsideUnix(t) {
+		return c.misfit(t)
 	}
 	if c.q.TextTimes() || !c.Class.Temporal() {
 		return string(c.write(nil, t))
 	}
 	return t
+}
+
+// outsideUnix reports whether t is before the seconds of Unix time, or just after the last that
+// 31 or 32 bits hold. The engine would take it in the session's zone, which may bring it inside.
+func outsideUnix(t time.Time) bool {
+	const widestOffset = 14 * 3600
+	justAfter := func(last int64) bool { return t.Unix() > last && t.Unix() <= last+widestOffset }
+	return t.Unix() < 1 || justAfter(math.MaxInt32) || justAfter(math.MaxUint32)
 }
 
 // spelledTime reads a time in Go, because engines differ on an offset, which some ignore,
@@ -50,6 +62,8 @@ func (c *converter) spelledTime(text string) any {
 		return c.time(Wall(t.Time))
 	case strings.TrimSpace(text) == "" || !c.q.UndoesBadValues() && !c.q.HasFarTimes() && !strings.ContainsAny(text, "0123456789"):
 		return c.misfit(text)
+	case c.Class == dialect.Instant && c.q.Traits.UnixInstants && timetext.Far(text):
+		return time.Time{} // a session that allows the zero time stores that for this, and any other refuses it
 	case !timetext.Far(text):
 		c.doubts(text, "is not in ISO 8601, so the engine read it by the session's settings; parse it to a time.Time")
 	}

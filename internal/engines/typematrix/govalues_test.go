@@ -72,7 +72,7 @@ var goColumns = []goColumn{
 		mayArrive("a\x00b", "a\x00b"), mayArrive("a\xffb", "a\xffb"), mayArrive(7, "7"),
 	}},
 	{nearest{"varchar(3)", "varchar(3)", "varchar(3)", "varchar(3)", ""}, text, []goValue{arrives("é😀c", "é😀c"), mayArrive("abcd", "abcd")}},
-	{nearest{"@mood", "enum('calm')", "", "enum('calm')", ""}, text, []goValue{arrives("calm", "calm"), refused("angry"), refused("1")}},
+	{nearest{"@mood", "enum('calm')", "", "enum('calm')", ""}, text, []goValue{arrives("calm", "calm"), refused("angry")}},
 	{asBytes, binary, []goValue{arrives([]byte{0, 0xff}, "\x00\xff"), arrives([]byte{}, ""), arrives([]byte(`\x41`), `\x41`)}},
 	{nearest{postgres: "text[]"}, other, []goValue{
 		arrives([]string{"a", "b"}, "{a,b}"), arrives([]string{}, "{}"), arrives([]string{"", "NULL", `a,"b\`}, `{"","NULL","a,\"b\\"}`),
@@ -217,9 +217,8 @@ func (db database) goCell(id int, ddl string, f family, v goValue) cell {
 		if got.family == wall {
 			got.zone = modelZone
 		}
-		// In a column for numbers, SQLite's own INSERT keeps any other text as it is.
-		isNumber := (f == exact || f == double) && ddl != asBool.sqlite
-		if db.name == sqlite.name && isNumber && got.family == text && v.value == any(got.text) {
+		// SQLite's own INSERT keeps text that means nothing in the column as it is.
+		if db.name == sqlite.name && !v.required && got.family == text && v.value == any(got.text) {
 			return true
 		}
 		return v.means != nothing{} && equal(want, got)

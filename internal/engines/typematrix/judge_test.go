@@ -101,7 +101,13 @@ func (p pair) cell(kind targetKind, c columnType, index, id int, column string, 
 	_, isDay := parseTime(want)
 	zeroDate := p.from.driver == mysql.driver && (want.family == wall || want.family == instant) && !isDay
 	lossless := p.sameEngine() && kind.lossless && (!zeroDate || p.zeroDates)
-	return cell{id, column, want.String(), func(got reading) bool { return p.accepts(kind, c, want, got) }, index <= 0 || lossless}
+	required := (index <= 0 || lossless) && (index < 0 || !notJSONB(kind, c, want))
+	return cell{id, column, want.String(), func(got reading) bool { return p.accepts(kind, c, want, got) }, required}
+}
+
+// notJSONB reports whether a value is json that the jsonb of a new target cannot hold.
+func notJSONB(kind targetKind, c columnType, want reading) bool {
+	return kind.name == newTarget.name && c.ddl == "json" && strings.Contains(want.text, `\u0000`)
 }
 
 // accepts reports whether got, in the target, is the value that the source read as want.
@@ -114,6 +120,8 @@ func (p pair) accepts(kind targetKind, c columnType, want, got reading) bool {
 		return true
 	case negativeZero(want) && equal(reading{family: exact, text: "0"}, got):
 		return !negativeZero(p.to.stores(p.to.pick(asDouble), "'-0.0'"))
+	case got.family == document && p.target.name == mysql.name: // which keeps a number as a float
+		return equal(p.to.stores(got.ddl, quoted(want.text)[0]), got)
 	case want.family == text || want.family == null:
 		return false
 	case got.family == text || got.family == padded:

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -43,13 +44,16 @@ func (p pair) carryAll(kind targetKind) (results []result) {
 	if known, ok := carried.Load(name); ok {
 		return known.([]result)
 	}
-	types := slices.DeleteFunc(slices.Clone(p.source.types), func(c columnType) bool { return !chosen(c.ddl) })
+	types := slices.DeleteFunc(slices.Clone(p.source.types), func(c columnType) bool { return !chosen(c.ddl) || kind.sameEngine && tagged(c) })
 	for some := range slices.Chunk(types, tableWidth) {
 		results = append(results, p.carry(kind, some)...)
 	}
 	carried.Store(name, results)
 	return results
 }
+
+// tagged reports whether each value of a type has a type of its own, which text does not carry.
+func tagged(c columnType) bool { return c.ddl == "variant" || strings.HasPrefix(c.ddl, "union(") }
 
 // diagonal is a source table with a column for each type. Its first row is all NULL,
 // and each other row has one value.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
@@ -145,8 +146,28 @@ func (tr *trial) fill(first int) {
 		tr.values[id] = rows[0]["v"]
 	}
 	tr.keep(func(id int) bool { return len(tr.values[id].text) <= longestKey })
-	distinct := tr.from.list("SELECT min(id) FROM @" + tr.table + " GROUP BY v")
+	// The engine takes a row of NULLs for NULL, which is no key.
+	distinct := tr.from.list("SELECT min(id) FROM @" + tr.table + " WHERE id = 1 OR NOT v IS NULL GROUP BY v")
 	tr.keep(func(id int) bool { return slices.Contains(distinct, strconv.Itoa(id)) })
+	if tr.source.name == sqlite.name && tr.ddl != "" {
+		tr.keep(func(id int) bool { return id == idOf(-1) || tr.ofItsType(tr.values[id]) })
+	}
+}
+
+// ofItsType reports whether a value in SQLite is what its column is declared to hold. Any other
+// is carried as payload, and stops a run that must order it or name it.
+func (tr *trial) ofItsType(r reading) bool {
+	ordinary := tr.values[idOf(0)]
+	at, isTime := parseTime(r)
+	switch {
+	case tr.ddl == "boolean":
+		return r.text == "0" || r.text == "1"
+	case ordinary.family == wall:
+		return r.family == wall && isTime && at.Year() > 0 && (tr.ddl != "date" || len(r.text) == len(time.DateOnly))
+	case ordinary.family == exact || ordinary.family == double:
+		return r.family == exact || r.family == double
+	}
+	return r.family == ordinary.family && (r.family == binary || utf8.ValidString(r.text) && !isTime)
 }
 
 func (tr *trial) keep(wanted func(id int) bool) {

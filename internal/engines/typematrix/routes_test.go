@@ -13,6 +13,8 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/incremental/incremental"
+	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/incrementalpgx"
 )
 
 var onlyTypes = flag.String("type", "", "try only the types that match this regular expression")
@@ -33,7 +35,7 @@ func hooks(to engine) []hook {
 	return []hook{
 		{},
 		{"+bulk", incremental.Config{Bulk: bulk}},
-		// Add here: {"+pgx", incremental.Config{Bulk: incrementalpgx.Bulk}},
+		{"+pgx", incremental.Config{Bulk: incrementalpgx.Bulk}},
 	}
 }
 
@@ -67,7 +69,7 @@ var (
 		newTarget,
 		sameType,
 		{name: "nearest", ddl: func(to engine, c columnType) string { return to.pick(c.nearest) }},
-		// Add here: {name: "typesof", sameEngine: true, lossless: true, adapt: incremental.Source.TypesOf},
+		{name: "typesof", sameEngine: true, lossless: true, adapt: incremental.Source.TypesOf},
 	}
 )
 
@@ -126,7 +128,13 @@ func eachRoute(t *testing.T, test func(*testing.T, pair)) {
 // prepare returns a load of the rows of a source table that meet a condition. Apart from
 // id, the table has the named columns, of the types given.
 func (p pair) prepare(kind targetKind, table, condition string, names []string, types []columnType) load {
-	source := incremental.Remote(p.from.pool, p.from.dialect, incremental.Query(p.from.sql("SELECT * FROM @"+table+" WHERE "+condition)))
+	var declared []dialect.Column
+	for i, c := range types {
+		if c.ddl == "" && kind.ddl == nil && !p.sameEngine() { // a column with no type must be given one
+			declared = append(declared, dialect.Column{Name: names[i], Type: p.target.pick(asText)})
+		}
+	}
+	source := incremental.Remote(p.from.pool, p.from.dialect, incremental.Query(p.from.sql("SELECT * FROM @"+table+" WHERE "+condition)), declared...)
 	if kind.adapt != nil {
 		source = kind.adapt(source, incremental.Table{Schema: p.from.schema, Name: table})
 	}
