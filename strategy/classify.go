@@ -105,11 +105,13 @@ func (c classifier) verdictsOnRead() string {
 	q, ranked := c.SQL, c.SQL.Table(c.work("ranked"))
 	judged, carried := c.judge(c.candidates().Relation(q))
 	items := slices.Concat([]string{q.List("s", c.Columns)}, refs(append(carried, colFault, colVerdict)))
-	unranked := "NOT EXISTS " + sqlb.Select{Items: []string{"1"}, From: ranked + " AS r"}.Relation(q)
-	return sqlb.UnionAll(
-		sqlb.Select{Items: items, From: judged.Relation(q) + " AS s", Where: []string{unranked}},
-		sqlb.Select{Items: items, From: ranked + " AS s"},
-	).Relation(q)
+	each := func(relation string, isRanked int) sqlb.Select {
+		return sqlb.Select{Items: append(slices.Clip(items), colRanked.As(strconv.Itoa(isRanked))), From: relation + " AS s"}
+	}
+	// A planner merges the parts of a union into the query that reads it only if they have no conditions.
+	both := sqlb.UnionAll(each(judged.Relation(q), 0), each(ranked, 1))
+	anyRanked := "EXISTS " + sqlb.Select{Items: []string{"1"}, From: ranked + " AS r"}.Relation(q)
+	return sqlb.Rows(both.Relation(q), dialect.Or(colRanked.Is(1), sqlb.Not(anyRanked))).Relation(q)
 }
 
 // repeatedKeys returns a query that has a row if a key may be in a table twice.

@@ -28,7 +28,8 @@ const (
 	colFault workcol.Name = workcol.Prefix + "fault"
 
 	// colPlace numbers competing rows from 1, the winner first.
-	colPlace workcol.Name = workcol.Prefix + "place"
+	colPlace  workcol.Name = workcol.Prefix + "place"
+	colRanked workcol.Name = workcol.Prefix + "ranked" // 1 if the verdict was given among the rows of its key
 
 	// colVariant ranks competing rows by their values, so equal rows share a rank.
 	colVariant workcol.Name = workcol.Prefix + "variant"

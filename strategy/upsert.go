@@ -83,8 +83,11 @@ func (w keyedWriter) notOvertaken(alias string) string {
 // write returns the steps of a change to the target. If it has no From, it is by the verdicts.
 func (w keyedWriter) write(name string, m dialect.Merge) []Step {
 	change := effect.Merge{Merge: m, ByKey: w.onKey().And(w.Near), Revision: w.order}
-	if change.Into = w.Target; m.From == "" {
+	switch change.Into = w.Target; m.From {
+	case "":
 		change.From, change.Tally = w.verdicts(), w.summary.Tally
+	case w.Batch:
+		change.Tally = w.summary.Tally
 	}
 	for _, a := range w.set {
 		change.Computed = append(change.Computed, a.Column)
@@ -139,6 +142,10 @@ func (w keyedWriter) upsert() []Step {
 	m := dialect.Merge{
 		On:     w.onTarget(),
 		Insert: w.summary.needed(toInsert), Values: append(q.Assign(w.Stored.Without(w.flag)), w.setFlag(false)...),
+	}
+	// If every row is inserted as it is, the verdicts need not be found again.
+	if all, counted := w.summary.Tally[dialect.True]; w.judgesOnRead() && counted && m.Insert != "" && all == w.summary.Tally[toInsert] {
+		m.From, m.Insert = w.Batch, dialect.True
 	}
 	if !w.Fresh {
 		m.Update, m.Set = w.summary.needed(toUpdate), append(q.Assign(slices.Concat(w.order, w.compared)), w.setFlag(false)...)

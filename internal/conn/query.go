@@ -76,20 +76,33 @@ func (c *Conn) Values(ctx context.Context, step, query string) ([][]any, error) 
 	return rows, err
 }
 
-// Each hands a query's rows, one by one, to a function, until that returns false.
-// The row is overwritten by the next.
-func (c *Conn) Each(ctx context.Context, step, query string, args []any, yield func(row []any) bool) error {
+// Decoder makes a value of one that a driver gives, which is not NULL. It may not keep bytes.
+type Decoder func(any) any
+
+// field decodes a column's values into a row.
+type field struct {
+	decode Decoder
+	into   *any
+}
+
+func (f *field) Scan(value any) error {
+	if value != nil {
+		value = f.decode(value)
+	}
+	*f.into = value
+	return nil
+}
+
+// Each hands a query's rows, one by one, to a function, until that returns false. There is a
+// decoder for each column. The row is overwritten by the next.
+func (c *Conn) Each(ctx context.Context, step, query string, args []any, decoders []Decoder, yield func(row []any) bool) error {
+	row, fields := make([]any, len(decoders)), make([]any, len(decoders))
+	for i, decode := range decoders {
+		fields[i] = &field{decode, &row[i]}
+	}
 	return c.query(ctx, step, query, args, func(rows *sql.Rows) error {
-		names, err := rows.Columns()
-		if err != nil {
-			return err
-		}
-		row, into := make([]any, len(names)), make([]any, len(names))
-		for i := range row {
-			into[i] = &row[i]
-		}
 		for rows.Next() {
-			if err := rows.Scan(into...); err != nil || !yield(row) {
+			if err := rows.Scan(fields...); err != nil || !yield(row) {
 				return err
 			}
 		}

@@ -373,7 +373,7 @@ func TestPostgresWithTxLeavesTheTransactionUsableAfterAFailure(t *testing.T) {
 	h.exec("CREATE TABLE @t (id text PRIMARY KEY, v numeric CHECK (v > 0))")
 	tx := h.begin(h.pool)
 	h.must(h.runIn(tx, h.merge(incremental.Slice([]row{{"before", "1"}}))))
-	for value, code := range map[string]string{"one": "22P02", "-1": "23514"} {
+	for value, code := range map[string]string{"0": "23514", "-1": "23514"} {
 		if err := h.runIn(tx, h.merge(incremental.Slice([]row{{"bad", value}}))); pgCode(err) != code {
 			t.Errorf("got %v, want SQLSTATE %s", err, code)
 		}

@@ -1,7 +1,6 @@
 package remote
 
 import (
-	"context"
 	"slices"
 	"sync"
 
@@ -16,32 +15,30 @@ const (
 	valueBytes   = 32
 )
 
-// ahead returns the rows that a function yields. It calls that on a goroutine of its own, so
-// that the two databases work at once.
-func ahead(ctx context.Context, read func(context.Context, func([]any) bool) error) upload.Rows {
+// ahead returns the rows, each of so many values, that a function yields. It calls that on a
+// goroutine of its own, so that the two databases work at once.
+func ahead(width int, read func(yield func([]any) bool) error) upload.Rows {
 	return func(yield func([]any, error) bool) {
-		var (
-			relay   panics.Relay
-			reading sync.WaitGroup
-			width   int
-			err     error
-		)
-		// Cancelling the read would end a transaction of the host's, so it is only told to stop.
-		parcels, unwanted := make(chan []any, parcelsAhead), make(chan struct{})
+		var relay panics.Relay
+		var reading sync.WaitGroup
+		var err error
+		b := belt{full: make(chan []any, parcelsAhead), empty: make(chan []any, parcelsAhead+2), unwanted: make(chan struct{})}
 		reading.Go(func() {
-			defer close(parcels)
+			defer close(b.full)
 			defer relay.Catch()
-			err = pack(ctx, read, &width, parcels, unwanted)
+			err = b.pack(read)
 		})
 		defer relay.Resume()
 		defer reading.Wait()
-		defer close(unwanted)
-		for parcel := range parcels {
+		defer close(b.unwanted) // cancelling the read instead would end a transaction of the host's
+		for parcel := range b.full {
 			for row := range slices.Chunk(parcel, width) {
 				if !yield(row, nil) {
 					return
 				}
 			}
+			clear(parcel)
+			b.empty <- parcel[:0]
 		}
 		if relay.Resume(); err != nil {
 			yield(nil, err)
@@ -49,25 +46,22 @@ func ahead(ctx context.Context, read func(context.Context, func([]any) bool) err
 	}
 }
 
-// pack sends the values of several rows at a time. It sets width before it sends any.
-func pack(ctx context.Context, read func(context.Context, func([]any) bool) error, width *int, parcels chan<- []any, unwanted <-chan struct{}) error {
+// belt takes the values of several rows at a time from one goroutine to another, and brings
+// back the slices that held them.
+type belt struct {
+	full, empty chan []any
+	unwanted    chan struct{}
+}
+
+func (b belt) pack(read func(yield func([]any) bool) error) error {
 	var parcel []any
 	var size int
-	send := func() bool {
-		select {
-		case parcels <- parcel:
-			parcel, size = make([]any, 0, len(parcel)), 0
-			return true
-		case <-unwanted:
-			return false
-		}
-	}
-	err := read(ctx, func(row []any) bool {
-		if *width == 0 {
-			*width = len(row)
-		}
+	err := read(func(row []any) bool {
 		parcel, size = append(parcel, row...), size+valueBytes*len(row)
 		for _, value := range row {
+			if verbatim, ok := value.(upload.Verbatim); ok {
+				value = verbatim.Value
+			}
 			switch v := value.(type) {
 			case string:
 				size += len(v)
@@ -75,10 +69,29 @@ func pack(ctx context.Context, read func(context.Context, func([]any) bool) erro
 				size += len(v)
 			}
 		}
-		return size < parcelBytes || send()
+		if size < parcelBytes {
+			return true
+		}
+		wanted := b.send(parcel)
+		select {
+		case parcel = <-b.empty:
+		default:
+			parcel = make([]any, 0, len(parcel))
+		}
+		size = 0
+		return wanted
 	})
 	if err == nil && len(parcel) > 0 {
-		send()
+		b.send(parcel)
 	}
 	return err
+}
+
+func (b belt) send(parcel []any) (wanted bool) {
+	select {
+	case b.full <- parcel:
+		return true
+	case <-b.unwanted:
+		return false
+	}
 }

@@ -7,13 +7,14 @@ import (
 	"strconv"
 
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/internal/conn"
 	"github.com/incremental/incremental/internal/hostsql"
 	"github.com/incremental/incremental/internal/sqltext"
 	"github.com/incremental/incremental/internal/upload"
 )
 
 // decoder turns what a driver gives, other than NULL, into a plain value.
-type decoder func(any) any
+type decoder = conn.Decoder
 
 // portable returns the type in which a column's values travel. One whose text names it is
 // text, even if it has a number for a proxy.

@@ -137,14 +137,7 @@ func (r Reader) Read(ctx context.Context, ask Request) (upload.Rows, error) {
 		}
 	}
 	query := sqlb.Select{Items: items, From: dialect.Subquery(ask.Query) + " AS s", Where: []string{selected.On("s")}}.SQL(q.SQL)
-	return ahead(ctx, func(ctx context.Context, yield func([]any) bool) error {
-		return r.Failed(ctx, r.Conn.Each(ctx, "source", query, ask.Args, func(row []any) bool {
-			for i, decode := range decoders {
-				if row[i] != nil {
-					row[i] = decode(row[i])
-				}
-			}
-			return yield(row)
-		}))
+	return ahead(len(items), func(yield func([]any) bool) error {
+		return r.Failed(ctx, r.Conn.Each(ctx, "source", query, ask.Args, decoders, yield))
 	}), err
 }

@@ -10,7 +10,7 @@ import (
 
 // untyped is carry for an engine on which a column may hold anything, whatever its type.
 func (r route) untyped(ref string) (string, decoder) {
-	class := r.from.Type(r.column).Class
+	class, number, native := r.from.Type(r.column).Class, r.wantsNumber(), r.to.NativeNumbersOnly()
 	switch {
 	case class.Temporal():
 		times := r.times()
@@ -22,10 +22,10 @@ func (r route) untyped(ref string) (string, decoder) {
 		}
 	case r.to.UntypedColumns() && r.to.Type(r.into).Class == class:
 		return "+" + ref, func(v any) any {
-			if text, ok := v.(string); ok && class != dialect.Text && r.wantsNumber() && spellsNumber(text) {
+			if text, ok := v.(string); ok && class != dialect.Text && number && spellsNumber(text) {
 				return textAsNumber(text)
 			}
-			return upload.Verbatim{Value: v}
+			return upload.Verbatim{Value: plain(v)}
 		}
 	case class == dialect.Any || class == dialect.Text || class == dialect.Bytes || class == dialect.JSON:
 		return ref, plain
@@ -39,11 +39,11 @@ func (r route) untyped(ref string) (string, decoder) {
 				return v == 1
 			}
 		case float64:
-			if (class == dialect.Decimal || class == dialect.Integer) && !r.to.NativeNumbersOnly() {
+			if (class == dialect.Decimal || class == dialect.Integer) && !native {
 				return decimals(v)
 			}
 		case string:
-			if spellsNumber(v) && r.wantsNumber() {
+			if number && spellsNumber(v) {
 				return textAsNumber(v)
 			}
 		}

@@ -171,7 +171,11 @@ func (l load) classify(ctx context.Context, p pipeline, in start, b batch.Batch)
 		return v, seen, err
 	}
 	if b.Inline && (b.HasCursor() || p.model.Select.Spec().Writers) { // or else the tally finds all that a measure would
-		if size, seen, err = measureBatch(ctx, p, in, b, v.Summary.Verdicts); err != nil {
+		rows := v.Summary.Verdicts
+		if b.Load.Settled {
+			rows = b.Load.Batch
+		}
+		if size, seen, err = measureBatch(ctx, p, in, b, rows); err != nil {
 			return v, seen, err
 		}
 	}

@@ -93,10 +93,10 @@ func date(f [7]int, zone *time.Location) (time.Time, bool) {
 	return t, f[1] >= 1 && f[1] <= 12 && f[3] < 24 && f[4] < 60 && f[5] < 60 && t.Day() == f[2]
 }
 
-// Usual reports whether t is in the years that every engine has.
+// Usual reports whether t is, in UTC, in the years that every engine has.
 func Usual(t time.Time) bool {
-	year := t.Year()
-	return year >= 1 && year <= 9999
+	const year1, year10000 = -62_135_596_800, 253_402_300_800 // in Unix time
+	return t.Unix() >= year1 && t.Unix() < year10000
 }
 
 // Infinite reports whether text is an engine's word for a time before or after all others.

@@ -56,6 +56,9 @@ type converter struct {
 	zone   *time.Location
 	write  func([]byte, time.Time) []byte
 
+	// The engine's traits are asked of every value, and q is slow to copy.
+	untyped, nativeOnly, textTimes, engineRefuses bool
+
 	checksJSON bool // the target does, by a constraint that the work table lacks
 
 	doubt string // about the first value that may not have been read as it was meant
@@ -64,6 +67,7 @@ type converter struct {
 func newConverter(q hostsql.SQL, c dialect.Column) *converter {
 	return &converter{
 		Type: q.Type(c), q: q, column: c, name: sqltext.TypeName(c.Type), zone: cmp.Or(q.Location, time.UTC), write: q.TimeWriter(c),
+		untyped: q.UntypedColumns(), nativeOnly: q.NativeNumbersOnly(), textTimes: q.TextTimes(), engineRefuses: q.UndoesBadValues(),
 		checksJSON: q.ChecksJSON(c),
 	}
 }
@@ -79,7 +83,7 @@ func (c *converter) convert(value any) any {
 	case time.Time, Wall:
 		return c.time(value)
 	case string:
-		if !c.q.UntypedColumns() && !c.q.UndoesBadValues() && c.Class != dialect.Bytes && !utf8.ValidString(v) {
+		if !c.untyped && !c.engineRefuses && c.Class != dialect.Bytes && !utf8.ValidString(v) {
 			return Refused{v, "is not valid UTF-8; correct it, or load it as bytes"}
 		}
 		if c.checksJSON && !json.Valid([]byte(v)) {
@@ -100,7 +104,7 @@ func (c *converter) convert(value any) any {
 	case dialect.Bytes:
 		if text, ok := value.(string); ok {
 			return []byte(text)
-		} else if !c.q.UntypedColumns() {
+		} else if !c.untyped {
 			return c.misfit(value)
 		}
 	case dialect.Nested:
@@ -130,12 +134,12 @@ func (c *converter) doubts(value any, format string, args ...any) {
 func (c *converter) native(value any) any {
 	switch v := value.(type) {
 	case uint64:
-		if c.q.NativeNumbersOnly() {
+		if c.nativeOnly {
 			return Refused{v, "is too great for an integer; declare the column as text"}
 		}
 		return strconv.FormatUint(v, 10)
 	case float64:
-		if c.q.NativeNumbersOnly() && math.IsNaN(v) {
+		if c.nativeOnly && math.IsNaN(v) {
 			return Refused{v, "would be stored as NULL; give nil if you mean that"}
 		}
 	}
@@ -154,7 +158,7 @@ func (c *converter) bytes(v []byte, boxed any) any {
 	if proxy, _ := c.q.Proxy(c.column); proxy.Type.Class == dialect.Bytes || proxy.Type.Class == dialect.Integer {
 		return boxed
 	}
-	if !utf8.Valid(v) && (c.q.UntypedColumns() || c.q.UndoesBadValues()) {
+	if !utf8.Valid(v) && (c.untyped || c.engineRefuses) {
 		return boxed
 	}
 	return c.convert(string(v))

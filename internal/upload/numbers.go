@@ -16,7 +16,7 @@ var digitsOnly = regexp.MustCompile(`^[+-]?\d+(\.\d*)?$`)
 
 // number fits a value to a column of numbers.
 func (c *converter) number(value any) any {
-	if c.q.NativeNumbersOnly() {
+	if c.nativeOnly {
 		return c.nativeNumber(value)
 	}
 	switch v := value.(type) {
@@ -49,7 +49,7 @@ func (c *converter) nativeNumber(value any) any {
 	f, floatErr := strconv.ParseFloat(strings.TrimSpace(text), 64)
 	kept, _ := watermark.Decimal(strconv.FormatFloat(f, 'g', -1, 64))
 	switch {
-	case err != nil && floatErr == nil && !strings.ContainsAny(text, "0123456789"): // it is infinite, or NaN
+	case err != nil && floatErr == nil && !hasDigit(text): // it is infinite, or NaN
 		return c.native(f)
 	case err != nil && !digitsOnly.MatchString(text):
 		return c.native(value)
@@ -62,7 +62,7 @@ func (c *converter) nativeNumber(value any) any {
 // spelledNumber leaves to the engine the text that may be a number in a spelling of its own.
 func (c *converter) spelledNumber(text string, boxed any) any {
 	trimmed := strings.TrimSpace(text)
-	if !strings.ContainsAny(trimmed, "0123456789") {
+	if !hasDigit(trimmed) {
 		_, err := strconv.ParseFloat(trimmed, 64)
 		special := err == nil && c.Class != dialect.Integer
 		// The smallest integers are the booleans of an engine that has none.
@@ -110,10 +110,24 @@ func (c *converter) integer(text string, value any) any {
 
 // Places returns how many decimal places a number in text needs.
 func Places(number string) int {
-	if strings.ContainsAny(number, "eE") {
-		exact, _ := watermark.Decimal(number)
-		number = exact.String()
+	point, last := len(number), 0
+	for i := range len(number) {
+		switch c := number[i]; {
+		case c == '.':
+			point = i
+		case c > '0' && c <= '9':
+			last = i
+		case c == 'e' || c == 'E':
+			exponent, _ := strconv.Atoi(number[i+1:])
+			if point = min(point, i); last < point { // the digit is before the point
+				last++
+			}
+			return max(0, last-point-exponent)
+		}
 	}
-	_, fraction, _ := strings.Cut(number, ".")
-	return len(strings.TrimRight(fraction, "0"))
+	return max(0, last-point)
+}
+
+func hasDigit(text string) bool {
+	return strings.ContainsFunc(text, func(r rune) bool { return r >= '0' && r <= '9' })
 }

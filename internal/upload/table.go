@@ -83,12 +83,15 @@ func (t *table) put(ctx context.Context, rows [][]any, found misfits) (err error
 
 // hasFarTimes reports whether rows have times, such as infinity, that a driver may get wrong.
 func (t *table) hasFarTimes(rows [][]any) bool {
+	if t.session.Conn.SQL.TextTimes() {
+		return false
+	}
 	for i, b := range t.inserter.binders {
 		far := func(row []any) bool {
 			at, isTime := row[i].(time.Time)
 			return row[i] != nil && (!isTime || !timetext.Usual(at))
 		}
-		if b.class.Temporal() && !t.session.Conn.SQL.TextTimes() && slices.ContainsFunc(rows, far) {
+		if b.class.Temporal() && slices.ContainsFunc(rows, far) {
 			return true
 		}
 	}

@@ -22,7 +22,7 @@ func (c *converter) time(value any) any {
 	case !zoned && c.Class == dialect.Instant:
 		t = wallclock.Earliest(t, c.zone).UTC()
 	case !zoned: // it stays as it is written, even if the zone skips it
-	case c.Class == dialect.Timestamp || c.q.TextTimes():
+	case c.Class == dialect.Timestamp || c.textTimes:
 		_, offset := t.In(c.zone).Zone()
 		t = t.UTC().Add(time.Duration(offset) * time.Second)
 	case c.Class != dialect.Instant:
@@ -35,7 +35,7 @@ func (c *converter) time(value any) any {
 	if c.Class == dialect.Instant && c.q.Traits.UnixInstants && outsideUnix(t) {
 		return c.misfit(t)
 	}
-	if c.q.TextTimes() || !c.Class.Temporal() {
+	if c.textTimes || !c.Class.Temporal() {
 		return string(c.write(nil, t))
 	}
 	return t
@@ -56,11 +56,11 @@ func (c *converter) spelledTime(text string) any {
 	switch {
 	case ok && t.Zoned:
 		return c.time(t.Time)
-	case c.q.TextTimes():
+	case c.textTimes:
 		return text
 	case ok:
 		return c.time(Wall(t.Time))
-	case strings.TrimSpace(text) == "" || !c.q.UndoesBadValues() && !c.q.HasFarTimes() && !strings.ContainsAny(text, "0123456789"):
+	case strings.TrimSpace(text) == "" || !c.engineRefuses && !c.q.HasFarTimes() && !hasDigit(text):
 		return c.misfit(text)
 	case c.Class == dialect.Instant && c.q.Traits.UnixInstants && timetext.Far(text):
 		return time.Time{} // a session that allows the zero time stores that for this, and any other refuses it
