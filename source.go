@@ -28,7 +28,8 @@ func Query(sql string, args ...any) Source { return Source{source.Query(sql, arg
 //	{{ if .Incremental }}          the target has rows, and the run may leave some unread
 func Template(sql string, args ...any) Source { return Source{source.Template(sql, args)} }
 
-// Slice is a source of rows that are in memory. They must not change during a run.
+// Slice is a source of rows that are in memory. They must not change during a run, which
+// reads them on a goroutine of its own.
 //
 // T is a struct with sqlx db tags, or a pointer to one. A field may be of a basic
 // type, a [time.Time], bytes, a [database/sql/driver.Valuer] such as
@@ -39,7 +40,7 @@ func Template(sql string, args ...any) Source { return Source{source.Template(sq
 //
 // T may also be []any, and then columns declare the row.
 func Slice[T any](rows []T, columns ...dialect.Column) Source {
-	return Rows(func(context.Context, watermark.Range) iter.Seq2[T, error] { return source.Each(rows) }, columns...)
+	return Source{source.Slice(rows, columns)}
 }
 
 // Rows is a source that streams rows, of a type that [Slice] takes, in constant

@@ -137,7 +137,14 @@ func (r Reader) Read(ctx context.Context, ask Request) (upload.Rows, error) {
 		}
 	}
 	query := sqlb.Select{Items: items, From: dialect.Subquery(ask.Query) + " AS s", Where: []string{selected.On("s")}}.SQL(q.SQL)
-	return ahead(len(items), func(yield func([]any) bool) error {
-		return r.Failed(ctx, r.Conn.Each(ctx, "source", query, ask.Args, decoders, yield))
+	return upload.Ahead(len(items), func(yield func([]any, error) bool) {
+		wanted := true
+		err := r.Conn.Each(ctx, "source", query, ask.Args, decoders, func(row []any) bool {
+			wanted = yield(row, nil)
+			return wanted
+		})
+		if err != nil && wanted {
+			yield(nil, r.Failed(ctx, err))
+		}
 	}), err
 }

@@ -44,6 +44,14 @@ func Func[T any](read func(context.Context, watermark.Range) iter.Seq2[T, error]
 	}}
 }
 
+// Slice returns a source of rows that are in memory.
+func Slice[T any](rows []T, columns dialect.Columns) Source {
+	shape, err := upload.ShapeOf[T](columns)
+	return funcSource{fields: shape.Fields, err: err, read: func(context.Context, watermark.Range) upload.Rows {
+		return upload.Ahead(len(shape.Fields), shape.Rows(Each(rows)))
+	}}
+}
+
 // Each yields the rows of a slice.
 func Each[T any](rows []T) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/conn"
@@ -46,7 +47,7 @@ type inserter struct {
 	stmt   *conn.Prepared
 	params int
 	args   []any
-	text   []byte
+	texts  [][]byte // of each column's array
 }
 
 func newInserter(c *conn.Conn, t dialect.Table, columns dialect.Columns) *inserter {
@@ -61,7 +62,7 @@ func newInserter(c *conn.Conn, t dialect.Table, columns dialect.Columns) *insert
 		in.rows = max(1, chunkParams(q.Traits)/len(columns))
 		in.spelled = len(in.tuple(in.rows * len(columns)))
 	} else {
-		in.arrays, in.rows = "SELECT "+strings.Join(items, ", "), math.MaxInt
+		in.arrays, in.rows, in.texts = "SELECT "+strings.Join(items, ", "), math.MaxInt, make([][]byte, len(columns))
 	}
 	in.room = cmp.Or(q.Traits.MaxStatement, math.MaxInt) - len(in.head) - len(in.arrays)
 	return in
@@ -149,15 +150,20 @@ func (in *inserter) bind(rows [][]any) {
 		}
 		return
 	}
+	in.args = append(in.args, make([]any, len(in.binders))...)
+	var spelling sync.WaitGroup // the engine waits meanwhile
 	for i := range in.binders {
-		text := in.text[:0]
-		for _, row := range rows {
-			text = in.binders[i].appendElement(append(text, ','), row[i])
-		}
-		in.text = append(text, '}')
-		in.text[0] = '{' // in place of the first comma
-		in.args = append(in.args, string(in.text))
+		spelling.Go(func() {
+			text := in.texts[i][:0]
+			for _, row := range rows {
+				text = in.binders[i].appendElement(append(text, ','), row[i])
+			}
+			text[0] = '{' // in place of the first comma
+			in.texts[i] = append(text, '}')
+			in.args[i] = string(in.texts[i])
+		})
 	}
+	spelling.Wait()
 }
 
 // sendWithoutNulls writes each NULL into the statement, and binds the rest.

@@ -71,11 +71,11 @@ func escapedBytes(encoded string, once bool) string {
 // appendQuoted appends a string as an element of an array.
 func appendQuoted(text []byte, s string) []byte {
 	text = append(text, '"')
-	for {
-		i := strings.IndexAny(s, `"\`)
-		if i < 0 {
-			return append(append(text, s...), '"')
+	for i := range len(s) {
+		if s[i] == '"' || s[i] == '\\' {
+			text = append(text, '\\')
 		}
-		text, s = append(append(text, s[:i]...), '\\', s[i]), s[i+1:]
+		text = append(text, s[i])
 	}
+	return append(text, '"')
 }

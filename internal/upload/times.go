@@ -22,6 +22,8 @@ func (c *converter) time(value any) any {
 	case !zoned && c.Class == dialect.Instant:
 		t = wallclock.Earliest(t, c.zone).UTC()
 	case !zoned: // it stays as it is written, even if the zone skips it
+	case c.Class == dialect.Timestamp && !c.textTimes && c.zone == time.UTC && t.Location() == time.UTC:
+		return value
 	case c.Class == dialect.Timestamp || c.textTimes:
 		_, offset := t.In(c.zone).Zone()
 		t = t.UTC().Add(time.Duration(offset) * time.Second)

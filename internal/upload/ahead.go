@@ -1,32 +1,33 @@
-package remote
+package upload
 
 import (
+	"errors"
 	"slices"
 	"sync"
 
 	"github.com/incremental/incremental/internal/panics"
-	"github.com/incremental/incremental/internal/upload"
 )
 
 // Together these let the source fill one of an upload's chunks while the target takes another.
 const (
 	parcelBytes  = 256 << 10
 	parcelsAhead = 16
-	valueBytes   = 32
 )
 
-// ahead returns the rows, each of so many values, that a function yields. It calls that on a
-// goroutine of its own, so that the two databases work at once.
-func ahead(width int, read func(yield func([]any) bool) error) upload.Rows {
+var errUnfinished = errors.New("the goroutine that read the rows was ended")
+
+// Ahead returns the same rows, each of so many values. It reads them on a goroutine of its
+// own, so that the source and the target work at once.
+func Ahead(width int, rows Rows) Rows {
 	return func(yield func([]any, error) bool) {
 		var relay panics.Relay
 		var reading sync.WaitGroup
-		var err error
+		err := errUnfinished
 		b := belt{full: make(chan []any, parcelsAhead), empty: make(chan []any, parcelsAhead+2), unwanted: make(chan struct{})}
 		reading.Go(func() {
 			defer close(b.full)
 			defer relay.Catch()
-			err = b.pack(read)
+			err = b.pack(rows)
 		})
 		defer relay.Resume()
 		defer reading.Wait()
@@ -53,13 +54,17 @@ type belt struct {
 	unwanted    chan struct{}
 }
 
-func (b belt) pack(read func(yield func([]any) bool) error) error {
+func (b belt) pack(rows Rows) error {
 	var parcel []any
 	var size int
-	err := read(func(row []any) bool {
+	for row, err := range rows {
+		if err != nil {
+			b.send(parcel)
+			return err
+		}
 		parcel, size = append(parcel, row...), size+valueBytes*len(row)
 		for _, value := range row {
-			if verbatim, ok := value.(upload.Verbatim); ok {
+			if verbatim, ok := value.(Verbatim); ok {
 				value = verbatim.Value
 			}
 			switch v := value.(type) {
@@ -70,21 +75,20 @@ func (b belt) pack(read func(yield func([]any) bool) error) error {
 			}
 		}
 		if size < parcelBytes {
-			return true
+			continue
 		}
-		wanted := b.send(parcel)
+		if !b.send(parcel) {
+			return nil
+		}
 		select {
 		case parcel = <-b.empty:
 		default:
 			parcel = make([]any, 0, len(parcel))
 		}
 		size = 0
-		return wanted
-	})
-	if err == nil && len(parcel) > 0 {
-		b.send(parcel)
 	}
-	return err
+	b.send(parcel)
+	return nil
 }
 
 func (b belt) send(parcel []any) (wanted bool) {
