@@ -140,7 +140,8 @@ type Traits struct {
 	// cannot be NULL.
 	TypedParams bool
 
-	// UnixInstants says that an Instant holds only the seconds from 1970 on that fit 32 bits.
+	// UnixInstants says that an Instant holds only the seconds from 1970 on that fit 32 bits,
+	// and is written and compared by the clock of the session's zone.
 	UnixInstants bool
 
 	// BMPNames says that a name can hold no character above U+FFFF, such as an emoji.
@@ -197,6 +198,7 @@ type Spelling struct {
 
 	// Proxies is by the first word of a type, in lower case. They are for rows that go to
 	// another database, but one that is an Integer also stands in marks and partitions.
+	// An Instant gives its Text, which ends with ? if it may be either of two instants.
 	Proxies map[string]Proxy
 
 	// Ticks, if set, spare a time the way through text. They give bytes, with the high one first:

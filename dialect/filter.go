@@ -88,6 +88,9 @@ func (q SQL) within(expr string, c Column, r watermark.Range) (string, error) {
 	}
 	from, fromErr := q.Literal(r.From, c)
 	to, toErr := q.Literal(r.To, c)
+	if q.Traits.UnixInstants && q.Type(c).Class == Instant && isTime(r.From) && isTime(r.To) {
+		return q.instantRange(expr, c, r), errors.Join(fromErr, toErr)
+	}
 	textTime := q.TextTimes() && (r.From.Kind().Comparable(watermark.KindTime) || r.To.Kind().Comparable(watermark.KindTime))
 	ordered := expr
 	if textTime {

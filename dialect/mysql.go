@@ -23,6 +23,7 @@ func mysql() Definition {
 		// Sorts look at the first kilobyte only, so a longer value is hashed.
 		binary    = "IF(LENGTH(%[1]s) > 255, CAST(SHA2(CAST(%[1]s AS BINARY), 512) AS BINARY), CAST(LEFT(CAST(%[1]s AS BINARY), 255) AS BINARY))"
 		utc       = "DATE_ADD(TIMESTAMP '1970-01-01 00:00:00.000000', INTERVAL UNIX_TIMESTAMP(%[1]s) * 1000000 MICROSECOND)"
+		utcText   = "IF(CAST(%[1]s AS CHAR) LIKE '0000%%', CAST(%[1]s AS CHAR), CAST(" + utc + " AS CHAR))"
 		inSession = "CONVERT_TZ(CAST(%[1]s AS DATETIME(6)), '+00:00', @@session.time_zone)"
 	)
 	return Definition{
@@ -53,10 +54,10 @@ func mysql() Definition {
 			Bind:    Forms{Instant: inSession},
 			Text: Forms{
 				Other:   "CAST(%[1]s AS CHAR)",
-				Instant: "IF(CAST(%[1]s AS CHAR) LIKE '0000%%', CAST(%[1]s AS CHAR), CAST(" + utc + " AS CHAR))",
+				Instant: utcText,
 				Bytes:   "CONCAT(CHAR(92 USING utf8mb4), 'x', LOWER(HEX(%[1]s)))",
 			},
-			Proxies:        mysqlProxies(),
+			Proxies:        mysqlProxies(utcText),
 			Greatest:       mysqlGreatest(),
 			Unhex:          "UNHEX(%s)",
 			ExactCollation: "/*!80017 utf8mb4_0900_bin */ /*M! utf8mb4_nopad_bin */",

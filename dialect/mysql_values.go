@@ -2,12 +2,24 @@ package dialect
 
 import "strings"
 
+// mysqlRepeated is true of a TIMESTAMP in an hour that the session's zone repeats. MySQL passes
+// it out of a subquery as the clock shows it, and so forgets which of the two it was. MariaDB does not.
+const (
+	mysqlRepeated = "/*M! FALSE AND */ " + mysqlSetBack + " > 0 AND %[1]s IN " +
+		"(FROM_UNIXTIME(UNIX_TIMESTAMP(%[1]s) - " + mysqlSetBack + "), FROM_UNIXTIME(UNIX_TIMESTAMP(%[1]s) + " + mysqlSetBack + "))"
+
+	// The seconds by which the clock is put back within a day of the value.
+	mysqlSetBack = "(UNIX_TIMESTAMP(%[1]s + INTERVAL 1 DAY) - UNIX_TIMESTAMP(%[1]s - INTERVAL 1 DAY) - 172800)"
+)
+
 // The server sends six digits of a FLOAT, and the text of a BIT, a geometry or a vector
 // is its bytes read as characters.
-func mysqlProxies() map[string]Proxy {
+func mysqlProxies(instantText string) map[string]Proxy {
 	proxies := map[string]Proxy{
 		"bit":   {Type{Class: Integer, Size: 20, Unsigned: true}, "(%[1]s + 0)"},
 		"float": {Type{Class: Float, Size: 7}, "(%[1]s * 1e0)"},
+
+		"timestamp": {Type{Class: Instant}, "IF(" + mysqlRepeated + ", CONCAT(%[1]s, '?'), " + instantText + ")"},
 	}
 	const binary = "vector geometry point linestring polygon multipoint multilinestring multipolygon geometrycollection geomcollection"
 	for name := range strings.FieldsSeq(binary) {

@@ -88,6 +88,12 @@ func (h host) want(query string, want ...string) {
 	}
 }
 
+func (h host) count(query string) (n int) {
+	h.Helper()
+	h.must(h.db.QueryRowContext(h.Context(), h.sql(query)).Scan(&n))
+	return n
+}
+
 // merge returns a model that merges a source into the table t by id.
 func (h host) merge(source incremental.Source) incremental.Model {
 	return incremental.Model{Target: incremental.Table{Schema: h.schema, Name: "t"}, Source: source, Strategy: strategy.Merge{Key: []string{"id"}}}

@@ -127,9 +127,3 @@ func runCopier(from, to host, lines int, while time.Duration) (sent int) {
 	}
 	return sent
 }
-
-func (h host) count(query string) (n int) {
-	h.Helper()
-	h.must(h.db.QueryRowContext(h.Context(), h.sql(query)).Scan(&n))
-	return n
-}

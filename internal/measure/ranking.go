@@ -2,6 +2,7 @@ package measure
 
 import (
 	"context"
+	"time"
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/conn"
@@ -32,6 +33,9 @@ func (r Ranking) Greatest(ctx context.Context, c *conn.Conn, within watermark.Ra
 
 // After returns the least value that is greater than v.
 func (r Ranking) After(ctx context.Context, c *conn.Conn, v watermark.Value) (watermark.Value, error) {
+	if c.SQL.Traits.UnixInstants && c.SQL.Type(r.By).Class == dialect.Instant { // only a range is exact
+		return r.Nth(ctx, c, watermark.Range{From: watermark.Time(v.Time().Add(time.Microsecond))}, 1)
+	}
 	value := c.SQL.Ref("s", r.By)
 	if v.Kind().Comparable(watermark.KindTime) {
 		value = c.SQL.Order(value, r.By)

@@ -67,6 +67,8 @@ func (r route) carry() (string, decoder) {
 		return fmt.Sprintf(proxy.Read, ref), singlePrecision
 	case proxied && class == dialect.Float:
 		return fmt.Sprintf(proxy.Read, ref), plain
+	case proxied && class == dialect.Instant:
+		return fmt.Sprintf(proxy.Read, ref), r.sureTimes()
 	case class.Temporal() && q.Ticks(ref, c) != "":
 		return q.Ticks(ref, c), r.ticks()
 	case class.Temporal():

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/incremental/incremental/dialect"
@@ -90,5 +91,17 @@ func (r route) place() func(timetext.Time) any {
 			return spell(t, dialect.Timestamp)
 		}
 		return upload.Refused{Value: spell(t, dialect.Timestamp), Why: "has a time of day, which a date would lose; declare the column as a time"}
+	}
+}
+
+// sureTimes is like times, and refuses those that the source could not tell from another.
+func (r route) sureTimes() decoder {
+	const why = "is in an hour that the zone of the source's session repeats, and may be either; set that connection's time_zone to '+00:00'"
+	times := r.times()
+	return func(value any) any {
+		if shown, unsure := strings.CutSuffix(text(value), "?"); unsure {
+			return upload.Refused{Value: shown, Why: why}
+		}
+		return times(value)
 	}
 }

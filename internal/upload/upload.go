@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/commit"
@@ -50,8 +51,11 @@ func Load(ctx context.Context, s *commit.Session, r Request, rows Rows) (_ Resul
 	q := s.Conn.SQL
 	u := upload{Request: r, session: s, notes: NotesOn(q, r.Columns, r.Exact)}
 	u.rounding, u.exact = u.notes.rounding(q), slices.Index(r.Columns, u.notes.Of)
-	for _, c := range r.Columns {
+	for i, c := range r.Columns {
 		u.converters = append(u.converters, newConverter(q, c))
+		if q.Traits.UnixInstants && q.Type(c).Class == dialect.Instant {
+			u.repeats = append(u.repeats, repeats{conn: s.Conn, place: i, column: c, changes: map[time.Time]bool{}})
+		}
 	}
 	if u.plain, err = newTable(ctx, s, r.Bulk, r.Table, r.Columns); err != nil {
 		return Result{}, err
@@ -82,6 +86,7 @@ type upload struct {
 	Request
 	session    *commit.Session
 	converters []*converter
+	repeats    []repeats
 
 	notes    Notes
 	rounding rounding
@@ -164,6 +169,9 @@ func (u *upload) keyOf(row []any) string {
 }
 
 func (u *upload) flush(ctx context.Context) (err error) {
+	if err := u.refuseRepeats(ctx); err != nil {
+		return err
+	}
 	if err := u.plain.put(ctx, u.plainRows, u.setAside); err != nil {
 		return err
 	}

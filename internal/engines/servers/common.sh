@@ -2,6 +2,7 @@
 # Helpers for the engine files beside this one. An engine file sets
 #
 #   TEST_NAME     the prefix of the engine's Go tests
+#   PACKAGES      the packages that have them, if not only the module's root
 #
 # and, if the engine has a server, provides
 #
@@ -112,6 +113,10 @@ start_server() {
 		sleep 0.1
 	done
 }
+
+# A server's own zone, for the tests that ask for it: Berlin's rules, with no need of zone tables.
+# shellcheck disable=SC2034
+SUMMER_TIME=CET-1CEST,M3.5.0,M10.5.0/3
 
 export_dsn() {
 	[[ -n ${!1:-} ]] || STARTED_DSNS+=("$1")

@@ -22,7 +22,7 @@ start() {
 
 	echo 'CREATE DATABASE incremental;' >"$DATA_DIR/init.sql"
 	start_server TERM 'ready for connections' \
-		/usr/sbin/mariadbd "${options[@]}" --init-file="$DATA_DIR/init.sql" \
+		env TZ="$SUMMER_TIME" /usr/sbin/mariadbd "${options[@]}" --default-time-zone=+00:00 --init-file="$DATA_DIR/init.sql" \
 		--bind-address=127.0.0.1 --port="$port" --socket="$DATA_DIR/socket"
 	export_dsn INCREMENTAL_MARIADB_DSN "root@tcp(127.0.0.1:$port)/incremental"
 }

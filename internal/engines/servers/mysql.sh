@@ -20,7 +20,7 @@ start() {
 
 	# The package has no client to create the database with.
 	echo 'CREATE DATABASE incremental;' >"$DATA_DIR/init.sql"
-	start_server TERM 'ready for connections' "${mysqld[@]}" --init-file="$DATA_DIR/init.sql" \
+	start_server TERM 'ready for connections' env TZ="$SUMMER_TIME" "${mysqld[@]}" --default-time-zone=+00:00 --init-file="$DATA_DIR/init.sql" \
 		--bind-address=127.0.0.1 --port="$port" --socket="$DATA_DIR/socket" --mysqlx=OFF
 	export_dsn INCREMENTAL_MYSQL_DSN "root@tcp(127.0.0.1:$port)/incremental"
 }
