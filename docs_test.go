@@ -31,9 +31,11 @@ import (
 	"time"
 
 	"github.com/DATA-DOG/go-sqlmock"
+	"github.com/jackc/pgx/v5"
 
 	"github.com/incremental/incremental"
 	"github.com/incremental/incremental/dialect"
+	"github.com/incremental/incremental/incrementalpgx"
 	"github.com/incremental/incremental/incrementaltest"
 	"github.com/incremental/incremental/revision"
 	"github.com/incremental/incremental/strategy"
