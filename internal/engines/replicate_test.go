@@ -99,7 +99,9 @@ func TestRemoteTxOutlivesAFailureOfTheTarget(t *testing.T) {
 	m := to.pullIn(from.transaction(snapshot), from, "s")
 	m.Select = nil
 	broken := errors.New("the disk is full")
-	fail := func(context.Context, *sql.Conn, incremental.Table, []string, iter.Seq2[[]any, error]) error { return broken }
+	fail := func(context.Context, *sql.Conn, incremental.Table, []string, iter.Seq2[[]any, error]) error {
+		return broken
+	}
 	if _, err := to.run(incremental.Config{Bulk: fail}, m); !errors.Is(err, broken) {
 		t.Fatalf("got %v, want the upload's error", err)
 	}
