@@ -78,6 +78,9 @@ func (c classifier) steps() []Step {
 		return c.rankRepeats(with, judged, carried)
 	}
 	first, table := c.Stash("verdicts", judged.SQL(q))
+	if c.Distinct {
+		return []Step{first}
+	}
 
 	// Sorting is expensive on an engine with indexes, so it is skipped when no key
 	// is repeated.
@@ -94,6 +97,9 @@ func (c classifier) steps() []Step {
 func (c classifier) rankRepeats(with *sqlb.With, judged sqlb.Select, carried []workcol.Name) []Step {
 	q := c.SQL
 	none, _ := c.Stash("ranked", sqlb.Rows(judged.Relation(q), dialect.False).SQL(q))
+	if c.Distinct {
+		return []Step{none}
+	}
 	rank, _ := c.Stash("ranked", with.Query(c.rank(with, judged.Relation(q), carried)))
 	drop := Step{Name: "ranked", SQL: q.DropWork(none.Creates), When: repeatedKeys(q, c.Batch, c.key)}
 	rank.When = drop.When

@@ -33,6 +33,9 @@ type Load struct {
 	// Settled says that Batch is as cheap to read again as a table, and gives the same rows.
 	Settled bool
 
+	// Distinct says that no two rows of Batch have the same value of Spec.Key.
+	Distinct bool
+
 	Stored   dialect.Columns // those of Columns that the target stores
 	Unfilled dialect.Columns // those of Stored that were added later, and are NULL in older rows
 

@@ -107,6 +107,7 @@ func Stage(in Input) Batch {
 	b.Respell = respell(q, d, table)
 	if in.OnePass && slices.EqualFunc(from, into, sameType) && !b.policyIs(watermark.SkipNulls) && len(b.Respell) == 0 {
 		b.Inline, b.Load.Batch, b.args = true, rows.Relation(q.SQL), in.Rows.Args
+		b.Load.Distinct = in.Rows.Distinct // only now: a conversion could make two keys one
 		return b
 	}
 	b.Load.Batch = q.Table(table)

@@ -16,6 +16,7 @@ import (
 
 func valueTests() []test {
 	return []test{
+		{"RisingKeysHideNoRepeat", risingKeysHideNoRepeat},
 		{"ValueThatDoesNotConvertIsAnInvalidRow", thorough(valueThatDoesNotConvertIsAnInvalidRow)},
 		{"CursorThatDoesNotConvertIsAnInvalidRow", thorough(cursorThatDoesNotConvertIsAnInvalidRow)},
 		{"ValuesThatTheEngineRefusesAreFound", valuesThatTheEngineRefusesAreFound},
@@ -161,4 +162,16 @@ func pagesThatGoRoundEnd(e *env) {
 
 	next["b"] = ""
 	e.loads(m, counts{Inserted: 3})
+}
+
+func risingKeysHideNoRepeat(e *env) {
+	type item struct{ ID, Rev int }
+	m := mergeFrom(e, incremental.Slice([]item{{1, 1}, {2, 1}, {2, 2}}))
+	m.Strategy = strategy.Merge{Key: []string{"id"}, Revision: revision.Greatest("rev")}
+	e.loads(m, counts{Inserted: 2, Superseded: 1})
+	m.Source = incremental.Slice([]item{{2, 3}, {3, 1}, {4, 1}})
+	e.loads(m, counts{Inserted: 2, Updated: 1})
+	m.Source = incremental.Slice([]item{{4, 3}, {5, 1}, {4, 2}})
+	e.loads(m, counts{Inserted: 1, Updated: 1, Superseded: 1})
+	e.want("t", "", "1 1", "2 3", "3 1", "4 3", "5 1")
 }

@@ -132,9 +132,10 @@ type Rows struct {
 	// target, call it, and start the commit again.
 	Fetch Fetch
 
-	Query   string
-	Args    []any
-	Settled bool // Query only reads a work table
+	Query    string
+	Args     []any
+	Settled  bool // Query only reads a work table
+	Distinct bool // no two of its rows have one key
 
 	// Columns, if set, are the source's in the types that Query has, and Notes are its others.
 	Columns dialect.Columns

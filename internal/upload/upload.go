@@ -43,13 +43,14 @@ type Request struct {
 type Result struct {
 	Table    dialect.Table
 	Notes    Notes
+	Distinct bool // no two rows have one key, as their order has shown
 	Warnings []outcome.Warning
 }
 
 // Load makes a work table of rows.
 func Load(ctx context.Context, s *commit.Session, r Request, rows Rows) (_ Result, err error) {
 	q := s.Conn.SQL
-	u := upload{Request: r, session: s, notes: NotesOn(q, r.Columns, r.Exact)}
+	u := upload{Request: r, session: s, notes: NotesOn(q, r.Columns, r.Exact), keys: risingIn(q, r.Columns, r.Key)}
 	u.rounding, u.exact = u.notes.rounding(q), slices.Index(r.Columns, u.notes.Of)
 	for i, c := range r.Columns {
 		u.converters = append(u.converters, newConverter(q, c))
@@ -88,6 +89,8 @@ type upload struct {
 	converters []*converter
 	repeats    []repeats
 
+	keys rising
+
 	notes    Notes
 	rounding rounding
 	exact    int // the place of notes.Of, or -1
@@ -114,7 +117,7 @@ func (u *upload) add(source []any) []any {
 			u.refuse(row, i, refused)
 		}
 	}
-	if u.exact >= 0 {
+	if u.keys.see(row); u.exact >= 0 {
 		row[n+1] = u.rounding.exact(source[u.exact], row[u.exact])
 	}
 	if row[n] == nil && row[n+1] == nil {
@@ -196,7 +199,7 @@ func (u *upload) finish(ctx context.Context) (Result, error) {
 	if err := u.flush(ctx); err != nil {
 		return Result{}, err
 	}
-	result := Result{Table: u.Table}
+	result := Result{Table: u.Table, Distinct: u.keys.place >= 0 && u.noted == nil}
 	for _, c := range u.converters {
 		if c.doubt != "" {
 			result.Warnings = append(result.Warnings, outcome.Warning{Kind: outcome.WarnAmbiguous, Message: c.doubt})
