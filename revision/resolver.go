@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"maps"
 	"reflect"
 	"slices"
 )
@@ -14,6 +15,10 @@ type Change[K comparable, R, V any] struct {
 	Revision R
 	Value    V // ignored in an incoming delete
 	Deleted  bool
+
+	// Truncate makes the change a delete of every key that has a lower revision. It needs
+	// only its Revision, and a Resolver with Compare.
+	Truncate bool
 }
 
 // Resolver holds the winning change of each key. It is not safe for
@@ -39,8 +44,12 @@ type Resolver[K comparable, R, V any] struct {
 	// Soft keeps a deleted row, with its latest payload and Deleted set.
 	Soft bool
 
-	index map[K]int
-	slots []slot[K, R, V]
+	// Partial lists the parts of a payload that a change may leave out. It needs Compare.
+	Partial []Column[V]
+
+	index     map[K]int
+	slots     []slot[K, R, V]
+	truncates []R // in rising order
 }
 
 // slot is all that is known of one key.
@@ -49,8 +58,9 @@ type slot[K comparable, R, V any] struct {
 	valueAt  R    // the revision that row.Value came with
 	known    bool // row holds a change
 	hasValue bool
-	conflict bool // the current batch disagrees with itself at its greatest revision
-	leader   int  // 1 + the position of the current batch's best change, or 0
+	conflict bool         // the current batch disagrees with itself at its greatest revision
+	leader   int          // 1 + the position of the current batch's best change, or 0
+	parts    *parts[R, V] // if the Resolver has Partial
 }
 
 // NewResolver returns a Resolver for ordered revisions and comparable
@@ -71,9 +81,14 @@ func (r *Resolver[K, R, V]) Apply(batch []Change[K, R, V]) []Verdict {
 	verdicts := make([]Verdict, len(batch))
 	contested := make([]int, 0, min(len(batch), len(r.slots)))
 	anyConflict := false
+	var truncates []int
 	for i, at := range places {
-		if at == nowhere {
+		switch at {
+		case nowhere:
 			verdicts[i] = Rejected
+			continue
+		case everywhere:
+			truncates = append(truncates, i)
 			continue
 		}
 		verdicts[i] = Superseded
@@ -85,24 +100,41 @@ func (r *Resolver[K, R, V]) Apply(batch []Change[K, R, V]) []Verdict {
 			anyConflict = anyConflict || s.conflict
 		}
 	}
+	truncated, sweeps := r.rememberTruncates(batch, truncates, verdicts)
 	if anyConflict {
 		r.rejectConflicts(batch, places, verdicts)
 	}
 	for _, at := range contested {
 		s := &r.slots[at]
 		if i := s.leader - 1; verdicts[i] != Rejected {
-			verdicts[i] = r.settle(s, &batch[i])
+			verdicts[i] = r.settle(s, &batch[i], truncated)
 		}
-		s.leader, s.conflict = 0, false
+	}
+	touched := slices.Values(contested)
+	if sweeps {
+		touched = maps.Values(r.index)
+	}
+	if len(r.truncates) > 0 {
+		r.truncate(touched)
 	}
 	if r.Soft {
 		r.keepPayloads(batch, places, verdicts)
 	}
+	if len(r.Partial) > 0 {
+		r.gatherParts(batch, places, verdicts)
+		r.assemble(touched, verdicts)
+	}
+	for _, at := range contested {
+		r.slots[at].leader, r.slots[at].conflict = 0, false
+	}
 	return verdicts
 }
 
-// nowhere is the place of an invalid change.
-const nowhere = -1
+// The places of changes that have no slot.
+const (
+	nowhere    = -1 // it is invalid
+	everywhere = -2 // it is a truncate
+)
 
 // place returns the position of each change's slot, and adds those that are
 // new. As a pass of its own, its cache misses do not wait on those of the slots.
@@ -113,8 +145,12 @@ func (r *Resolver[K, R, V]) place(batch []Change[K, R, V]) []int {
 	places := make([]int, len(batch))
 	for i := range batch {
 		c := &batch[i]
-		if isNaN(c.Key) || r.Valid != nil && !r.Valid(c.Revision) {
+		unordered := r.Compare == nil && (c.Truncate || len(r.Partial) > 0)
+		if unordered || !c.Truncate && isNaN(c.Key) || r.Valid != nil && !r.Valid(c.Revision) {
 			places[i] = nowhere
+			continue
+		} else if c.Truncate {
+			places[i] = everywhere
 			continue
 		}
 		at, ok := r.index[c.Key]
@@ -149,7 +185,7 @@ func (r *Resolver[K, R, V]) challenge(s *slot[K, R, V], batch []Change[K, R, V],
 // rejectConflicts rejects every party to a conflict that could have won.
 func (r *Resolver[K, R, V]) rejectConflicts(batch []Change[K, R, V], places []int, verdicts []Verdict) {
 	for i := range batch {
-		if verdicts[i] == Rejected {
+		if places[i] < 0 || r.againstTruncate(batch[i].Revision) < 0 {
 			continue
 		}
 		s := &r.slots[places[i]]
@@ -160,15 +196,20 @@ func (r *Resolver[K, R, V]) rejectConflicts(batch []Change[K, R, V], places []in
 	}
 }
 
-// settle sets a batch's winner against what is stored.
-func (r *Resolver[K, R, V]) settle(s *slot[K, R, V], c *Change[K, R, V]) Verdict {
+// settle sets a batch's winner against what is stored. It gets the verdict truncated if it
+// is below a truncate.
+func (r *Resolver[K, R, V]) settle(s *slot[K, R, V], c *Change[K, R, V], truncated Verdict) Verdict {
+	cut := r.againstTruncate(c.Revision)
+	if cut < 0 && (!s.hasValue || r.order(c.Revision, s.row.Revision) >= 0) {
+		return truncated
+	}
 	// With no revisions, a delete has no way to hold back a later change.
 	if s.known && (r.Compare != nil || !s.row.Deleted) {
 		switch order := r.order(c.Revision, s.row.Revision); {
 		case order < 0:
 			return Stale
-		case order > 0:
-		case r.same(c, &s.row):
+		case order > 0, cut == 0 && s.row.Deleted && !c.Deleted:
+		case r.repeats(c, s):
 			return Unchanged
 		case r.OnTie == KeepStored:
 			return Stale
@@ -199,7 +240,7 @@ func (r *Resolver[K, R, V]) settle(s *slot[K, R, V], c *Change[K, R, V]) Verdict
 func (r *Resolver[K, R, V]) keepPayloads(batch []Change[K, R, V], places []int, verdicts []Verdict) {
 	for i := range batch {
 		c := &batch[i]
-		if c.Deleted || verdicts[i] != Stale && verdicts[i] != Superseded {
+		if c.Deleted || c.Truncate || verdicts[i] != Stale && verdicts[i] != Superseded {
 			continue
 		}
 		s := &r.slots[places[i]]
@@ -217,14 +258,17 @@ func (r *Resolver[K, R, V]) order(a, b R) int {
 }
 
 func (r *Resolver[K, R, V]) same(a, b *Change[K, R, V]) bool {
-	switch {
-	case a.Deleted || b.Deleted:
+	if a.Deleted || b.Deleted {
 		return a.Deleted == b.Deleted
-	case r.Equal == nil:
-		return reflect.DeepEqual(a.Value, b.Value)
-	default:
-		return r.Equal(a.Value, b.Value)
 	}
+	return r.equal(a.Value, b.Value)
+}
+
+func (r *Resolver[K, R, V]) equal(a, b V) bool {
+	if r.Equal == nil {
+		return reflect.DeepEqual(a, b)
+	}
+	return r.Equal(a, b)
 }
 
 // Get returns the row with the given key, if there is one. With Soft set, it
@@ -249,15 +293,23 @@ func (r *Resolver[K, R, V]) Rows() iter.Seq[Change[K, R, V]] {
 
 // Prune forgets hard deletes with a revision below the given one, and returns
 // how many. An older change can then bring such a key back. With no revision
-// order it forgets them all.
+// order it forgets them all. Unless Soft is set, truncates are forgotten too, and not counted.
 func (r *Resolver[K, R, V]) Prune(below R) int {
+	old := func(revision R) bool { return r.Compare == nil || r.Compare(revision, below) < 0 }
+	if !r.Soft {
+		r.truncates = slices.DeleteFunc(r.truncates, old)
+	}
+	r.slots = slices.DeleteFunc(r.slots, func(s slot[K, R, V]) bool { return !s.known })
 	before := len(r.slots)
 	r.slots = slices.DeleteFunc(r.slots, func(s slot[K, R, V]) bool {
-		return s.row.Deleted && !s.hasValue && (r.Compare == nil || r.Compare(s.row.Revision, below) < 0)
+		return s.row.Deleted && !s.hasValue && old(s.row.Revision)
 	})
 	clear(r.index)
 	for at := range r.slots {
-		r.index[r.slots[at].row.Key] = at
+		s := &r.slots[at]
+		if r.index[s.row.Key] = at; s.parts != nil && !s.row.Deleted {
+			s.parts.deletes = slices.DeleteFunc(s.parts.deletes, old)
+		}
 	}
 	return before - len(r.slots)
 }

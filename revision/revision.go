@@ -8,6 +8,9 @@
 //     is a conflict, which is rejected unless a [Tie] picks a side.
 //   - A delete is a revision like any other. It is remembered, even for a key never
 //     seen, so an older change cannot bring the key back and a newer one can.
+//   - A truncate is a delete of every key that has a lower revision.
+//   - A column that rows may leave out holds what the greatest revision gave it since the
+//     key's last delete.
 //
 // So any order, batching or repetition of the same changes gives the same rows.
 package revision
@@ -100,4 +103,16 @@ func (t Tombstone) Validate() error {
 	default:
 		return fmt.Errorf("a Value is a string, a bool or an int, not %T", t.Value)
 	}
+}
+
+// Partial says which columns a row may leave out, as a change stream does with a large value
+// that has not changed. Each holds the value of the greatest revision that gave one since the
+// key's last delete, or else NULL. With the zero Partial, every row gives every column.
+type Partial struct {
+	// Columns names them. Unless Absent is set, NULL in one means that it is left out.
+	Columns []string
+
+	// Absent names a source column that lists, with commas, those of Columns that the row leaves
+	// out. NULL in the others is then a value. Letter case and spaces in the list do not count.
+	Absent string
 }
