@@ -27,7 +27,8 @@ func (r *Runner) ResetMark(ctx context.Context, m Model) error {
 
 // PruneTombstones forgets the deletes of a Merge whose revision, in its first
 // column, is below a value, and returns how many. An older row can then bring
-// such a key back, so choose a value that no replay will reach.
+// such a key back, so choose a value that no replay will reach. Truncates, and what
+// partial updates remember, are forgotten below it too, and are not counted.
 func (r *Runner) PruneTombstones(ctx context.Context, m Model, below watermark.Value) (pruned int64, err error) {
 	c, err := r.newCall(m, nil)
 	if err == nil {

@@ -46,6 +46,10 @@ type Model struct {
 	// Omit names source columns that the target does not store.
 	Omit []string
 
+	// Audit names source columns, such as the time of the load, that are written with a row and
+	// never compared. A row that differs only in them is unchanged.
+	Audit []string
+
 	// Quarantine is the table that takes invalid rows, once each, so that the
 	// others can load. If it has no Name, an invalid row fails the run. If it has
 	// no Schema, it is in the target's.

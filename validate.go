@@ -58,7 +58,7 @@ func (m Model) resolve(d dialect.Dialect, o options) (run.Model, error) {
 	}
 	resolved.Model = decide.Model{
 		SQL: q, Strategy: m.Strategy, Spec: spec, Cursor: resolved.Select.Cursor(), Definition: origin.Definition, Transient: origin.Transient,
-		Scope: m.scope(), Omit: m.Omit, Layout: m.Layout, Quarantine: m.Quarantine, Follows: follows, SliceIndexes: m.sliceIndexes(spec),
+		Scope: m.scope(), Omit: m.Omit, Audit: m.Audit, Layout: m.Layout, Quarantine: m.Quarantine, Follows: follows, SliceIndexes: m.sliceIndexes(spec),
 		OnChange: m.OnSchemaChange.rules(), RebuildOnChange: m.OnSchemaChange == RebuildOnChange, StrictSource: m.StrictSource,
 		RefreshAllowed: m.Refresh == RefreshAllowed, RefreshNever: m.Refresh == RefreshNever,
 	}
@@ -109,6 +109,7 @@ func (m Model) selectorSpec() (watermark.Spec, error) {
 // checkSettings checks the fields that depend on no other part of the model.
 func (m Model) checkSettings(problems *fault.List, o options) {
 	problems.Names("Omit", m.Omit)
+	problems.Names("Audit", m.Audit)
 	for _, name := range m.scope().Columns {
 		problems.If(m.Scope[name].IsZero(), "Scope", "%q has no value", name)
 		problems.Add("Scope", m.Scope[name].Validate())

@@ -22,7 +22,7 @@ type classifier struct{ keyed }
 const (
 	conflictWithRevision = "the key has different rows at the same revision; add a tie-breaking column to Revision, or choose a side with OnTie"
 	conflictWithout      = "the key has different rows and nothing to order them by; remove the duplicates, or use Merge with a Revision"
-	severalRevisions     = "the key has several new revisions, and a Set expression would see only the last; combine them in the source"
+	severalRevisions     = "the key has several new revisions, and a Set expression would see only the last; combine them in the source or, if rows leave columns out, use Merge.Partial"
 )
 
 // classify returns the classification, with the given conditions to tally.
@@ -32,8 +32,8 @@ func (c classifier) classify(tally ...string) Classification {
 		conflict = conflictWithRevision
 	}
 	result := Classification{Steps: c.steps(), Verdicts: c.rules().explain(c.SQL, c.verdicts(), conflict), Tally: tally}
-	if c.deletes != "" {
-		result.Deletes = isDelete
+	if c.removes() != "" {
+		result.Deletes = c.isRemoval()
 	}
 	if c.nullSafe {
 		result.Tally = append(result.Tally, anyNull(c.SQL, c.key))
@@ -42,7 +42,11 @@ func (c classifier) classify(tally ...string) Classification {
 }
 
 func (c classifier) rules() rules {
-	invalid := keyRules(c.Load, c.key, c.nullSafe, c.order, "revision")
+	invalid := keyRules(c.Load, c.key, c.nullSafe || c.truncates != "", c.order, "revision")
+	if c.truncates != "" && !c.nullSafe {
+		invalid = append(invalid, rule{broken: dialect.And(anyNull(c.SQL, c.key), notDelete(c.truncates)), reason: nullKey})
+	}
+	invalid = append(invalid, c.partialRules()...)
 	invalid = append(invalid, identityRules(c.Load, c.mayInsert())...)
 	if len(c.set) > 0 {
 		// Only rank can tell, and it relies on this rule being the last.
@@ -55,11 +59,20 @@ func (c classifier) rules() rules {
 // for use before the target has been joined.
 func (c classifier) mayInsert() string {
 	if c.Fresh || c.reinserts {
-		return notDelete(c.deletes)
+		return notDelete(c.removes())
 	}
 	q := c.SQL
 	stored := sqlb.Select{Items: []string{"1"}, From: q.Table(c.Target.Table) + " AS t", Where: []string{q.Match("t", "s", c.key, c.nullSafe), c.Scope.On("t")}}
-	return dialect.And(notDelete(c.deletes), "NOT EXISTS "+stored.Relation(q))
+	return dialect.And(notDelete(c.removes()), "NOT EXISTS "+stored.Relation(q))
+}
+
+// role returns that of the work table which the steps fill. Under Partial, an [assembler]
+// makes the verdicts from it.
+func (k keyed) role() string {
+	if k.isPartial() {
+		return "judged"
+	}
+	return "verdicts"
 }
 
 // steps returns the steps that fill the table of verdicts.
@@ -67,7 +80,11 @@ func (c classifier) steps() []Step {
 	q, with := c.SQL, sqlb.NewWith(c.SQL)
 	if !q.Traits.Indexes {
 		judged, carried := c.judge(with.Add("candidates", c.candidates()))
-		step, _ := c.Stash("verdicts", with.Query(c.rank(with, with.Add("judged", judged), carried)))
+		ranked := c.rank(with, with.Add("judged", judged), carried)
+		if c.isPartial() {
+			ranked = assembler(c).fold(with, with.Add("winners", ranked), carried)
+		}
+		step, _ := c.Stash(c.role(), with.Query(ranked))
 		return []Step{step}
 	}
 
@@ -77,7 +94,7 @@ func (c classifier) steps() []Step {
 	if c.judgesOnRead() {
 		return c.rankRepeats(with, judged, carried)
 	}
-	first, table := c.Stash("verdicts", judged.SQL(q))
+	first, table := c.Stash(c.role(), judged.SQL(q))
 	if c.Distinct {
 		return []Step{first}
 	}
@@ -85,7 +102,12 @@ func (c classifier) steps() []Step {
 	// Sorting is expensive on an engine with indexes, so it is skipped when no key
 	// is repeated.
 	rank, ranked := c.Stash("ranked", with.Query(c.rank(with, table, carried)))
-	refill, _ := c.Stash("verdicts", sqlb.Rows(ranked).SQL(q))
+	rows := sqlb.Rows(ranked).SQL(q)
+	if c.isPartial() {
+		with := sqlb.NewWith(q)
+		rows = with.Query(assembler(c).fold(with, ranked, carried))
+	}
+	refill, _ := c.Stash(c.role(), rows)
 	drop := Step{Name: "ranked", SQL: q.DropWork(first.Creates)}
 	repeats := repeatedKeys(q, table, c.key)
 	rank.When, drop.When, refill.When = repeats, repeats, repeats
@@ -137,6 +159,9 @@ func (c classifier) candidates() sqlb.Select {
 	if c.deletes != "" {
 		deleted = sqlb.Bit(c.deletes)
 	}
+	if c.truncates != "" {
+		deleted = sqlb.If(c.truncates, strconv.Itoa(truncateRow), deleted)
+	}
 	return sqlb.Select{
 		Items: []string{c.SQL.List("s", c.Columns), colFault.As(c.rules().fault()), colDeleted.As(deleted)},
 		From:  c.Batch + " AS s",
@@ -155,8 +180,7 @@ func (c classifier) judge(candidates string) (query sqlb.Select, carried []workc
 		query.Items = append(query.Items, column.As(expr))
 	}
 	lookUp := func(table dialect.Target, alias string, where dialect.Filter) {
-		lookup := dialect.Lookup{In: table, Alias: alias, Key: c.key, NullSafe: c.nullSafe, Where: where, Probe: c.Probe}
-		query.Joins = append(query.Joins, q.Lookup(lookup))
+		query.Joins = append(query.Joins, c.lookUp(table, alias, where))
 	}
 
 	found, tombstone := "0", strconv.Itoa(noTombstone)
@@ -185,6 +209,12 @@ func (c classifier) judge(candidates string) (query sqlb.Select, carried []workc
 	if c.keepsTombstones() {
 		add(colTombstone, tombstone)
 	}
+	if c.truncates != "" {
+		query.Joins = append(query.Joins, truncater(c).joinNewest())
+	}
+	if c.isPartial() {
+		assembler(c).note(add)
+	}
 	return query, append(carried, colDeleted)
 }
 
@@ -198,7 +228,14 @@ func (c classifier) verdict() sqlb.Case {
 	}
 	verdict := sqlb.Case{Name: VerdictColumn, Else: either(revision.Unchanged, revision.Inserted)}
 	verdict.When(literal(revision.Rejected), hasFault)
+	var truncated, atTruncate = dialect.False, dialect.False
+	lost := sqlb.If(colNew.Of("x")+" = 1", literal(revision.Superseded), literal(revision.Stale))
+	if c.truncates != "" {
+		truncated, atTruncate = c.older("x"), isTrue(c.sameRevision("x"))
+		verdict.When(sqlb.If(truncated, lost, literal(revision.Unchanged)), isTruncate)
+	}
 	if c.Fresh {
+		verdict.When(lost, truncated)
 		return verdict
 	}
 	// Under TakeIncoming a tie gets no branch, and so counts as a newer revision.
@@ -213,13 +250,18 @@ func (c classifier) verdict() sqlb.Case {
 	live, same := c.live(), c.sameRevision("t")
 	differs, fills := c.differs()
 	verdict.When(literal(revision.Stale), c.older("t"))
+	verdict.When(lost, truncated)
 	verdict.When(literal(revision.Updated), live, same, isNotDelete, sqlb.Not(differs), fills)
 	verdict.When(literal(revision.Unchanged), live, same, isNotDelete, sqlb.Not(differs))
 	tie(live, same)
 	verdict.When(either(revision.Deleted, revision.Updated), live)
 	if c.keepsTombstones() {
 		verdict.When(literal(revision.Stale), c.older("g"))
-		tie(c.sameRevision("g"), isNotDelete)
+		if c.truncates == "" {
+			tie(c.sameRevision("g"), isNotDelete)
+		} else { // the tombstone may be the truncate's, which spares a row at its own revision
+			tie(c.sameRevision("g"), isNotDelete, sqlb.Not(atTruncate))
+		}
 	}
 	return verdict
 }
@@ -234,10 +276,12 @@ func (c classifier) live() string {
 func (c classifier) differs() (differs, fills string) {
 	q := c.SQL
 	var differing, filling []string
-	for _, column := range c.compared {
+	for _, column := range c.compared.Without(c.Audit) {
 		s, t := q.Ref("s", column), q.Ref("t", column)
 		term := q.Differ(q.Exact(s, column), q.Exact(t, column))
-		if c.Unfilled.Has(column.Name) {
+		if c.partial.columns.Has(column.Name) { // an assembler finds what it fills
+			term = dialect.And(t+" IS NOT NULL", c.gives(column), term)
+		} else if c.Unfilled.Has(column.Name) {
 			term = dialect.And(t+" IS NOT NULL", term)
 			filling = append(filling, dialect.And(t+" IS NULL", s+" IS NOT NULL"))
 		}
@@ -264,9 +308,13 @@ func (c classifier) rank(with *sqlb.With, judged string, carried []workcol.Name)
 	// Invalid rows do not compete with valid ones.
 	rivals := append(c.SQL.Keys("s", c.key), colFault.Ref())
 	byRevision, byPayload := c.newestFirst()
+	competes, behind := dialect.True, []revision.Verdict{revision.Stale}
+	if c.truncates != "" {
+		rivals, competes, behind = append(rivals, sqlb.Bit(isTruncate)), sqlb.Not(isTruncate), append(behind, revision.Superseded)
+	}
 	revisionRank, stale := "1", dialect.False
 	if len(c.order) > 0 {
-		revisionRank, stale = sqlb.Over("RANK()", rivals, byRevision...), Is(revision.Stale)
+		revisionRank, stale = sqlb.Over("RANK()", rivals, byRevision...), Is(behind...)
 	}
 	ranked := with.Add("ranked", sqlb.Extend(judged,
 		colRevision.As(revisionRank),
@@ -293,9 +341,13 @@ func (c classifier) rank(with *sqlb.With, judged string, carried []workcol.Name)
 
 	verdict := sqlb.Case{Name: VerdictColumn, Else: colVerdict.Ref()}
 	verdict.When(literal(revision.Rejected), dialect.Or(rejected...))
-	verdict.When(literal(revision.Superseded), colPlace.Ref()+" > 1")
+	verdict.When(literal(revision.Superseded), colPlace.Ref()+" > 1", competes)
+	kept := refs(carried)
+	if i := slices.Index(carried, colTurn); i >= 0 {
+		kept[i] = colTurn.As(colPlace.Ref())
+	}
 	return sqlb.Select{
-		Items: slices.Concat([]string{c.SQL.List("s", c.Columns)}, refs(carried), []string{colFault.As(fault)}),
+		Items: slices.Concat([]string{c.SQL.List("s", c.Columns)}, kept, []string{colFault.As(fault)}),
 		Cases: []sqlb.Case{verdict},
 		From:  with.Add("conflicts", conflicts) + " AS s",
 	}

@@ -12,6 +12,10 @@ const (
 	// that a soft-deleted row keeps. It is NULL while the key has no row.
 	colKept workcol.Name = workcol.Prefix + "kept"
 
+	// colGiven, with a digest of a partial column's name and numbered for each revision column, is
+	// the revision that gave that column its value. It is NULL if none has.
+	colGiven workcol.Name = workcol.Prefix + "given"
+
 	// colTime is the time of an SCD2 observation, snapshot or event.
 	colTime workcol.Name = workcol.Prefix + "time"
 
@@ -43,7 +47,7 @@ const (
 
 // Columns of the strategies that keep one row for each key.
 const (
-	// colDeleted is 1 in a row that is a delete.
+	// colDeleted is 1 in a row that is a delete, and truncateRow in a truncate.
 	colDeleted workcol.Name = workcol.Prefix + "deleted"
 
 	// colTombstone says whether the side table remembers a delete of the key. It
@@ -75,6 +79,56 @@ const (
 	noTombstone    = 0
 	otherTombstone = 1 // at another revision than the row's
 	sameTombstone  = 2 // at the row's revision
+)
+
+// truncateRow is a value of colDeleted.
+const truncateRow = 2
+
+// Columns of a Merge with Truncate. Here and below, a revision is a numbered series of columns.
+const (
+	// colNew is 1 in a truncate or a delete that is not remembered yet.
+	colNew workcol.Name = workcol.Prefix + "new"
+
+	// colLater is the revision of the next truncate.
+	colLater workcol.Name = workcol.Prefix + "later"
+
+	// colSpared is 1 for a key that the batch writes at or after the newest truncate.
+	colSpared workcol.Name = workcol.Prefix + "spared"
+)
+
+// Columns of a Merge with Partial.
+const (
+	// colTurn numbers the rows of a key from 1, the newest first. The first leads: it acts for all.
+	colTurn workcol.Name = workcol.Prefix + "turn"
+
+	// colLive is 1 if the key has a live row that no truncate removes.
+	colLive workcol.Name = workcol.Prefix + "live"
+
+	// colOffered, colHeld and colPayload are the revisions of the key's latest payload: in the
+	// batch, in the target, and in both.
+	colOffered workcol.Name = workcol.Prefix + "offered"
+	colHeld    workcol.Name = workcol.Prefix + "held"
+	colPayload workcol.Name = workcol.Prefix + "payload"
+
+	// colFloor is the revision of the last delete or truncate before that payload.
+	colFloor workcol.Name = workcol.Prefix + "floor"
+
+	// colWas and colWasGiven, numbered for each partial column, are its stored value and the
+	// revision that gave it.
+	colWas      workcol.Name = workcol.Prefix + "was"
+	colWasGiven workcol.Name = workcol.Prefix + "was_given"
+
+	// colPick, numbered for each partial column, says whose value it takes: fromNobody and so on.
+	colPick workcol.Name = workcol.Prefix + "pick"
+
+	// colNoted is 1 if the side table has the key's parts, and 2 if they describe its stored row.
+	colNoted workcol.Name = workcol.Prefix + "noted"
+
+	// colRefills is 1 in a leading row that changes only the partial columns of a stored one.
+	colRefills workcol.Name = workcol.Prefix + "refills"
+
+	// colNotes says what becomes of the key's parts in the side table: keepParts and so on.
+	colNotes workcol.Name = workcol.Prefix + "notes"
 )
 
 // Columns of a DeleteInsert by group that is given slices.

@@ -87,7 +87,7 @@ func countCopies(with *sqlb.With, l Load, relation string, carried ...workcol.Na
 			Where: []string{read.On("t")},
 		}}
 	}
-	equal := exact(l, l.Stored.Without(l.Unfilled), "")
+	equal := exact(l, l.Stored.Without(l.Unfilled, l.Audit), "")
 	batchFirst := append([]string{colInTarget.Ref()}, exact(l, l.Unfilled, "")...)
 	counted := with.Add("counted", sqlb.Extend(with.Add("batch_and_target", both),
 		colStoredCopies.As(sqlb.Over("SUM("+colInTarget.Ref()+")", equal)),

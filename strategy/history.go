@@ -67,6 +67,7 @@ func (s SCD2) resolve(l Load) (history, error) {
 	if len(s.Compare) > 0 {
 		h.compared = pickStored(&problems, l, "SCD2.Compare", s.Compare...).Without(h.key)
 	}
+	h.compared = h.compared.Without(l.Audit)
 	h.carried = l.Stored.Without(h.key, h.compared)
 
 	var err error

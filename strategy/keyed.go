@@ -5,7 +5,9 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/side"
 	"github.com/incremental/incremental/internal/sqlb"
+	"github.com/incremental/incremental/internal/workcol"
 	"github.com/incremental/incremental/revision"
 )
 
@@ -23,11 +25,13 @@ type keyed struct {
 
 	reinserts bool // a changed row is deleted and inserted, and not updated
 
-	deletes string          // the condition that a row is a delete, or ""
-	flag    dialect.Columns // the soft-delete flag, or none
-	filter  dialect.Filter  // where in the target to look
-	trusted bool            // nothing outside the filter may be read
-	set     []dialect.Assignment
+	deletes   string // the condition that a row is a delete, or ""
+	truncates string // likewise for a truncate
+	partial   partial
+	flag      dialect.Columns // the soft-delete flag, or none
+	filter    dialect.Filter  // where in the target to look
+	trusted   bool            // nothing outside the filter may be read
+	set       []dialect.Assignment
 
 	watched dialect.Columns // Load.Watched, if the verdicts can tell their values
 }
@@ -52,11 +56,28 @@ func (k keyed) soft() bool { return len(k.flag) > 0 }
 func (k keyed) keepsTombstones() bool { return k.deletes != "" && len(k.order) > 0 }
 
 // sides returns the side tables that the strategy needs.
-func (k keyed) sides() []Side {
-	if !k.keepsTombstones() {
-		return nil
+func (k keyed) sides() (sides []Side) {
+	if k.keepsTombstones() {
+		sides = append(sides, Side{Role: Tombstones, Columns: plain(k.key, k.order, k.kept()), Index: k.key})
 	}
-	return []Side{{Role: Tombstones, Columns: plain(k.key, k.order, k.kept()), Index: k.key}}
+	if k.truncates != "" {
+		sides = append(sides, Side{Role: side.Truncates, Columns: plain(k.order), Index: k.order})
+	}
+	if k.isPartial() {
+		sides = append(sides, Side{Role: side.Parts, Columns: plain(k.key, k.order, k.allGiven()), Index: k.key})
+	}
+	if k.isPartial() && k.keepsTombstones() {
+		sides = append(sides, Side{Role: side.Deletes, Columns: plain(k.key, k.order), Index: k.key})
+	}
+	return sides
+}
+
+// removes returns the condition that a row is a delete or a truncate, or "" if none can be.
+func (k keyed) removes() string {
+	if k.truncates == "" {
+		return k.deletes
+	}
+	return dialect.Or(k.truncates, k.deletes)
 }
 
 // verdicts returns the relation that the classifier gives.
@@ -70,7 +91,7 @@ func (k keyed) verdicts() string {
 // judgesOnRead reports whether a row's verdict is found each time that it is read. With nothing
 // stored to compare it with, that is cheaper than a copy of the batch.
 func (k keyed) judgesOnRead() bool {
-	return k.Fresh && k.Settled && k.SQL.Traits.Indexes && !k.SQL.Traits.OpensOnce
+	return k.Fresh && k.Settled && k.truncates == "" && !k.isPartial() && k.SQL.Traits.Indexes && !k.SQL.Traits.OpensOnce
 }
 
 // kept returns a colKept for each revision column, if deletes are soft.
@@ -78,11 +99,7 @@ func (k keyed) kept() dialect.Columns {
 	if !k.soft() {
 		return nil
 	}
-	columns := make(dialect.Columns, len(k.order))
-	for i, c := range k.order {
-		columns[i] = c.Named(colKept.Nth(i).String())
-	}
-	return columns
+	return k.series(colKept)
 }
 
 // setFlag returns the assignment of the soft-delete flag, or none if there is no flag.
@@ -117,9 +134,14 @@ func (k keyed) older(alias string) string {
 
 // sameRevision returns the condition that s and an alias have the same revision.
 func (k keyed) sameRevision(alias string) string {
-	q, terms := k.SQL, make([]string, len(k.order))
-	for i, column := range k.order {
-		terms[i] = q.Order(q.Ref("s", column), column) + " = " + q.Order(q.Ref(alias, column), column)
+	return k.equal(k.SQL.Refs("s", k.order), k.SQL.Refs(alias, k.order))
+}
+
+// equal returns the condition that two revisions are the same.
+func (k keyed) equal(a, b []string) string {
+	terms := make([]string, len(k.order))
+	for i, c := range k.order {
+		terms[i] = k.SQL.Order(a[i], c) + " = " + k.SQL.Order(b[i], c)
 	}
 	return dialect.And(terms...)
 }
@@ -135,18 +157,79 @@ func (k keyed) below(a, b []string) string {
 	return dialect.Or(terms...)
 }
 
+// descending returns the sort order that puts the greatest of a revision first.
+func (k keyed) descending(revision []string) []string {
+	order := k.ordered(revision)
+	for i := range order {
+		order[i] += " DESC"
+	}
+	return order
+}
+
+// ordered returns a revision in the form to compare.
+func (k keyed) ordered(revision []string) (exprs []string) {
+	for i, c := range k.order {
+		exprs = append(exprs, k.SQL.Order(revision[i], c))
+	}
+	return exprs
+}
+
+// isRemoval returns the condition that a classified row is a delete or a truncate.
+func (k keyed) isRemoval() string {
+	if k.truncates == "" {
+		return isDelete
+	}
+	return colDeleted.Ref() + " > 0"
+}
+
+// series returns the columns of a revision that is kept under a work column's name.
+func (k keyed) series(name workcol.Name) dialect.Columns {
+	columns := make(dialect.Columns, len(k.order))
+	for i, c := range k.order {
+		columns[i] = c.Named(name.Nth(i).String())
+	}
+	return columns
+}
+
+// seriesOf returns the references to such a revision in an alias.
+func (k keyed) seriesOf(alias string, name workcol.Name) []string {
+	return k.SQL.Refs(alias, k.series(name))
+}
+
+// seriesAs returns the select items that define such a revision.
+func (k keyed) seriesAs(name workcol.Name, value func(i int) string) []string {
+	items := make([]string, len(k.order))
+	for i, c := range k.series(name) {
+		items[i] = value(i) + " AS " + k.SQL.Ref("", c)
+	}
+	return items
+}
+
+// lookUp returns the join of a table, by an alias, to the key of s.
+func (k keyed) lookUp(table dialect.Target, alias string, where dialect.Filter) string {
+	return k.SQL.Lookup(dialect.Lookup{In: table, Alias: alias, Key: k.key, NullSafe: k.nullSafe, Where: where, Probe: k.Probe})
+}
+
+// stashIf is like Stash, but the table is left empty, and the query is not evaluated, unless a
+// condition has a row.
+func (k keyed) stashIf(role, condition string, query sqlb.Select) ([]Step, string) {
+	none := query
+	none.Where = []string{dialect.False}
+	create, table := k.Stash(role, none.SQL(k.SQL))
+	fill := Step{Name: role, SQL: "INSERT INTO " + table + "\n" + query.SQL(k.SQL), When: condition}
+	return []Step{create, fill}, table
+}
+
 // newestFirst returns two sort orders for one key's rows. The second goes on from
 // the revision to the payload, so that a tie goes the same way on every run.
 func (k keyed) newestFirst() (byRevision, byPayload []string) {
-	for _, c := range k.order {
-		byRevision = append(byRevision, k.SQL.Order(k.SQL.Ref("s", c), c)+" DESC")
-	}
+	byRevision = k.descending(k.SQL.Refs("s", k.order))
 	blank := ""
-	if k.deletes != "" {
-		blank = isDelete
+	if k.removes() != "" {
+		blank = k.isRemoval()
 	}
 	byPayload = append(slices.Clone(byRevision), colDeleted.Ref()+" DESC")
-	for _, expr := range exact(k.Load, k.Stored.Without(k.key, k.order, k.flag), blank) {
+	for _, expr := range exact(k.Load, k.Stored.Without(k.key, k.order, k.flag, k.Audit), blank) {
 		byPayload = append(byPayload, expr+" DESC")
 	}
 	return byRevision, byPayload

@@ -38,6 +38,7 @@ type Load struct {
 
 	Stored   dialect.Columns // those of Columns that the target stores
 	Unfilled dialect.Columns // those of Stored that were added later, and are NULL in older rows
+	Audit    dialect.Columns // those of Stored that are written with a row, and never compared
 
 	// Probe says that the batch is probably much smaller than the target, so that
 	// an index search for each row is faster than a scan.

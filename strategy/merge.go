@@ -1,11 +1,13 @@
 package strategy
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/names"
 	"github.com/incremental/incremental/internal/sqlb"
 	"github.com/incremental/incremental/internal/sqltext"
 	"github.com/incremental/incremental/revision"
@@ -27,6 +29,13 @@ type Merge struct {
 
 	// Tombstone says which rows are deletes, and whether deletes are soft.
 	Tombstone revision.Tombstone
+
+	// Truncate says which rows delete every key of the scope that has a lower revision. Such a
+	// row needs only its revision. It has no Flag of its own: Tombstone's makes these deletes soft too.
+	Truncate revision.Tombstone
+
+	// Partial says which columns a row may leave out. It needs a Revision.
+	Partial revision.Partial
 
 	// DeleteMissing deletes, or flags if Tombstone.Flag is set, the rows that
 	// the source no longer has. To know that, a run reads the whole source, or
@@ -63,7 +72,7 @@ func (m Merge) Spec() (Spec, error) {
 	problems.Add("Merge.Revision", m.Revision.Validate())
 	problems.Names("Merge.Revision", order)
 	problems.Add("Merge.Tombstone", m.Tombstone.Validate())
-	problems.If(m.Tombstone.Flag != "" && m.Tombstone.Column == "" && !m.DeleteMissing,
+	problems.If(m.Tombstone.Flag != "" && m.Tombstone.Column == "" && m.Truncate.Column == "" && !m.DeleteMissing,
 		"Merge.Tombstone", "nothing would set Flag; name a Column, or set DeleteMissing")
 	problems.If(len(m.Update) > 0 && len(m.Preserve) > 0, "Merge.Update", "set either Update or Preserve")
 	problems.If(len(m.Set) > 0 && len(order) == 0, "Merge.Set", "a replay would apply the expressions twice; add a Revision")
@@ -72,15 +81,20 @@ func (m Merge) Spec() (Spec, error) {
 	}
 	problems.If(m.Filter != "" && sqltext.Normalize(m.Filter) == "", "Merge.Filter", "the condition is empty")
 	problems.If(m.TrustFilter && m.Filter == "", "Merge.TrustFilter", "there is no Filter")
+	m.checkTruncate(&problems)
+	m.checkPartial(&problems)
 	spec := Spec{
-		Name: "Merge", Key: m.Key, NullSafe: m.NullSafe, Order: order, Column: first(order),
-		Absence: m.DeleteMissing, Fills: true, SinglePass: true, Lock: LockNothing,
+		Name: "Merge", Key: m.Key, NullSafe: m.NullSafe, Order: order, Column: first(order), Partial: m.Partial.Columns,
+		Truncates: m.Truncate.Column != "", Absence: m.DeleteMissing, Fills: true, Lock: LockNothing,
 	}
-	if len(m.Set) > 0 { // the expressions are evaluated on the stored row when it is classified
+	spec.SinglePass = !spec.Truncates && len(spec.Partial) == 0
+	if len(m.Set)+len(spec.Partial) > 0 { // new values are made from the stored row when it is classified
 		spec.Lock = LockKeys
 	}
-	if m.Tombstone.Column != "" {
-		spec.Optional = []string{m.Tombstone.Column}
+	for _, name := range []string{m.Tombstone.Column, m.Truncate.Column, m.Partial.Absent} {
+		if name != "" && !names.Has(spec.Optional, name) {
+			spec.Optional = append(spec.Optional, name)
+		}
 	}
 	return spec, problems.Err()
 }
@@ -95,6 +109,10 @@ func (m Merge) resolve(l Load) (keyed, error) {
 		batchTie:  m.Revision.Tie(),
 		storedTie: m.Revision.Tie(),
 		deletes:   deleteCondition(&problems, l, "Merge.Tombstone", m.Tombstone),
+		truncates: deleteCondition(&problems, l, "Merge.Truncate", m.Truncate),
+	}
+	if k.truncates != "" && m.Tombstone.Flag != "" { // the rows that it flags need tombstones
+		k.deletes = cmp.Or(k.deletes, dialect.False)
 	}
 	if len(k.order) == 0 && k.storedTie == revision.Reject {
 		k.storedTie = revision.TakeIncoming
@@ -128,18 +146,19 @@ func (m Merge) resolve(l Load) (keyed, error) {
 		problems.If(k.order.Has(c.Name), "Merge.Preserve", "%q is the revision, which every update must write", c.Name)
 	}
 	k.compared = k.compared.Without(fixed, preserved)
-	names := slices.Sorted(maps.Keys(m.Set))
-	computed, err := l.Stored.With(l.Target.Columns...).Pick(names...)
+	assigned := slices.Sorted(maps.Keys(m.Set))
+	computed, err := l.Stored.With(l.Target.Columns...).Pick(assigned...)
 	problems.Add("Merge.Set", err)
 	for i, c := range computed {
 		problems.If(fixed.Has(c.Name) || preserved.Has(c.Name), "Merge.Set", "%q is a key, a revision, a flag or preserved", c.Name)
-		k.set = append(k.set, dialect.Assignment{Column: c, Value: sqltext.Trim(m.Set[names[i]])})
+		k.set = append(k.set, dialect.Assignment{Column: c, Value: sqltext.Trim(m.Set[assigned[i]])})
 	}
 	k.compared = k.compared.Without(computed)
 	if len(l.Slices) > 0 { // the target must equal its source, down to the spelling of a key
 		k.compared = k.compared.With(sqlb.Respellable(l.SQL, k.key)...)
 	}
-	if !k.soft() && !l.Fresh && len(l.Watched.Without(k.key, k.order, k.compared)) == 0 {
+	k.partial = findPartial(&problems, k, m.Partial)
+	if !k.soft() && !k.isPartial() && k.truncates == "" && !l.Fresh && len(l.Watched.Without(k.key, k.order, k.compared)) == 0 {
 		k.watched = l.Watched
 	}
 	return k, problems.Err()
@@ -155,12 +174,15 @@ func (m Merge) Storage(l Load) (Storage, error) {
 	s.Current = Current{
 		Rows:    k.unflagged(),
 		Ignored: l.Stored.Without(k.key, k.order, k.compared),
-		Latest:  Merge{Key: m.Key, NullSafe: m.NullSafe, Revision: m.Revision, Tombstone: revision.Tombstone{Column: m.Tombstone.Column, Value: m.Tombstone.Value}},
-		Retire:  k.setFlag(true),
-		Revive:  k.setFlag(false),
-		Reload:  len(k.set) > 0, // a copied revision would skip its expression
+		Latest: Merge{
+			Key: m.Key, NullSafe: m.NullSafe, Revision: m.Revision, Truncate: m.Truncate, Partial: m.Partial,
+			Tombstone: revision.Tombstone{Column: m.Tombstone.Column, Value: m.Tombstone.Value},
+		},
+		Retire: k.setFlag(true),
+		Revive: k.setFlag(false),
+		Reload: len(k.set) > 0, // a copied revision would skip its expression
 	}
-	if k.keepsTombstones() {
+	if k.keepsTombstones() && m.Tombstone.Column != "" {
 		s.Current.Bury = Merge{Key: m.Key, NullSafe: m.NullSafe, Revision: m.Revision, Tombstone: m.Tombstone}
 	}
 	return s, err
@@ -179,6 +201,12 @@ func (m Merge) Classify(l Load) (Classification, error) {
 		return Classification{}, err
 	}
 	c := classifier{k}.classify(k.actions()...)
+	if k.isPartial() {
+		c.Steps = append(c.Steps, assembler{k}.steps()...)
+	}
+	if k.truncates != "" {
+		c.Steps = slices.Concat([]Step{truncater{k}.list()}, c.Steps, truncater{k}.findRows())
+	}
 	if m.DeleteMissing && !l.Fresh {
 		missing, err := findMissing(k)
 		if err != nil {
@@ -202,7 +230,15 @@ func (m Merge) Write(l Load, s Summary) (Writes, error) {
 		return Writes{}, err
 	}
 	writer := keyedWriter{k, s}
-	w := Writes{Steps: slices.Concat(writer.upsert(), writer.writeDeletes()), Changed: writer.changed()}
+	w := Writes{Steps: writer.upsert(), Changed: writer.changed()}
+	if k.truncates != "" {
+		steps, count := truncater{k}.write(s)
+		w.Steps, w.Removed = append(w.Steps, steps...), count
+	}
+	w.Steps = append(w.Steps, writer.writeDeletes()...)
+	if k.isPartial() { // last, since it may move a row that those find by its address
+		w.Steps = append(w.Steps, writer.writeParts()...)
+	}
 	if m.DeleteMissing && !l.Fresh {
 		steps, count := removeMissing(k)
 		w.Steps, w.Removed = append(w.Steps, steps...), count

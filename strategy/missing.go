@@ -77,11 +77,16 @@ func removeMissing(k keyed) (steps []Step, count string) {
 	} else {
 		m.Delete = dialect.True
 	}
-	steps, count = keyedWriter{keyed: k}.write("missing", m), countRows(k.SQL, missing)
+	count = countRows(k.SQL, missing)
+	return withCount(keyedWriter{keyed: k}.write("missing", m), count), count
+}
+
+// withCount gives the effects of some steps a query for their rows that the host has run already.
+func withCount(steps []Step, count string) []Step {
 	for _, step := range steps {
 		for i := range step.Effects {
-			step.Effects[i].Count = count // which the host has run already
+			step.Effects[i].Count = count
 		}
 	}
-	return steps, count
+	return steps
 }

@@ -67,11 +67,13 @@ func commonRules(l Load) (invalid rules) {
 	return invalid
 }
 
+const nullKey = "the key holds a NULL; fill it in, or set NullSafe"
+
 // keyRules returns the rules of a strategy with a key and an order within it.
 func keyRules(l Load, key dialect.Columns, nullSafe bool, order dialect.Columns, orderName string) rules {
 	q, invalid := l.SQL, commonRules(l)
 	if !nullSafe {
-		invalid = append(invalid, rule{broken: anyNull(q, key), reason: "the key holds a NULL; fill it in, or set NullSafe"})
+		invalid = append(invalid, rule{broken: anyNull(q, key), reason: nullKey})
 	}
 	for _, c := range key {
 		if q.TextTimes() && q.Type(c).Class.Temporal() {

@@ -26,7 +26,7 @@ func (g grouped) classifySlices() Classification {
 		Items: append(g.storedAsBatch(), "NULL", "NULL", "1"), From: q.Table(g.Target.Table) + " AS t", Where: []string{g.Scope.On("t")},
 	})
 	counted := with.Add("counted", sqlb.Extend(with.Add("batch_and_target", sqlb.UnionAll(incoming, stored)),
-		colSurplus.As(sqlb.Over("SUM("+sqlb.If(isOutgoing, "-1", "1")+")", exact(g.Load, g.Stored, ""))),
+		colSurplus.As(sqlb.Over("SUM("+sqlb.If(isOutgoing, "-1", "1")+")", exact(g.Load, g.Stored.Without(g.Audit), ""))),
 	).Commented("Count the copies of each row on both sides."))
 	group := q.Keys("s", g.by)
 	compared := with.Add("compared", sqlb.Extend(counted,

@@ -80,6 +80,10 @@ type Spec struct {
 	// Optional names source columns that an existing target need not have.
 	Optional []string
 
+	// Partial names the columns that a row may leave out.
+	Partial []string
+
+	Truncates  bool // a row of the batch may remove stored rows that have other keys
 	Absence    bool // a row that the source lacks is deleted, so a selection must be read in full
 	Reinserts  bool // a row that is updated is deleted and inserted again
 	AddsOnly   bool // stored rows are never changed

@@ -30,6 +30,15 @@ func (k keyed) actions() []string {
 	if k.soft() {
 		actions = append(actions, k.toFlag(), isLate)
 	}
+	if k.truncates != "" {
+		actions = append(actions, isValidTruncate)
+	}
+	if k.isPartial() {
+		actions = append(actions, toRefill, toAddParts, toUpdateParts, toDropParts)
+	}
+	if k.isPartial() && k.keepsTombstones() {
+		actions = append(actions, meetsDelete)
+	}
 	return actions
 }
 
@@ -70,7 +79,7 @@ func (w keyedWriter) onTarget() dialect.Filter {
 // revision that would have kept s from being written.
 func (w keyedWriter) notOvertaken(alias string) string {
 	overtaken := w.older(alias)
-	if writesTies := w.storedTie == revision.TakeIncoming || len(w.Unfilled) > 0 || w.soft(); !writesTies {
+	if writesTies := w.storedTie == revision.TakeIncoming || len(w.Unfilled) > 0 || w.soft() || w.isPartial(); !writesTies {
 		overtaken = dialect.Or(overtaken, w.sameRevision(alias))
 	}
 	unmoved := "NOT " + isTrue(overtaken)

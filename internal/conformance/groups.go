@@ -7,7 +7,7 @@ import "slices"
 // Users choose tests by group and name with -run and -skip, so neither may change.
 
 func mergeTests() []test {
-	return slices.Concat(mergeCoreTests(), mergeDeleteTests(), mergeUpdateTests(), appendTests(), highWaterTests(),
+	return slices.Concat(mergeCoreTests(), mergeDeleteTests(), mergeUpdateTests(), streamTests(), appendTests(), highWaterTests(),
 		textTimeTests(), invalidRowTests(), querySourceTests(), modelErrorTests())
 }
 

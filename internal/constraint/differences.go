@@ -44,10 +44,11 @@ type Differences struct {
 }
 
 // ForLoad returns how to write a batch's verdicts. It returns nil if the strategy's own
-// statements will do, or if the target's rows have no key.
-func (s Set) ForLoad(q hostsql.SQL, d decide.Decision, v batch.Verdicts) *Differences {
+// statements will do, or if the target's rows have no key. A load that may truncate has
+// to look beyond the batch's keys only if it does.
+func (s Set) ForLoad(q hostsql.SQL, d decide.Decision, v batch.Verdicts, truncates bool) *Differences {
 	keys := v.Summary.Verdicts
-	if len(d.Spec.Key) == 0 || d.Removes() {
+	if len(d.Spec.Key) == 0 || d.Removes() && (truncates || !d.Spec.Truncates || d.Fresh()) {
 		keys = ""
 	}
 	x := s.differences(q, d, v.Batch.Load, keys)

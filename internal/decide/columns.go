@@ -6,6 +6,7 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/names"
 	"github.com/incremental/incremental/internal/schema"
 	"github.com/incremental/incremental/internal/workcol"
 )
@@ -28,11 +29,16 @@ func CheckSource(m Model, source dialect.Columns) error {
 		name, repeated := q.RepeatedName(c, source)
 		problems.If(repeated, "Source", "has two columns named %q; rename one", name)
 	}
-	find := func(field string, names []string) {
-		_, err := source.Pick(names...)
+	find := func(field string, wanted []string) {
+		_, err := source.Pick(wanted...)
 		problems.Add(field, err)
 	}
 	find("Omit", m.Omit)
+	find("Audit", m.Audit)
+	for _, name := range m.Audit {
+		problems.If(names.Has(slices.Concat(m.Spec.Key, m.Spec.Order, m.Spec.Group, m.Scope.Columns), name), "Audit",
+			"%q is part of the key, the revision, the group or the scope, so it must be compared", name)
+	}
 	find("Scope", m.Scope.Columns)
 	if m.Selector == nil {
 		return problems.Err()

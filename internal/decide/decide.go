@@ -31,6 +31,7 @@ type Model struct {
 
 	Scope      watermark.Selection
 	Omit       []string
+	Audit      []string
 	Layout     dialect.Layout
 	Quarantine dialect.Table
 
@@ -121,7 +122,7 @@ func Decide(m Model, r Request, f Facts, c Choice) (Decision, error) {
 }
 
 // Removes reports whether a load can remove rows that its batch does not name.
-func (d Decision) Removes() bool { return d.Fresh() || removesByAbsence(d.Spec) }
+func (d Decision) Removes() bool { return d.Fresh() || removesByAbsence(d.Spec) || d.Spec.Truncates }
 
 // Reinserts reports whether a load can delete a row and insert it again.
 func (d Decision) Reinserts() bool {

@@ -101,7 +101,8 @@ func NextState(m Model, f Facts, d Decision, c outcome.Counts) state.State {
 		Document: state.Document{
 			Key: d.Meaning.Key, Order: d.Meaning.Order, Selector: d.Meaning.Selector, Definition: d.Meaning.Definition,
 			Protected: d.Spec.Protected, Maintained: d.Storage.Columns.Names(),
-			Runs: old.Runs, Recent: old.Recent,
+			Stream: d.Spec.Truncates || len(d.Spec.Partial) > 0,
+			Runs:   old.Runs, Recent: old.Recent,
 		},
 	}
 	if !d.Alters() {

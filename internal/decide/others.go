@@ -31,7 +31,7 @@ func removesByAbsence(s strategy.Spec) bool { return s.Absence || s.Unit != stra
 // MayRemoveOthers reports whether a load with these counts may take rows that another
 // model wrote. A fresh start has looked for other models already.
 func (d Decision) MayRemoveOthers(c outcome.Counts) bool {
-	return !d.Fresh() && removesByAbsence(d.Spec) && c.Removed+c.Closed > 0
+	return !d.Fresh() && d.Removes() && c.Removed+c.Closed > 0
 }
 
 // ShareFresh returns what a fresh start does to other models.

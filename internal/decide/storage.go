@@ -78,6 +78,9 @@ func describeLoad(m Model, r Request, f Facts, c Choice) (load strategy.Load, er
 			continue
 		}
 		load.Columns, load.Stored = append(load.Columns, stored), append(load.Stored, stored)
+		if names.Has(m.Audit, column.Name) {
+			load.Audit = append(load.Audit, stored)
+		}
 		if _, pending := f.State.Unfilled[stored.Name]; !c.Fresh() && (pending || slices.Contains(c.Columns.Unfilled, stored.Name)) {
 			load.Unfilled = append(load.Unfilled, stored)
 		}

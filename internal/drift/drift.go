@@ -89,7 +89,7 @@ func (c Comparison) bounds() dialect.Filter {
 	return c.Within
 }
 
-func (c Comparison) compared() dialect.Columns { return c.Stored.Without(c.Current.Ignored) }
+func (c Comparison) compared() dialect.Columns { return c.Stored.Without(c.Current.Ignored, c.Audit) }
 
 // Find returns the step that makes the table of drift, and that table's name.
 // The two sides are grouped together, because a join could not match every type

@@ -16,7 +16,7 @@ import (
 )
 
 // constrain fits a load's changes to the target's constraints.
-func constrain(ctx context.Context, p pipeline, in start, sides target.Sides, v batch.Verdicts, counts outcome.Counts, c *changes) error {
+func constrain(ctx context.Context, p pipeline, in start, sides target.Sides, v batch.Verdicts, w strategy.Writes, counts outcome.Counts, c *changes) error {
 	d, q := in.decision, p.model.SQL
 	if !d.Exists || q.Traits.Commit != dialect.InTransaction || v.Tallied() && counts.Changed() == 0 {
 		return nil
@@ -28,7 +28,7 @@ func constrain(ctx context.Context, p pipeline, in start, sides target.Sides, v 
 	if !d.Fresh() {
 		noteCascades(set, d.Spec.Key, counts.Deleted+counts.Removed > 0, c)
 	}
-	if c.differences = set.ForLoad(q, d, v); c.differences == nil {
+	if c.differences = set.ForLoad(q, d, v, w.Removed != ""); c.differences == nil {
 		refuseCascades(set, d, c)
 		return nil
 	}

@@ -131,7 +131,7 @@ func (l load) judge(ctx context.Context, p pipeline, in start, sides target.Side
 	}
 	subject.Copy, c.rehearsal = rehearsal.Target, rehearsal.Steps
 	c.checks, c.WriteSet = p.model.Checks.Schedule(in.decision, subject), tables.Arrange(w, sides, rehearsal)
-	if err := constrain(ctx, p, in, sides, v, counts, &c); err != nil {
+	if err := constrain(ctx, p, in, sides, v, w, counts, &c); err != nil {
 		return nil, err
 	}
 	c.entry = l.entryAfter(p, in, counts, seen, sharing.Forget)

@@ -11,6 +11,7 @@ import (
 	"github.com/incremental/incremental/internal/decide"
 	"github.com/incremental/incremental/internal/fault"
 	"github.com/incremental/incremental/internal/hostsql"
+	"github.com/incremental/incremental/internal/side"
 	"github.com/incremental/incremental/internal/source"
 	"github.com/incremental/incremental/internal/sqlb"
 	"github.com/incremental/incremental/internal/state"
@@ -87,24 +88,33 @@ func (j Job) PruneTombstones(ctx context.Context, below watermark.Value) (pruned
 	}
 	err = j.Locked(ctx, func(ctx context.Context, h source.Access) error {
 		c := h.Session.Conn
-		side, err := catalog.Table(ctx, c, "inspect", state.Side(m.SQL, h.Session.Target, "", strategy.Tombstones))
-		if err != nil {
-			return err
+		roles := []string{strategy.Tombstones}
+		if h.State.Stream {
+			roles = append(roles, side.Truncates, side.Deletes, side.Parts)
 		}
-		if len(side.Columns) == 0 {
-			return h.Store.Save(ctx, h.State)
+		var deletes []string
+		for _, role := range roles {
+			table, err := catalog.Table(ctx, c, "inspect", state.Side(m.SQL, h.Session.Target, "", role))
+			if err != nil {
+				return err
+			} else if len(table.Columns) == 0 {
+				continue
+			}
+			scope, scopeErr := m.SQL.Filter(m.Scope, table.Columns)
+			old, oldErr := m.SQL.Filter(watermark.Selection{Columns: m.Spec.Order[:1], Ranges: watermark.Ranges{{To: below}}}, table.Columns)
+			if err := errors.Join(scopeErr, oldErr); err != nil {
+				return fault.New(fault.ErrModel, "PruneTombstones: %w", err)
+			}
+			old = scope.And(old)
+			if deletes = append(deletes, m.SQL.Delete(table.Table, old)); role != strategy.Tombstones {
+				continue
+			}
+			count := sqlb.Select{Items: []string{"COUNT(*)"}, From: m.SQL.Table(table.Table) + " AS t", Where: []string{old.On("t")}}
+			if pruned, err = c.Count(ctx, "count", count.SQL(m.SQL.SQL)); err != nil {
+				return err
+			}
 		}
-		scope, scopeErr := m.SQL.Filter(m.Scope, side.Columns)
-		old, oldErr := m.SQL.Filter(watermark.Selection{Columns: m.Spec.Order[:1], Ranges: watermark.Ranges{{To: below}}}, side.Columns)
-		if err := errors.Join(scopeErr, oldErr); err != nil {
-			return fault.New(fault.ErrModel, "PruneTombstones: %w", err)
-		}
-		old = scope.And(old)
-		count := sqlb.Select{Items: []string{"COUNT(*)"}, From: m.SQL.Table(side.Table) + " AS t", Where: []string{old.On("t")}}
-		if pruned, err = c.Count(ctx, "count", count.SQL(m.SQL.SQL)); err != nil {
-			return err
-		}
-		return h.Store.Save(ctx, h.State, strategy.Steps("prune", m.SQL.Delete(side.Table, old))...)
+		return h.Store.Save(ctx, h.State, strategy.Steps("prune", deletes...)...)
 	})
 	if err != nil {
 		return 0, err

@@ -42,7 +42,7 @@ func (r row) log() (Log, error) {
 	l := Log{Version: r.Version}
 	switch {
 	case r.ID == "":
-	case r.Format > followerFormat:
+	case r.Format > laterFormat:
 		return l, tooNew(r.Format)
 	case json.Unmarshal([]byte(r.Document), &l) != nil:
 		return l, fault.New(fault.ErrFormat, "the row %s of %s is damaged; delete it, and the table's followers will recompute their rows", r.ID, stateTable)
@@ -109,7 +109,7 @@ func (st *Store) followers() string {
 // claimLog returns the claim that stores a log as the version after its own.
 func (st *Store) claimLog(l Log) (commit.Claim, error) {
 	document, err := json.Marshal(l)
-	head := row{ID: st.logID(), Format: followerFormat, Version: l.Version, Token: st.s.Token, Document: string(document)}
+	head := row{ID: st.logID(), Format: laterFormat, Version: l.Version, Token: st.s.Token, Document: string(document)}
 	return st.claim(head, st.LogTable().Name, "", ""), err
 }
 
@@ -158,7 +158,7 @@ func (st *Store) Register(ctx context.Context, f Follower, next Log) error {
 	if err != nil {
 		return err
 	}
-	own := row{ID: st.registrationID(f), Format: followerFormat, Version: next.Version + 1, Token: st.s.Token, Document: "{}"}
+	own := row{ID: st.registrationID(f), Format: laterFormat, Version: next.Version + 1, Token: st.s.Token, Document: "{}"}
 	// These follow the version, which tells the other followers of what was not logged.
 	after := strategy.Steps("register",
 		st.sql(stateTable, `UPDATE %[1]s SET "token" = %[3]s WHERE "target" = %[4]s AND %[5]s`, st.q.String(loggedPrefix), st.q.String(st.target()), st.unlogged()),

@@ -22,8 +22,9 @@ import (
 const (
 	Format = 1
 
-	// followerFormat is that of rows which a version that knows no followers would damage.
-	followerFormat = 2
+	// laterFormat is that of rows which a version that knows no followers, truncates or
+	// partial updates would damage.
+	laterFormat = 2
 )
 
 const (
@@ -62,6 +63,8 @@ type Document struct {
 
 	Protected bool `json:"protected,omitempty"` // the rows are a history
 
+	Stream bool `json:"stream,omitempty"` // the strategy remembers truncates or partial updates
+
 	// Refresh is the model's refresh policy, unless that is the default.
 	Refresh string `json:"refresh,omitempty"`
 
@@ -81,8 +84,8 @@ type Document struct {
 
 // format returns the least format that can hold the document.
 func (d Document) format() int64 {
-	if d.Following.Definition != "" {
-		return followerFormat
+	if d.Following.Definition != "" || d.Stream {
+		return laterFormat
 	}
 	return Format
 }

@@ -25,6 +25,10 @@ const (
 // column only if one of its values could not be converted, and that value is then NULL.
 const Refusal Name = Prefix + "refusal"
 
+// Absent lists, with commas, the columns of a strategy's Spec.Partial that a row leaves out. A
+// batch has it if its source can tell such a column from a NULL, as one of maps can.
+const Absent Name = Prefix + "absent"
+
 // String returns the bare name.
 func (n Name) String() string { return string(n) }
 

@@ -1,0 +1,7 @@
+package conformance
+
+func streamTests() []test {
+	return []test{
+		{"RandomStreamsConverge", randomStreamsConverge},
+	}
+}
