@@ -33,6 +33,10 @@ func TestSQLIsAsRecorded(t *testing.T) {
 		{"append_by_key", strategy.Append{Key: id}, byRev, since},
 		{"merge", strategy.Merge{Key: id, Revision: rev, Tombstone: revision.Tombstone{Column: "op", Value: "D"}}, byRev, since},
 		{"merge_soft_deletes", strategy.Merge{Key: id, Revision: rev, Tombstone: revision.Tombstone{Column: "op", Value: "D", Flag: "gone"}, DeleteMissing: true}, nil, watermark.Range{}},
+		{"merge_stream", strategy.Merge{
+			Key: id, Revision: rev, Partial: revision.Partial{Columns: day},
+			Tombstone: revision.Tombstone{Column: "op", Value: "D"}, Truncate: revision.Tombstone{Column: "op", Value: "T"},
+		}, byRev, since},
 		{"deleteinsert_by_key", strategy.DeleteInsert{Key: id}, byRev, since},
 		{"deleteinsert_by_group", strategy.DeleteInsert{Group: day}, nil, watermark.Range{}},
 		{"insertoverwrite", strategy.InsertOverwrite{Partition: day}, nil, secondDay},

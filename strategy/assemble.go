@@ -33,32 +33,46 @@ const (
 // isLeader is true of the row that acts for its key.
 var isLeader = dialect.And(colTurn.Is(1), fmt.Sprint(colDeleted.Ref(), " < ", truncateRow), sqlb.Not(Is(revision.Rejected)))
 
-// note adds to the classifier's query the columns that the assembler needs.
-func (a assembler) note(add func(workcol.Name, string)) {
-	q := a.SQL
+// note adds to the classifier's query the columns that the assembler needs. It returns the joins
+// that they need.
+func (a assembler) note(add func(workcol.Name, string)) (joins []string) {
+	q, held := a.SQL, a.SQL.Refs("t", a.order)
 	for i, c := range a.order {
-		own, held := q.Ref("s", c), q.Ref("t", c)
+		own := q.Ref("s", c)
 		for _, column := range a.partial.columns {
 			add(given(column).Nth(i), sqlb.OnlyIf(dialect.And(isNotDelete, a.gives(column)), own))
 		}
 		switch {
 		case a.Fresh:
-			held = sqlb.OnlyIf(dialect.False, own)
+			held[i] = sqlb.OnlyIf(dialect.False, own)
 		case a.soft() && a.keepsTombstones():
-			held = sqlb.If(dialect.And(workcol.Found.Of("g")+" = 1", sqlb.Not(classifier(a).live())), q.Ref("g", a.kept()[i]), held)
+			held[i] = sqlb.If(dialect.And(workcol.Found.Of("g")+" = 1", sqlb.Not(classifier(a).live())), q.Ref("g", a.kept()[i]), held[i])
 		}
 		add(colOffered.Nth(i), sqlb.OnlyIf(isNotDelete, own))
-		add(colHeld.Nth(i), held)
+		add(colHeld.Nth(i), held[i])
 	}
-	live := dialect.False
-	if !a.Fresh {
-		live = classifier(a).live()
+	add(colTurn, "1")
+	if a.Fresh {
+		add(colLive, "0")
+		return nil
 	}
-	if !a.Fresh && a.truncates != "" {
+
+	live, describes := classifier(a).live(), a.equal(q.Refs("p", a.order), held)
+	if a.truncates != "" {
 		live = dialect.And(live, "NOT "+isTrue(a.below(q.Refs("t", a.order), q.Refs("x", a.order))))
 	}
 	add(colLive, sqlb.Bit(live))
-	add(colTurn, "1")
+	add(colNoted, sqlb.If(describes, "2", "COALESCE("+workcol.Found.Of("p")+", 0)"))
+	for n, c := range a.partial.columns {
+		noted, own := a.seriesOf("p", given(c)), q.Ref("t", c)+" IS NOT NULL"
+		if a.nullIsGiven(c) {
+			own = dialect.Or(own, "NOT "+isTrue(describes))
+		}
+		for i := range a.order {
+			add(colWasGiven.Nth(n).Nth(i), sqlb.If(dialect.And(describes, noted[0]+" IS NOT NULL"), noted[i], sqlb.OnlyIf(own, held[i])))
+		}
+	}
+	return []string{a.lookUp(a.Sides[side.Parts], "p", a.Scope)}
 }
 
 // fold returns the query that gives all the ranked rows of a key the latest value that any of them
@@ -150,7 +164,7 @@ func (a assembler) listDeletes() []Step {
 	return append([]Step{create}, Steps("deletes", "INSERT INTO "+table+"\n"+buried.SQL(q), "INSERT INTO "+table+"\n"+remembered.SQL(q))...)
 }
 
-// stored adds to the judged rows what the target and the side tables say of their keys.
+// stored adds to the judged rows the stored values of their partial columns, and colFloor.
 func (a assembler) stored(with *sqlb.With) sqlb.Select {
 	q, payload, held := a.SQL, a.payload(), a.seriesOf("s", colHeld)
 	query := sqlb.Extend(a.judged(), a.seriesAs(colPayload, func(i int) string { return payload[i] })...).
@@ -179,28 +193,23 @@ func (a assembler) stored(with *sqlb.With) sqlb.Select {
 	}
 	query.Items = append(query.Items, a.seriesAs(colFloor, func(i int) string { return floor[i] })...)
 	if a.Fresh {
-		query.Items = append(query.Items, colNoted.As("0"))
 		return query
 	}
 
-	query.Joins = append(query.Joins, a.lookUp(a.Target, "t", a.Scope.And(a.filter).And(a.Near)), a.lookUp(a.Sides[side.Parts], "p", a.Scope))
-	describes := a.equal(q.Refs("p", a.order), held)
-	query.Items = append(query.Items, colNoted.As(sqlb.If(describes, "2", "COALESCE("+workcol.Found.Of("p")+", 0)")))
-	gone := workcol.Found.Is(0)
-	if a.soft() { // whatever set the flag, a later payload starts anew
-		gone = dialect.Or(gone, dialect.And(sqlb.Not(a.unflagged()("t")), a.below(q.Refs("t", a.order), payload)))
-	}
+	needed, ended := []string{sqlb.Not(Is(revision.Updated))}, dialect.False
 	for n, c := range a.partial.columns {
-		noted, own := a.seriesOf("p", given(c)), q.Ref("t", c)+" IS NOT NULL"
-		if a.nullIsGiven(c) {
-			own = dialect.Or(own, "NOT "+isTrue(describes))
-		}
 		query.Items = append(query.Items, colWas.Nth(n).As(q.Ref("t", c)))
-		query.Items = append(query.Items, a.seriesAs(colWasGiven.Nth(n), func(i int) string {
-			return fmt.Sprintf("CASE WHEN %s THEN NULL WHEN %s THEN %s WHEN %s THEN %s END",
-				gone, dialect.And(describes, noted[0]+" IS NOT NULL"), noted[i], own, held[i])
-		})...)
+		needed = append(needed, "NOT "+isTrue(a.below(held, a.seriesOf("s", given(c)))))
 	}
+	where := a.Scope.And(a.filter).And(a.Near)
+	if a.Probe && a.Target.Indexed && q.Traits.Lateral { // most rows give every column, or have a new key
+		where = where.And(func(string) string { return dialect.And(workcol.Found.Is(1), dialect.Or(needed...)) })
+	}
+	query.Joins = append(query.Joins, a.lookUp(a.Target, "t", where))
+	if a.soft() {
+		ended = dialect.And(sqlb.Not(a.unflagged()("t")), a.below(q.Refs("t", a.order), payload))
+	}
+	query.Items = append(query.Items, colEnded.As(sqlb.Bit(ended)))
 	for n, c := range a.Audit {
 		query.Items = append(query.Items, colOld.Nth(n).As(q.Ref("t", c)))
 	}
@@ -217,6 +226,9 @@ func (a assembler) nullIsGiven(c dialect.Column) bool {
 func (a assembler) picked(stored string) sqlb.Select {
 	query := sqlb.Extend(stored).Commented("Choose between the batch's value and the stored one.")
 	unlessEnded := func(at []string, pick int) string {
+		if a.removes() == "" {
+			return strconv.Itoa(pick)
+		}
 		return sqlb.If(a.below(at, a.seriesOf("s", colFloor)), strconv.Itoa(fromNobody), strconv.Itoa(pick))
 	}
 	for n, c := range a.partial.columns {
@@ -227,7 +239,7 @@ func (a assembler) picked(stored string) sqlb.Select {
 			if a.storedTie != revision.TakeIncoming {
 				keeps = dialect.Or(keeps, dialect.And(a.equal(offered, was), colWas.Nth(n).Ref()+" IS NOT NULL"))
 			}
-			pick.When(unlessEnded(was, fromTarget), was[0]+" IS NOT NULL", keeps)
+			pick.When(unlessEnded(was, fromTarget), was[0]+" IS NOT NULL", colEnded.Is(0), keeps)
 		}
 		pick.When(strconv.Itoa(fromNobody), offered[0]+" IS NULL")
 		query.Cases = append(query.Cases, pick)
@@ -316,12 +328,13 @@ func (a assembler) assembled(compared string) sqlb.Select {
 		switch {
 		case name == workcol.Found || name == colTombstone: // so that no other write acts on it
 			query.Items = append(query.Items, name.As(sqlb.If(updates, "0", name.Ref())))
-		case !strings.HasPrefix(name.String(), colGiven.String()):
+		case !strings.HasPrefix(name.String(), colGiven.String()) && !strings.HasPrefix(name.String(), colWasGiven.String()):
 			query.Items = append(query.Items, name.Ref())
 		}
 	}
 	for n, c := range a.partial.columns {
 		at := a.givenAt(n)
+		query.Items = append(query.Items, colPick.Nth(n).Ref())
 		query.Items = append(query.Items, a.seriesAs(given(c), func(i int) string { return at[i] })...)
 	}
 	query.Items = slices.Concat(query.Items, a.seriesOf("s", colPayload), refs([]workcol.Name{colRefills, colNotes, colFault}))

@@ -213,7 +213,8 @@ func (c classifier) judge(candidates string) (query sqlb.Select, carried []workc
 		query.Joins = append(query.Joins, truncater(c).joinNewest())
 	}
 	if c.isPartial() {
-		assembler(c).note(add)
+		joins := assembler(c).note(add)
+		query.Joins = append(query.Joins, joins...)
 	}
 	return query, append(carried, colDeleted)
 }

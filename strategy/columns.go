@@ -70,7 +70,7 @@ const (
 	// colFirst is 1 in a late payload whose key has no row in the target yet.
 	colFirst workcol.Name = workcol.Prefix + "first"
 
-	// colSeen is 1 for a key that the batch has.
+	// colSeen is 1 for a key or a truncate that the batch has.
 	colSeen workcol.Name = workcol.Prefix + "seen"
 )
 
@@ -118,6 +118,9 @@ const (
 	colWas      workcol.Name = workcol.Prefix + "was"
 	colWasGiven workcol.Name = workcol.Prefix + "was_given"
 
+	// colEnded is 1 if the stored row is flagged, and the batch has a payload from after that.
+	colEnded workcol.Name = workcol.Prefix + "ended"
+
 	// colPick, numbered for each partial column, says whose value it takes: fromNobody and so on.
 	colPick workcol.Name = workcol.Prefix + "pick"
 
@@ -139,7 +142,7 @@ const (
 	// colDiffers is 1 if the batch and the target differ in the row's group.
 	colDiffers workcol.Name = workcol.Prefix + "differs"
 
-	// colEmptied is 1 if the batch has no row of the group.
+	// colEmptied is 1 if the batch has no valid row of the group.
 	colEmptied workcol.Name = workcol.Prefix + "emptied"
 )
 

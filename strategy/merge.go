@@ -87,8 +87,8 @@ func (m Merge) Spec() (Spec, error) {
 		Name: "Merge", Key: m.Key, NullSafe: m.NullSafe, Order: order, Column: first(order), Partial: m.Partial.Columns,
 		Truncates: m.Truncate.Column != "", Absence: m.DeleteMissing, Fills: true, Lock: LockNothing,
 	}
-	spec.SinglePass = !spec.Truncates && len(spec.Partial) == 0
-	if len(m.Set)+len(spec.Partial) > 0 { // new values are made from the stored row when it is classified
+	spec.SinglePass = !spec.Truncates
+	if len(m.Set) > 0 { // the expressions are evaluated on the stored row when it is classified
 		spec.Lock = LockKeys
 	}
 	for _, name := range []string{m.Tombstone.Column, m.Truncate.Column, m.Partial.Absent} {

@@ -2,6 +2,7 @@ package strategy
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/side"
@@ -28,7 +29,7 @@ var (
 )
 
 // findEmptied returns the steps that stash the rows, other than the batch's, that have a column
-// from before a new truncate and their latest payload from after it. Such a column is emptied.
+// from before a truncate of the batch and their latest payload from after it. Such a column is emptied.
 func (a assembler) findEmptied() []Step {
 	q, at, cut := a.SQL, a.SQL.Refs("p", a.order), a.SQL.Refs("x", a.order)
 	query := sqlb.Select{Items: q.Refs("t", a.key), From: q.Table(a.Sides[side.Parts].Table) + " AS p"}
@@ -49,9 +50,21 @@ func (a assembler) findEmptied() []Step {
 	if a.soft() {
 		described = dialect.Or(a.equal(at, q.Refs("t", a.order)), sqlb.Not(a.unflagged()("t")))
 	}
-	query.Where = []string{colNew.Of("x") + " = 1", a.Scope.On("p"), a.Scope.On("t"), colSeen.Ref() + " IS NULL", described, dialect.Or(emptied...)}
-	steps, _ := a.stashIf("emptied", truncater(a).anyNew(), query)
+	query.Where = []string{colSeen.Of("x") + " = 1", a.Scope.On("p"), a.Scope.On("t"), colSeen.Ref() + " IS NULL", described, dialect.Or(emptied...)}
+	steps, _ := a.stashIf("emptied", truncater(a).inBatch(), query)
 	return steps
+}
+
+// assign returns the assignments of an update by the verdicts. A partial column that keeps its value
+// is not written again, since it may be large, and another writer may have changed it.
+func (k keyed) assign(columns dialect.Columns) []dialect.Assignment {
+	set := k.SQL.Assign(columns)
+	for i, a := range set {
+		if n := slices.Index(k.partial.columns, a.Column); n >= 0 {
+			set[i].Value = sqlb.If(colPick.Nth(n).Is(fromTarget), k.SQL.Ref("t", a.Column), a.Value)
+		}
+	}
+	return set
 }
 
 // writeParts returns the steps that change only the partial columns of stored rows, and those
@@ -59,12 +72,16 @@ func (a assembler) findEmptied() []Step {
 func (w keyedWriter) writeParts() (steps []Step) {
 	q, s := w.SQL, w.summary
 	if !w.Fresh {
-		// The leading row may be older than the stored one, and its key is locked.
-		late := w
-		late.order, late.set = nil, nil
+		late, on := w, w.onKey().And(w.filter).And(w.Near)
+		late.order, late.set = nil, nil // it writes neither
+		if w.Shared {                   // leave out a row that another writer has made newer
+			on = on.And(func(alias string) string {
+				return "NOT " + isTrue(dialect.And(w.unflagged().On(alias), w.below(w.seriesOf("s", colHeld), q.Refs(alias, w.order))))
+			})
+		}
 		steps = late.write("parts", dialect.Merge{
-			On: w.onKey().And(w.filter).And(w.Near), Update: s.needed(toRefill),
-			Set: q.Assign(w.partial.columns.With(w.Audit.Without(w.Audit.Without(w.compared))...)),
+			On: on, Update: s.needed(toRefill),
+			Set: w.assign(w.partial.columns.With(w.Audit.Without(w.Audit.Without(w.compared))...)),
 		})
 	}
 	if w.truncates != "" && !w.Fresh && s.Any(isValidTruncate) {

@@ -33,7 +33,7 @@ func (m Merge) checkTruncate(problems *fault.List) {
 func (t truncater) table() string { return t.SQL.Table(t.work("truncates")) }
 
 // list returns the step that stashes each truncate of the batch and of the side table, once,
-// with colNew, colPlace and colLater.
+// with colNew, colSeen, colPlace and colLater.
 func (t truncater) list() Step {
 	q, with, columns := t.SQL, sqlb.NewWith(t.SQL), t.ScopeColumns.With(t.order...)
 	all := sqlb.Select{
@@ -47,11 +47,12 @@ func (t truncater) list() Step {
 	}
 	at := q.Refs("s", t.order)
 	copies := with.Add("copies", sqlb.Extend(with.Add("all_truncates", all),
-		colCopy.As(sqlb.Over("ROW_NUMBER()", t.ordered(at), colNew.Ref()))))
+		colCopy.As(sqlb.Over("ROW_NUMBER()", t.ordered(at), colNew.Ref())),
+		colSeen.As(sqlb.Over("MAX("+colNew.Ref()+")", t.ordered(at)))))
 	newestFirst := t.descending(at)
 	step, _ := t.Stash("truncates", with.Query(sqlb.Select{
 		Comment: "Each truncate, numbered from the newest.",
-		Items: append([]string{q.List("s", columns), colNew.Ref(), colPlace.As(sqlb.Over("ROW_NUMBER()", nil, newestFirst...))},
+		Items: append([]string{q.List("s", columns), colNew.Ref(), colSeen.Ref(), colPlace.As(sqlb.Over("ROW_NUMBER()", nil, newestFirst...))},
 			t.seriesAs(colLater, func(i int) string { return sqlb.Over("LAG("+at[i]+")", nil, newestFirst...) })...),
 		From: copies + " AS s", Where: []string{colCopy.Is(1)},
 	}))
@@ -73,8 +74,9 @@ func (t truncater) isLastBefore(revision []string) string {
 	return dialect.And(sqlb.Not(t.below(revision, t.SQL.Refs("x", t.order))), dialect.Or(later[0]+" IS NULL", t.below(revision, later)))
 }
 
-// anyNew returns a query that has a row if the batch has a truncate that is not remembered.
-func (t truncater) anyNew() string { return sqlb.Rows(t.table(), colNew.Is(1)).SQL(t.SQL) }
+// inBatch returns a query that has a row if the batch has a truncate. Even one that is remembered
+// is applied, since the target may have been restored from a backup.
+func (t truncater) inBatch() string { return sqlb.Rows(t.table(), colSeen.Is(1)).SQL(t.SQL) }
 
 // findRows returns the steps that stash, as deletes at the newest truncate, the keys that it
 // removes. If deletes are soft, they include the keys of late rows, whose payloads are kept.
@@ -83,11 +85,11 @@ func (t truncater) findRows() (steps []Step) {
 		return nil
 	}
 	q, with, key := t.SQL, sqlb.NewWith(t.SQL), t.ScopeColumns.With(t.key...)
-	cut, isNew := q.Refs("x", t.order), colNew.Of("x")+" = 1"
+	cut, given := q.Refs("x", t.order), colSeen.Of("x")+" = 1"
 	written := dialect.Or(Is(revision.Inserted, revision.Updated), isWinningDelete)
 	keys := sqlb.Select{
 		Items: slices.Concat(q.Refs("s", key), cut, []string{colSpared.As(sqlb.Bit(written))}),
-		From:  t.verdicts() + " AS s", Joins: []string{"CROSS JOIN " + t.newest() + " AS x"}, Where: []string{isNew, written},
+		From:  t.verdicts() + " AS s", Joins: []string{"CROSS JOIN " + t.newest() + " AS x"}, Where: []string{given, written},
 	}
 	if t.soft() {
 		keys.Where = []string{dialect.Or(written, dialect.And(isLate, t.older("x")))}
@@ -95,10 +97,10 @@ func (t truncater) findRows() (steps []Step) {
 	if !t.Fresh {
 		stored := q.Refs("t", t.order)
 		var table string
-		steps, table = t.stashIf("older", t.anyNew(), sqlb.Select{
+		steps, table = t.stashIf("older", t.inBatch(), sqlb.Select{
 			Items: slices.Concat(q.Refs("t", key), cut),
 			From:  q.Table(t.Target.Table) + " AS t", Joins: []string{"CROSS JOIN " + t.newest() + " AS x"},
-			Where: []string{isNew, t.Scope.On("t"), q.Match("t", "t", t.key, t.nullSafe), dialect.Or(sqlb.AnyNull(stored...), t.below(stored, cut))},
+			Where: []string{given, t.Scope.On("t"), q.Match("t", "t", t.key, t.nullSafe), dialect.Or(sqlb.AnyNull(stored...), t.below(stored, cut))},
 		})
 		keys.UnionAll = []sqlb.Select{sqlb.Extend(table, "0")}
 	}

@@ -157,7 +157,7 @@ func (w keyedWriter) upsert() []Step {
 		m.From, m.Insert = w.Batch, dialect.True
 	}
 	if !w.Fresh {
-		m.Update, m.Set = w.summary.needed(toUpdate), append(q.Assign(slices.Concat(w.order, w.compared)), w.setFlag(false)...)
+		m.Update, m.Set = w.summary.needed(toUpdate), append(w.assign(slices.Concat(w.order, w.compared)), w.setFlag(false)...)
 		for i, a := range w.set {
 			m.Set = append(m.Set, dialect.Assignment{Column: a.Column, Value: colSet.Nth(i).Ref()})
 		}

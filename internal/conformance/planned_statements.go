@@ -43,6 +43,9 @@ func plannedStatementsAreThoseThatRun(e *env) {
 	}{
 		{"Merge", incremental.Model{Select: byRev, Strategy: strategy.Merge{Key: id, Revision: rev, Tombstone: deletes}}},
 		{"SoftDeletes", incremental.Model{Strategy: strategy.Merge{Key: id, Revision: rev, Tombstone: flagged, DeleteMissing: true}}},
+		{"Stream", incremental.Model{Select: byRev, Strategy: strategy.Merge{
+			Key: id, Revision: rev, Tombstone: flagged, Truncate: revision.Tombstone{Column: "op", Value: "T"}, Partial: revision.Partial{Columns: day},
+		}}},
 		{"Append", incremental.Model{Select: byRev, Strategy: strategy.Append{}}},
 		{"AppendByKey", incremental.Model{Select: byRev, Strategy: strategy.Append{Key: id}}},
 		{"DeleteInsertByKey", incremental.Model{Select: byRev, Strategy: strategy.DeleteInsert{Key: id}}},

@@ -33,6 +33,11 @@ func strategyCases() []strategyCase {
 			"MergeAdditive", strategy.Merge{Key: id, Revision: rev, Set: map[string]string{"n": `t."n" + s."n"`}}, recent,
 			[]string{"1 21", "2 40", "3 30", "4 40", "5 50", "6 120"},
 		},
+		{
+			"MergeStream", strategy.Merge{ // the row of the key 5 is a truncate
+				Key: id, Revision: rev, Tombstone: hard, Truncate: revision.Tombstone{Column: "n", Value: 50}, Partial: revision.Partial{Columns: day},
+			}, recent, []string{"6 60"},
+		},
 		{"AppendByKey", strategy.Append{Key: id}, recent, []string{"1 10", "2 20", "3 30", "4 40", "5 50", "6 60"}},
 		{"AppendNoKey", strategy.Append{}, recent, append([]string{"1 10", "2 20", "4 40", "6 60"}, second...)},
 		{"DeleteInsertByKey", strategy.DeleteInsert{Key: id}, recent, append([]string{"4 40"}, second...)},

@@ -34,6 +34,10 @@ func specimens() []specimen {
 	return []specimen{
 		{"Append", strategy.Append{}, false, "1:1 2:1 2:2 3:1"},
 		{"Merge", strategy.Merge{Key: id, Revision: revision.Greatest("rev")}, false, "1:1 2:2 3:1"},
+		{"Stream", strategy.Merge{
+			Key: id, Revision: revision.Greatest("rev"), Partial: revision.Partial{Columns: day},
+			Tombstone: revision.Tombstone{Column: "id", Value: 9}, Truncate: revision.Tombstone{Column: "id", Value: 3},
+		}, false, "1:1 2:2"},
 		{"DeleteInsert", strategy.DeleteInsert{Group: id}, false, "1:1 2:2 3:1"},
 		{"InsertOverwrite", strategy.InsertOverwrite{Partition: day, Values: [][]watermark.Value{{march(2)}}}, false, "1:1 2:2 3:1"},
 		{"TimeInterval", strategy.TimeInterval{Column: "day"}, true, "1:1 2:2 3:1"},
