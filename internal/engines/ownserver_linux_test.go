@@ -84,7 +84,7 @@ func (s *ownPostgres) command(program string, args ...string) *exec.Cmd {
 // start returns once the server has recovered. The machine stays up, so commits
 // are durable without fsync.
 func (s *ownPostgres) start() {
-	s.process = s.command("postgres", "--listen-addresses=127.0.0.1", fmt.Sprint("--port=", s.port), "--unix-socket-directories=", "--fsync=off")
+	s.process = s.command("postgres", "--listen-addresses=127.0.0.1", fmt.Sprint("--port=", s.port), "--unix-socket-directories=", "--fsync=off", "--wal-level=logical")
 	s.check(s.process.Start())
 	s.await("SELECT true")
 }
