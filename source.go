@@ -24,6 +24,8 @@ func Query(sql string, args ...any) Source { return Source{source.Query(sql, arg
 //	{{ .Filter "o.updated_at" }}   the selector's condition on an expression, or TRUE;
 //	                               it takes one for each of the selector's columns or,
 //	                               in a follower, for each of its own that Follow names
+//	{{ .From }}, {{ .To }}         the half-open range of selected dates or times, as literals;
+//	                               an open end is in the year 1000 or 9000
 //	{{ .This }}                    the target's quoted name
 //	{{ if .Incremental }}          the target has rows, and the run may leave some unread
 func Template(sql string, args ...any) Source { return Source{source.Template(sql, args)} }

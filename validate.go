@@ -57,7 +57,7 @@ func (m Model) resolve(d dialect.Dialect, o options) (run.Model, error) {
 		Checks: convert(m.Checks, func(c Check) check.Check { return c.check }),
 	}
 	resolved.Model = decide.Model{
-		SQL: q, Strategy: m.Strategy, Spec: spec, Cursor: resolved.Select.Cursor(), Definition: origin.Definition, Transient: origin.Transient,
+		SQL: q, Strategy: m.Strategy, Spec: spec, Cursor: resolved.Select.Cursor(), Definition: origin.Definition, Arguments: origin.Arguments, Transient: origin.Transient,
 		Scope: m.scope(), Omit: m.Omit, Audit: m.Audit, Layout: m.Layout, Quarantine: m.Quarantine, Follows: follows, SliceIndexes: m.sliceIndexes(spec),
 		OnChange: m.OnSchemaChange.rules(), RebuildOnChange: m.OnSchemaChange == RebuildOnChange, StrictSource: m.StrictSource,
 		RefreshAllowed: m.Refresh == RefreshAllowed, RefreshNever: m.Refresh == RefreshNever,

@@ -90,9 +90,6 @@ func (d DeleteInsert) Write(l Load, s Summary) (Writes, error) {
 		if err != nil {
 			return Writes{}, err
 		}
-		if g.sliced() {
-			return g.writeSlices(s)
-		}
 		return g.write(s)
 	}
 	k, err := d.keyed(l)

@@ -42,7 +42,10 @@ func (g grouped) classify() (Classification, error) {
 		}
 	}
 	if g.sliced() {
-		c = g.classifySlices()
+		var err error
+		if c, err = g.classifySlices(); err != nil {
+			return Classification{}, err
+		}
 	}
 	c.Group, c.GroupTypes = g.SQL.Refs("s", g.by), g.by
 	if g.grain != 0 {
@@ -53,8 +56,15 @@ func (g grouped) classify() (Classification, error) {
 }
 
 func (g grouped) write(s Summary) (Writes, error) {
+	if g.sliced() {
+		return g.writeSlices(s)
+	}
+	return g.replace(s)
+}
+
+func (g grouped) replace(s Summary) (Writes, error) {
 	switch {
-	case g.declared() && (g.Selection.All() || len(g.Selection.Ranges)+len(g.Selection.Partitions) > 0):
+	case !g.sliced() && g.declared() && (g.Selection.All() || len(g.Selection.Ranges)+len(g.Selection.Partitions) > 0):
 		return replaceSelected(g.Load, s)
 	case !s.Any(Is(revision.Inserted)):
 		return Writes{}, nil

@@ -59,8 +59,8 @@ type Load struct {
 	Rereads   bool
 
 	// Slices, if there are any, say that the batch is all that the source has for some
-	// parts of the target. No row is in two, and a nil one is the whole target. Only a
-	// Merge with DeleteMissing and a DeleteInsert by group are given slices.
+	// parts of the target. No row is in two, and a nil one is the whole target. They are given to a
+	// follower, and to a strategy that replaces the groups which Affected has found.
 	Slices []dialect.Filter
 
 	// Watched names the columns of Stored for which the host could use [Writes.Changed].

@@ -28,9 +28,15 @@ func replacePart(l Load, part dialect.Replace, s Summary) Writes {
 
 // classifySelected classifies for a strategy that replaces all that was selected.
 func classifySelected(l Load) (Classification, error) {
+	invalid, err := selectedRules(l)
+	return insertValid(l, invalid), err
+}
+
+// selectedRules returns the rules of such a strategy.
+func selectedRules(l Load) (rules, error) {
 	within, err := l.SQL.Filter(l.Selection, l.Stored)
 	if err != nil {
-		return Classification{}, err
+		return nil, err
 	}
 	invalid := rowRules(l)
 	if within != nil {
@@ -39,7 +45,7 @@ func classifySelected(l Load) (Classification, error) {
 			reason: "in the target's types, the row falls outside what is replaced; give the target the source's precision",
 		})
 	}
-	return insertValid(l, invalid), nil
+	return invalid, nil
 }
 
 // replaceSelected returns the writes that replace all that was selected.

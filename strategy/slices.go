@@ -13,14 +13,18 @@ import (
 // Conditions on its verdicts, which also have the stored rows that are to go.
 var (
 	isOutgoing       = colInTarget.Is(1)
-	isInEmptiedGroup = colEmptied.Is(1)
+	isInEmptiedGroup = dialect.And(isOutgoing, colEmptied.Is(1))
 )
 
 func (g grouped) sliced() bool { return len(g.Slices) > 0 && !g.Fresh }
 
-func (g grouped) classifySlices() Classification {
+func (g grouped) classifySlices() (Classification, error) {
 	q, with := g.SQL, sqlb.NewWith(g.SQL)
-	incoming := validVerdicts(g.Load, rowRules(g.Load))
+	invalid, err := selectedRules(g.Load)
+	if err != nil {
+		return Classification{}, err
+	}
+	incoming := validVerdicts(g.Load, invalid)
 	incoming.Items = append(incoming.Items, colInTarget.As("0"))
 	stored := g.inSlices(sqlb.Select{
 		Items: append(g.storedAsBatch(), "NULL", "NULL", "1"), From: q.Table(g.Target.Table) + " AS t", Where: []string{g.Scope.On("t")},
@@ -29,9 +33,12 @@ func (g grouped) classifySlices() Classification {
 		colSurplus.As(sqlb.Over("SUM("+sqlb.If(isOutgoing, "-1", "1")+")", exact(g.Load, g.Stored.Without(g.Audit), ""))),
 	).Commented("Count the copies of each row on both sides."))
 	group := q.Keys("s", g.by)
+	if g.grain != 0 {
+		group[0] = q.Trunc(group[0], g.by[0], g.grain)
+	}
 	compared := with.Add("compared", sqlb.Extend(counted,
 		colDiffers.As(sqlb.Over("MAX("+sqlb.Bit(colSurplus.Ref()+" <> 0")+")", group)),
-		colEmptied.As(sqlb.Over("MIN("+colInTarget.Ref()+")", group)),
+		colEmptied.As(sqlb.Over("MIN("+sqlb.If(Is(revision.Inserted), "0", "1")+")", group)),
 	).Commented("A group differs if any of those counts do."))
 
 	verdict := sqlb.Case{Name: VerdictColumn, Else: colVerdict.Ref()}
@@ -40,11 +47,11 @@ func (g grouped) classifySlices() Classification {
 		Items: []string{q.List("s", g.Columns), colReason.Ref(), colInTarget.Ref(), colEmptied.Ref()}, Cases: []sqlb.Case{verdict},
 		From: compared + " AS s", Where: []string{dialect.Or(colInTarget.Is(0), colDiffers.Is(1))},
 	}))
-	return Classification{Steps: []Step{step}, Verdicts: table, Tally: []string{Is(revision.Inserted), isInEmptiedGroup}}
+	return Classification{Steps: []Step{step}, Verdicts: table, Tally: []string{Is(revision.Inserted), isInEmptiedGroup}}, nil
 }
 
 func (g grouped) writeSlices(s Summary) (Writes, error) {
-	w, err := g.write(s)
+	w, err := g.replace(s)
 	if err != nil || !s.Any(isInEmptiedGroup) {
 		return w, err
 	}

@@ -26,18 +26,27 @@ func (t TimeInterval) Storage(l Load) (Storage, error) {
 	return Storage{Index: index}, problems.Err()
 }
 
-// Classify implements [Strategy]. It goes by the load's selection, and not by Column.
-func (TimeInterval) Classify(l Load) (Classification, error) {
+// Classify implements [Strategy]. It goes by the load's selection, and not by Column, unless
+// it is given slices.
+func (t TimeInterval) Classify(l Load) (Classification, error) {
+	if len(l.Slices) > 0 {
+		return t.byValue().Classify(l)
+	}
 	if err := batchProblems(nil, l).Err(); err != nil {
 		return Classification{}, err
 	}
 	return classifySelected(l)
 }
 
-// Write implements [Strategy]. It goes by the load's selection, and not by Column.
-func (TimeInterval) Write(l Load, s Summary) (Writes, error) {
+// Write implements [Strategy]. It goes by what Classify does.
+func (t TimeInterval) Write(l Load, s Summary) (Writes, error) {
+	if len(l.Slices) > 0 {
+		return t.byValue().Write(l, s)
+	}
 	if err := targetProblems(nil, l).Err(); err != nil {
 		return Writes{}, err
 	}
 	return replaceSelected(l, s)
 }
+
+func (t TimeInterval) byValue() Strategy { return DeleteInsert{Group: []string{t.Column}} }

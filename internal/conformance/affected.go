@@ -10,6 +10,7 @@ func affectedTests() []test {
 	return []test{
 		{"AffectedRecomputesOnlyItsGroups", affectedRecomputesOnlyItsGroups},
 		{"AffectedRefreshesTheGroupThatARowLeft", affectedRefreshesTheGroupThatARowLeft},
+		{"AffectedWritesNoGroupThatCameOutTheSame", affectedWritesNoGroupThatCameOutTheSame},
 		{"AffectedNamesBadArrivals", affectedNamesBadArrivals},
 		{"AffectedKeepsGroupsThatTheSourceHasAgedOut", affectedKeepsGroupsThatTheSourceHasAgedOut},
 		{"AffectedLearnsTheGroupsOfOlderAndRepairedRows", affectedLearnsTheGroupsOfOlderAndRepairedRows},
@@ -36,7 +37,7 @@ func affectedRecomputesOnlyItsGroups(e *env) {
 
 	// A late sale, a voided one, and a change to the 3rd that no arrival announces.
 	e.replace("sales", row{1, january(1), 10, 1}, row{5, january(1), 5, 5}, row{2, january(2), nil, 6}, row{3, january(3), 33, 3}, row{4, january(4), 40, 4})
-	report := e.loads(m, counts{Inserted: 2, Removed: 3})
+	report := e.loads(m, counts{Inserted: 1, Unchanged: 1, Removed: 2})
 	equal(e, "the mark", report.Mark, watermark.Int(6))
 	e.want("t", "", "2025-01-01 15", "2025-01-03 30", "2025-01-04 40")
 
@@ -57,6 +58,24 @@ func affectedRefreshesTheGroupThatARowLeft(e *env) {
 	e.replace("sales", row{1, january(3), 10, 5}, row{2, january(3), 20, 6}, row{3, january(2), 30, 3}, row{4, january(9), 1, 4})
 	e.load(m)
 	e.want("t", "", "2025-01-02 30", "2025-01-03 30", "2025-01-09 1")
+}
+
+func affectedWritesNoGroupThatCameOutTheSame(e *env) {
+	day := []string{"day"}
+	for name, s := range map[string]strategy.Strategy{
+		"DeleteInsert": strategy.DeleteInsert{Group: day}, "InsertOverwrite": strategy.InsertOverwrite{Partition: day},
+		"Grain": strategy.InsertOverwrite{Partition: day, Grain: watermark.Day}, "TimeInterval": strategy.TimeInterval{Column: "day"},
+	} {
+		e.sub(name, thorough(func(e *env) {
+			m, _ := dailyTotals(e, row{1, january(1), 10, 1}, row{2, january(2), 20, 1}, row{3, january(3), 30, 1})
+			m.Strategy = s
+			e.load(m)
+			e.loads(m, counts{Unchanged: 3})
+			e.replace("sales", row{1, january(1), 10, 1}, row{2, january(2), 21, 1}, row{3, january(3), nil, 1})
+			e.loads(m, counts{Unchanged: 1, Inserted: 1, Removed: 2})
+			e.want("t", "", "2025-01-01 10", "2025-01-02 21")
+		}))
+	}
 }
 
 func affectedNamesBadArrivals(e *env) {

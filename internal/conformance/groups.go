@@ -8,7 +8,7 @@ import "slices"
 
 func mergeTests() []test {
 	return slices.Concat(mergeCoreTests(), mergeDeleteTests(), mergeUpdateTests(), streamTests(), appendTests(), highWaterTests(),
-		textTimeTests(), invalidRowTests(), querySourceTests(), modelErrorTests())
+		textTimeTests(), auditTests(), templateTests(), invalidRowTests(), querySourceTests(), modelErrorTests())
 }
 
 func engineTests() []test {

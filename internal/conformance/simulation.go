@@ -72,7 +72,7 @@ func scenarios() []scenario {
 	}, {
 		"DeleteInsertByGroup",
 		model{Strategy: strategy.DeleteInsert{Group: day}, Select: watermark.Affected{Arrival: "seq", Group: day, Key: id, Lookback: lookback}},
-		rules{Strategy: simulation.Replace{}, Selector: simulation.AffectedDays, Snapshot: true},
+		rules{Strategy: simulation.Regroup{}, Selector: simulation.AffectedDays, Snapshot: true},
 	}, {
 		"InsertOverwrite",
 		model{Strategy: strategy.InsertOverwrite{Partition: day}, Select: watermark.Partitions{Columns: day, Version: "seq", Count: true, Batch: 2}},

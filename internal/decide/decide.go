@@ -26,6 +26,7 @@ type Model struct {
 	Cursor   string          // the source column that the mark is on, or ""
 
 	Definition string // changes when the source's rows may mean something else
+	Arguments  string // changes with the values that its query is given
 	Follows    bool   // every stored row is kept equal to the source's, whatever changes
 	Transient  bool   // the source may not give its rows again
 

@@ -65,6 +65,9 @@ func checkMeaning(m Model, f Facts, d Decision) ([]outcome.Warning, error) {
 	switch {
 	case len(changed) > 0:
 		return nil, fault.New(fault.ErrSchema, "%s; change it back, or run a FullRefresh", strings.Join(changed, ", and "))
+	case !now.redefines(old) && m.Selector != nil && old.Arguments != "" && old.Arguments != m.Arguments:
+		return outcome.Warn(outcome.WarnRedefined,
+			"the query's arguments changed; rows that the selector has passed are not read with them, unless by ResetMark or a FullRefresh"), nil
 	case !now.redefines(old):
 		return nil, nil
 	case m.StrictSource:
@@ -101,8 +104,8 @@ func NextState(m Model, f Facts, d Decision, c outcome.Counts) state.State {
 		Document: state.Document{
 			Key: d.Meaning.Key, Order: d.Meaning.Order, Selector: d.Meaning.Selector, Definition: d.Meaning.Definition,
 			Protected: d.Spec.Protected, Maintained: d.Storage.Columns.Names(),
-			Stream: d.Spec.Truncates || len(d.Spec.Partial) > 0,
-			Runs:   old.Runs, Recent: old.Recent,
+			Stream:    d.Spec.Truncates || len(d.Spec.Partial) > 0,
+			Arguments: m.Arguments, Runs: old.Runs, Recent: old.Recent,
 		},
 	}
 	if !d.Alters() {

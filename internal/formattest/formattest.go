@@ -65,7 +65,7 @@ func storedModels() []storedModel {
 		"3 candidates: 3 inserted", "seq", everySeq,
 	}, {
 		model("regrouped", watermark.Affected{Changes: "SELECT * FROM changes", Arrival: "seq", Group: day, Key: id}, strategy.DeleteInsert{Group: day}),
-		"8 candidates: 8 inserted; 5 removed", "seq", everySeq,
+		"8 candidates: 3 inserted, 5 unchanged", "seq", everySeq,
 	}}
 }
 

@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -78,11 +79,18 @@ func (load) stage(in start, b batch.Input) batch.Input {
 	if d.Follows {
 		b.Expected = in.following.Expected()
 	}
+	if groups, ok := in.selection.Regrouped(d.Load.Stored); ok {
+		b.Decision.Load.Slices = []dialect.Filter{groups}
+	}
 	return b
 }
 
 func (l load) judge(ctx context.Context, p pipeline, in start, sides target.Sides, b batch.Batch) (*changes, error) {
 	v, seen, err := l.classify(ctx, p, in, b)
+	if err != nil {
+		return nil, err
+	}
+	ties, err := read(ctx, p.exec, "", func(ctx context.Context, c *conn.Conn) (string, error) { return explainTies(ctx, c, in, v) })
 	if err != nil {
 		return nil, err
 	}
@@ -97,10 +105,10 @@ func (l load) judge(ctx context.Context, p pipeline, in start, sides target.Side
 	}
 	if err != nil {
 		p.out.Counts.Add(v.Counts)
-		return nil, err
+		return nil, fmt.Errorf("%w%s", err, ties)
 	}
 	if v.Counts.Rejected > 0 {
-		p.out.AddWarnings(outcome.Warn(outcome.WarnQuarantine, "invalid rows were set aside in %v", p.model.Quarantine)...)
+		p.out.AddWarnings(outcome.Warn(outcome.WarnQuarantine, "invalid rows were set aside in %v%s", p.model.Quarantine, ties)...)
 	}
 
 	w, counts, err := l.write(ctx, p, in.decision, v)
@@ -186,7 +194,12 @@ func (l load) classify(ctx context.Context, p pipeline, in start, b batch.Batch)
 		return v, seen, err
 	}
 	doubts, err := read(ctx, p.exec, nil, func(ctx context.Context, c *conn.Conn) ([]outcome.Warning, error) {
-		return doubtRevision(ctx, c, in, v)
+		copies, err := doubtCopies(ctx, c, p.model, in, v)
+		if err != nil {
+			return nil, err
+		}
+		doubts, err := doubtRevision(ctx, c, in, v)
+		return append(copies, doubts...), err
 	})
 	if err != nil {
 		return v, seen, err

@@ -73,7 +73,7 @@ func (p pipeline) run(ctx context.Context, in start, t task) (rest selection.Que
 		return rest, nil, err
 	}
 
-	request := in.selection.Request(in.decision.Load.Now)
+	request := in.selection.Request(in.decision.Load.Now, in.decision.Follows)
 	request.Into, request.Only = in.prober.Into, in.only
 	rows, err := in.source.Read(ctx, request)
 	if err != nil || rows.Fetch != nil {
@@ -84,6 +84,9 @@ func (p pipeline) run(ctx context.Context, in start, t task) (rest selection.Que
 	}
 	defer func() { err = rows.Explain(err) }()
 	p.out.AddWarnings(rows.Warnings...)
+	if in.selection.Narrowed = rows.Narrowed; rows.Narrowed && in.selection.Rows.All() {
+		p.out.Selected = "the rows that the template picks"
+	}
 	if in.selection, err = in.selection.Cut(rows.Cut, in.facts.Source); err != nil {
 		return rest, nil, err
 	}

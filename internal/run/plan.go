@@ -104,7 +104,7 @@ func (j Job) assume(g Given, out *outcome.Outcome) (in start, err error) {
 	out.AddSelection(selected.Rows)
 	d.Load.Rereads = d.Load.Rereads || !selected.Rows.All()
 	d.Load.Shared = hold.Unlocked(m.SQL).Shared
-	return start{facts: f, decision: d, source: m.Query.Assume(m.SQL, m.Target, f.Source), selection: selected}, nil
+	return start{facts: f, decision: d, source: m.Query.Assume(m.SQL, m.Target, f.Source, m.Select.Column()), selection: selected}, nil
 }
 
 // list takes a load through the pipeline, and returns its steps.

@@ -51,6 +51,8 @@ func (s Selection) Unfilled(ctx context.Context, c *conn.Conn, f decide.Facts, d
 // only the groups in its batch fills no others, but the source has nothing for those.
 func (s Selection) windowsRead() watermark.Ranges {
 	switch {
+	case s.Rows.All() && s.Narrowed:
+		return nil
 	case s.Rows.All():
 		return watermark.Ranges{{}}
 	case s.selector.onArrivals && s.run.Window != nil && s.Last():
@@ -65,7 +67,7 @@ func (s Selector) storedWindows(ctx context.Context, c *conn.Conn, source dialec
 	if s.onArrivals { // the target does not say when its rows arrived
 		return watermark.Ranges{{}}, nil
 	}
-	if column, stored := load.Stored.Find(s.column()); stored {
+	if column, stored := load.Stored.Find(s.Column()); stored {
 		extent, err := measure.Extent(ctx, c, s.q, s.q.Table(load.Target.Table), load.Scope, column)
 		if err != nil || !extent.IsZero() {
 			return watermark.Ranges{{From: s.leastWindow(extent.From, column).From, To: s.leastWindow(extent.To, column).To}}, err
@@ -82,7 +84,7 @@ func (s Selector) storedWindows(ctx context.Context, c *conn.Conn, source dialec
 // a cursor nor a value in the added column.
 func (s Selection) missesNulls(ctx context.Context, c *conn.Conn, d decide.Decision, added dialect.Column) (bool, error) {
 	q := c.SQL
-	cursor, stored := d.Load.Stored.Find(s.selector.column())
+	cursor, stored := d.Load.Stored.Find(s.selector.Column())
 	if !stored || len(s.Rows.Columns) == 0 || s.Rows.Nulls != nil && *s.Rows.Nulls != watermark.SkipNulls {
 		return false, nil
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/fault"
+	"github.com/incremental/incremental/internal/names"
 	"github.com/incremental/incremental/internal/probe"
 	"github.com/incremental/incremental/internal/source"
 	"github.com/incremental/incremental/strategy"
@@ -18,6 +19,8 @@ type Selection struct {
 	Rows   watermark.Selection // all that the strategy must see
 	Filter dialect.Filter      // keeps those rows of the source
 	Rest   Queue               // for the commits that follow
+
+	Narrowed bool // the source has left out some of Rows by itself
 
 	selector Selector
 	run      watermark.Run
@@ -57,17 +60,34 @@ func (s Selector) widen(rows watermark.Selection, windowed bool, source dialect.
 	return s.wholeGrains(rows, windowed, source)
 }
 
+// Regrouped returns the filter for the target's rows that a strategy replaces, if they are whole
+// groups that have had arrivals. Most of those may come out the same.
+func (s Selection) Regrouped(stored dialect.Columns) (dialect.Filter, bool) {
+	spec := s.selector.strategy
+	replaces := spec.Unit != strategy.EachRow && len(spec.Key) == 0 && names.Within(s.Rows.Columns, spec.Group)
+	if !s.selector.onArrivals || !replaces || !s.Rows.Declared || len(s.Rows.Partitions)+len(s.Rows.Ranges) == 0 {
+		return nil, false
+	}
+	filter, err := s.selector.q.Filter(s.Rows, stored)
+	return filter, err == nil
+}
+
 // Last reports whether this is the run's last commit.
 func (s Selection) Last() bool { return s.Rest.Len() == 0 }
 
 // Cursor returns the source column that moves the mark, or "".
 func (s Selection) Cursor() string { return s.selector.Cursor() }
 
-// Request returns what to ask of the source, at the time now.
-func (s Selection) Request(now time.Time) source.Request {
+// Request returns what to ask of the source, at the time now. A follower must be given all its rows.
+func (s Selection) Request(now time.Time, follows bool) source.Request {
 	spec := s.selector.strategy
-	needsAll := spec.Absence || spec.Unit != strategy.EachRow
+	// With no selector, a template may pick the groups to replace.
+	picksGroups := spec.Unit == strategy.EachGroup && s.selector.selector == nil && !follows
+	needsAll := spec.Absence || spec.Unit != strategy.EachRow && !picksGroups
 	r := source.Request{Selection: s.Rows, Incremental: !s.run.Fresh && !s.Rows.Declared && !needsAll, AsOf: source.Moment{Now: now}, Cursor: s.Cursor(), Batch: s.batch}
+	if picksGroups && !spec.WholeGroups {
+		r.Groups = source.Groups{Columns: spec.Group, Grain: spec.Grain}
+	}
 	if s.selector.onArrivals {
 		if r.AsOf.Mark = s.given.Mark; !s.Last() {
 			r.AsOf.Mark = s.Rest.selections[s.Rest.Len()-1].Mark
@@ -160,7 +180,7 @@ func (s Selector) ToCompare(window *watermark.Range, source dialect.Columns, now
 		rows.Nulls = nil
 	}
 	if window != nil {
-		rows = watermark.Selection{Columns: []string{s.column()}, Ranges: watermark.Ranges{*window}}
+		rows = watermark.Selection{Columns: []string{s.Column()}, Ranges: watermark.Ranges{*window}}
 	}
 	return s.wholeGrains(rows, window != nil, source)
 }

@@ -45,8 +45,8 @@ func (s Selector) Cursor() string {
 	return s.spec.Cursor
 }
 
-// column returns the source column that ranges bound, or "".
-func (s Selector) column() string {
+// Column returns the source column that ranges bound, or "".
+func (s Selector) Column() string {
 	return cmp.Or(append(slices.Clone(s.spec.Columns), s.strategy.Column)...)
 }
 

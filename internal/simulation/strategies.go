@@ -30,6 +30,19 @@ func (Replace) apply(kept, batch []Row, read func(Row) bool, c *incremental.Coun
 	return append(slices.DeleteFunc(kept, read), batch...)
 }
 
+// Regroup replaces each day that was read, unless it came out the same.
+type Regroup struct{ plain }
+
+func (Regroup) apply(kept, batch []Row, read func(Row) bool, c *incremental.Counts) []Row {
+	ofDay := func(rows []Row, day int) []Row {
+		return slices.SortedFunc(slices.Values(where(rows, func(r Row) bool { return r.Day == day })), func(a, b Row) int { return a.Seq - b.Seq })
+	}
+	differs := func(r Row) bool { return !slices.Equal(ofDay(kept, r.Day), ofDay(batch, r.Day)) }
+	changed := where(batch, differs)
+	c.Unchanged += int64(len(batch) - len(changed))
+	return Replace{}.apply(slices.Clone(kept), changed, func(r Row) bool { return read(r) && differs(r) }, c)
+}
+
 // Multiset adds the copies of a row that the target lacks.
 type Multiset struct{ plain }
 

@@ -13,8 +13,18 @@ import (
 )
 
 // Identity changes when the query or the values of its arguments do.
-func (s *SQL) Identity() string {
-	parts := []string{sqltext.Normalize(s.text)}
+func (s *SQL) Identity() string { return s.digest(sqltext.Normalize(s.text)) }
+
+// arguments changes when the values of the arguments do. It is "" if there are none.
+func (s *SQL) arguments() string {
+	if len(s.args) == 0 {
+		return ""
+	}
+	return s.digest()
+}
+
+// digest returns that of some parts and the arguments.
+func (s *SQL) digest(parts ...string) string {
 	for _, arg := range s.args {
 		if named, ok := arg.(sql.NamedArg); ok {
 			parts, arg = append(parts, named.Name), named.Value

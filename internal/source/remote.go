@@ -39,23 +39,22 @@ func (s Remote) Spec() (Spec, error) {
 		return Spec{}, err
 	}
 	spec, err := query.Spec()
-	return Spec{Definition: spec.Definition, Remote: &s}, err
+	return Spec{Definition: spec.Definition, Arguments: spec.Arguments, Remote: &s}, err
 }
 
 // Open implements [Source].
 func (s Remote) Open(ctx context.Context, env Env) (Reader, error) {
 	here, there, query := env.Session.Conn.SQL, hostsql.For(s.Dialect), s.Query.(*SQL)
 	there.Location = here.Location
-	all, err := query.renderAll(there, env.Named, env.Arity)
-	if err != nil {
-		return nil, err
-	}
 	on, err := s.connect(ctx, env)
 	if err != nil {
 		return nil, fmt.Errorf("the remote database: %w", err)
 	}
-	far, err := remote.Describe(ctx, on, there, all, query.args)
-	if err != nil {
+	var far remote.Reader
+	if _, err := query.describe(there, env.Named, env, func(all string) (_ dialect.Columns, err error) {
+		far, err = remote.Describe(ctx, on, there, all, query.args)
+		return far.Columns, err
+	}); err != nil {
 		return nil, err
 	}
 	u := &uploader{env: env, fields: far.Fields(here), database: far.Conn}
@@ -70,7 +69,7 @@ func (s Remote) Open(ctx context.Context, env Env) (Reader, error) {
 	u.columns, err = u.fields.Columns(here, env.Target.Columns)
 	u.feed = remoteFeed{
 		far: far, here: here, own: u.columns,
-		sql: sqlReader{source: query, conn: far.Conn, q: far.Conn.SQL, target: env.Named, columns: far.Columns},
+		sql: sqlReader{source: query, conn: far.Conn, q: far.Conn.SQL, target: env.Named, columns: far.Columns, ranged: env.ranged()},
 	}.read
 	return u, err
 }
@@ -112,6 +111,7 @@ func (f remoteFeed) read(ctx context.Context, r Request, into dialect.Columns, a
 		return nil, f.far.Failed(ctx, err)
 	}
 	r.Selection, about.Cut = selected.Cut.Narrow(r.Selection), selected.Cut
+	about.Narrowed, about.Warnings = selected.Narrowed, selected.Warnings
 	if about.Ordered && r.Cursor != "" { // before the rows, so that they reach it
 		if about.Greatest, err = f.sql.ranking(selected.Query, r.Cursor).Greatest(ctx, f.far.Conn, r.Selection.Ranges[0]); err != nil {
 			return nil, f.far.Failed(ctx, err)

@@ -30,6 +30,7 @@ type Source interface {
 // Spec describes a source.
 type Spec struct {
 	Definition string // changes when the rows may mean something else
+	Arguments  string // changes with the values that a query is given
 	Transient  bool   // the host may not be able to give the rows again
 
 	// Query is the source itself, if it is SQL in the target's database, and Remote is if it
@@ -99,8 +100,9 @@ type Reader interface {
 // Request asks for rows.
 type Request struct {
 	Selection   watermark.Selection
-	Incremental bool // the target has rows, and the run may leave some unread
-	Probe       bool // a selector needs the rows, even for a plan
+	Incremental bool   // the target has rows, and the run may leave some unread
+	Groups      Groups // that must come whole even then
+	Probe       bool   // a selector needs the rows, even for a plan
 	AsOf        Moment
 
 	Cursor string          // the column whose greatest value is wanted, or ""
@@ -146,7 +148,8 @@ type Rows struct {
 	Ordered  bool
 	Greatest watermark.Value
 
-	Cut      Cut // where a Batch ended
+	Narrowed bool // a template has left out rows by a condition of its own
+	Cut      Cut  // where a Batch ended
 	Warnings []outcome.Warning
 
 	Writes []strategy.Step // the source's own, which commit with the load

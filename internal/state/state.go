@@ -72,6 +72,7 @@ type Document struct {
 	Maintained []string `json:"maintained,omitempty"`
 
 	Definition string    `json:"definition,omitempty"` // a digest of the source
+	Arguments  string    `json:"arguments,omitempty"`  // a digest of its arguments
 	Redefined  time.Time `json:"redefined,omitzero"`   // when it changed with no refresh
 
 	Tables    Tables    `json:"tables,omitzero"`
