@@ -128,7 +128,9 @@ func named(q hostsql.SQL, expr string, c dialect.Column) string {
 }
 
 // columns returns those of the source, as the batch has them.
-func (b Batch) columns() dialect.Columns { return b.Load.Columns.Without(dialect.Columns{b.refusal}) }
+func (b Batch) columns() dialect.Columns {
+	return b.Load.Columns.Without(dialect.Columns{b.refusal, {Name: workcol.Absent.String()}})
+}
 
 // refused returns the condition that a value of a row could not be converted, or "" if all were.
 func (b Batch) refused(alias string) string {

@@ -52,6 +52,13 @@ func CheckSource(m Model, source dialect.Columns) error {
 	return problems.Err()
 }
 
+// CheckDiscovered is like CheckSource, for the columns that were found in maps. They leave out
+// an omitted key that could not name a column, and may list the keys that a row lacks.
+func CheckDiscovered(m Model, source dialect.Columns) error {
+	m.Omit = nil
+	return CheckSource(m, source.Without(dialect.Columns{{Name: workcol.Absent.String()}}))
+}
+
 // replacesTable reports whether the commit makes a new table, and not only new rows.
 func replacesTable(m Model, f Facts, c Choice) bool {
 	return !f.Exists() || m.Spec.Rebuilds && !c.Fresh() && len(m.Scope.Columns) == 0
@@ -59,7 +66,12 @@ func replacesTable(m Model, f Facts, c Choice) bool {
 
 // planColumns settles what becomes of the target's columns in a mode.
 func planColumns(m Model, f Facts, c Choice) schema.Plan {
-	omitted, _ := f.Source.Pick(m.Omit...)
+	var omitted dialect.Columns
+	for _, name := range slices.Concat(m.Omit, f.Waiting) {
+		if column, ok := f.Source.Find(name); ok {
+			omitted = append(omitted, column)
+		}
+	}
 	in := schema.Input{Source: f.Source.Without(omitted), Loaded: f.State.Columns, Target: f.Target.Columns, Needed: f.OthersColumns}
 	for _, name := range m.Spec.Optional {
 		if column, ok := f.Source.Find(name); ok {

@@ -70,6 +70,7 @@ type Facts struct {
 	Occupied bool           // it has rows in the model's scope
 	Source   dialect.Columns
 	NotNull  []string // those of its columns that a new target declares so
+	Waiting  []string // those that a source of maps has no value for, or adds itself; none is stored
 	State    state.State
 
 	Properties catalog.Properties // of the target
@@ -93,6 +94,8 @@ type Decision struct {
 	Swaps            bool // a new table takes its place
 	Follows          bool // as in Model
 
+	Waiting []string // as in Facts
+
 	// Load is what the strategy is told, but for the batch and its selection.
 	Load    strategy.Load
 	Storage strategy.Storage
@@ -111,7 +114,7 @@ func Decide(m Model, r Request, f Facts, c Choice) (Decision, error) {
 	}
 	d := Decision{
 		Choice: c, Spec: m.Spec, Exists: f.Exists(), Occupied: f.Occupied, Swaps: f.Exists() && replacesTable(m, f, c), Follows: m.Follows,
-		Indexes: IndexNamer{limit: m.SQL.Traits.MaxName, runID: r.RunID, now: r.Now}, Meaning: MeaningOf(m),
+		Indexes: IndexNamer{limit: m.SQL.Traits.MaxName, runID: r.RunID, now: r.Now}, Meaning: MeaningOf(m), Waiting: f.Waiting,
 	}
 	d, err := withStorage(m, r, f, d)
 	if err != nil {

@@ -111,7 +111,7 @@ func (j Job) assume(g Given, out *outcome.Outcome) (in start, err error) {
 func (j Job) list(ctx context.Context, in start, catalog catalogReader, out outcome.Outcome) (Plan, error) {
 	x := &lister{q: j.Model.SQL, catalogReader: catalog}
 	x.add(Stage, in.following.Staged...)
-	rest, _, err := j.newLoad(time.Time{}).run(ctx, pipeline{model: j.Model, exec: x, out: &out}, in)
+	rest, _, err := j.newLoad(time.Time{}).runOrSkip(ctx, pipeline{model: j.Model, exec: x, out: &out}, in)
 	if err != nil {
 		return Plan{}, err
 	}

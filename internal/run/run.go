@@ -24,6 +24,8 @@ type position struct {
 	fetch   source.Fetch // must be made before the next commit can be
 	fetched bool         // one was made for the next commit
 
+	targetless bool // the last commit had no rows to create the target from
+
 	// These outlast a commit that fails.
 	lastRead *source.LastRead
 	stream   *source.Stream
@@ -100,8 +102,9 @@ func (j Job) commit(ctx context.Context, h source.Access, at position) (position
 	if out.Commits == 0 {
 		next.progress = j.selectorRun(in.facts, in.decision).Progress
 	}
+	next.targetless = in.found.Shapeless
 	p := pipeline{model: j.Model, exec: live{h, out, j.Model.AllowDropped}, out: out}
-	if next.queue, next.fetch, err = j.newLoad(next.began).run(ctx, p, in); err != nil || next.fetch != nil {
+	if next.queue, next.fetch, err = j.newLoad(next.began).runOrSkip(ctx, p, in); err != nil || next.fetch != nil {
 		return next, err
 	}
 	j.Observer.Committed(ctx, out.Commits, out.Counts.Candidates)

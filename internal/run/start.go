@@ -38,6 +38,9 @@ type start struct {
 	following follow.Choice // zero unless the model follows others
 	only      []string      // the source's columns that are read, if not all are
 
+	queue selection.Queue  // from which the selection is taken
+	found source.Discovery // zero unless the source is of maps
+
 	guards  []strategy.Guard // on the target as it was found
 	appends []target.Append  // that the selector's probes call for
 
@@ -65,7 +68,10 @@ func (j Job) inspect(ctx context.Context, h source.Access, reading source.Readin
 		Target: found.Target, Properties: found.Properties, Source: reader.Columns(), NotNull: reader.NotNull(), State: h.State,
 		Tables: state.Tables{Target: found.ID, State: h.Store.TableID()},
 	}
-	if err := decide.CheckSource(m.Model, f.Source); err != nil || !f.Exists() {
+	if reader.Maps() == nil { // or else the columns are not all known yet
+		err = decide.CheckSource(m.Model, f.Source)
+	}
+	if err != nil || !f.Exists() {
 		return f, reader, err
 	}
 	scope, err := m.SQL.Filter(m.Scope, found.Columns)
@@ -101,41 +107,69 @@ func (j Job) request(work dialect.Table, commits int) decide.Request {
 	return decide.Request{Refresh: o.Refresh, Window: o.Window != nil, Continues: commits > 0, RunID: o.RunID, Now: j.Clock(), Work: work}
 }
 
-// begin inspects the tables and decides. The start has no selection yet.
-func (j Job) begin(ctx context.Context, h source.Access, reading source.Reading, lost races, out *outcome.Outcome) (in start, err error) {
-	m, r := j.Model, j.request(h.Session.Work(), out.Commits)
-	r.WasEmpty = lost.wasEmpty
-	if in.facts, in.source, err = j.inspect(ctx, h, reading); err != nil {
-		return in, err
-	}
-	choice := decide.Choose(m.Model, r, in.facts)
-	switch {
-	case choice.AsksOthers():
-		in.facts.Others, err = h.Store.Others(ctx)
-	case choice.AsksOthersColumns():
-		in.facts.OthersColumns, err = h.Store.OthersColumns(ctx)
+// open inspects the tables, and opens the source.
+func (j Job) open(ctx context.Context, h source.Access, reading source.Reading, lost races, commits int) (in start, r decide.Request, err error) {
+	r = j.request(h.Session.Work(), commits)
+	r.WasEmpty, in.store = lost.wasEmpty, h.Store
+	in.facts, in.source, err = j.inspect(ctx, h, reading)
+	return in, r, err
+}
+
+// begin inspects the tables and decides, for a commit that may read every row. The start has no
+// selection yet.
+func (j Job) begin(ctx context.Context, h source.Access, reading source.Reading, lost races, out *outcome.Outcome) (start, error) {
+	in, r, err := j.open(ctx, h, reading, lost, out.Commits)
+	if err == nil && in.source.Maps() != nil {
+		in, _, err = j.readAll(ctx, in, r, out)
 	}
 	if err != nil {
 		return in, err
 	}
+	return j.settle(ctx, h, in, r, out)
+}
+
+// choose returns the mode, and adds to the facts what that must know of other models.
+func (in *start) choose(ctx context.Context, m decide.Model, r decide.Request) (choice decide.Choice, err error) {
+	switch choice = decide.Choose(m, r, in.facts); {
+	case choice.AsksOthers():
+		in.facts.Others, err = in.store.Others(ctx)
+	case choice.AsksOthersColumns():
+		in.facts.OthersColumns, err = in.store.OthersColumns(ctx)
+	}
 	if len(in.facts.Others)+len(in.facts.OthersColumns) > 0 {
-		choice = decide.Choose(m.Model, r, in.facts)
+		choice = decide.Choose(m, r, in.facts)
 	}
-	if in.decision, err = m.decide(r, in.facts, choice, out); err != nil {
+	return choice, err
+}
+
+// settle decides, once the source's columns are known.
+func (j Job) settle(ctx context.Context, h source.Access, in start, r decide.Request, out *outcome.Outcome) (start, error) {
+	m := j.Model
+	choice, err := in.choose(ctx, m.Model, r)
+	switch {
+	case err != nil:
+	case in.found.Shapeless:
+		in.decision = decide.Shapeless(m.Model, r, in.facts, choice)
+		out.Mode, out.Reason = choice.Mode, choice.Reason+", and is created once a row has shown its columns"
+	default:
+		in.decision, err = m.decide(r, in.facts, choice, out)
+	}
+	if err != nil {
 		return in, err
 	}
-	in.store = h.Store
-	if in.log, err = changelog.Open(ctx, h.Session.Conn, h.Store, h.State, in.facts.Properties, j.LogRows); err != nil {
-		return in, err
-	}
-	tolerance := m.Select.Spec().Tolerance
-	in.prober = probe.Prober{
+	in.prober = j.prober(h, in, r)
+	in.log, err = changelog.Open(ctx, h.Session.Conn, h.Store, h.State, in.facts.Properties, j.LogRows)
+	return in, err
+}
+
+func (j Job) prober(h source.Access, in start, r decide.Request) probe.Prober {
+	m, tolerance := j.Model, j.Model.Select.Spec().Tolerance
+	return probe.Prober{
 		Conn: h.Session.Conn, Selector: m.Select.Spec().Name, Source: in.source, Into: in.decision.Load.Columns, AsOf: source.Moment{Now: r.Now},
 		Target: in.facts.Target, Scope: in.decision.Load.Scope, Work: r.Work,
 		Groups:  probe.GroupsTable(m.SQL, in.facts.Target.Table, m.Name, h.Store.ID(), len(m.Scope.Columns) > 0),
 		Horizon: func() time.Time { return j.Clock().Add(tolerance) },
 	}
-	return in, nil
 }
 
 // decide turns a choice into a decision. The outcome has the choice even if it is refused.
@@ -172,11 +206,47 @@ func (j Job) selectorRun(f decide.Facts, d decide.Decision) watermark.Run {
 	}
 }
 
+// runAt is like selectorRun, for the commit that follows a position.
+func (j Job) runAt(in start, at position) watermark.Run {
+	run := j.selectorRun(in.facts, in.decision)
+	if at.fetched { // a range that followed the clock would never be the one that was fetched
+		run.Now = j.Started
+	}
+	return run
+}
+
+// ask gives the start its queue: the position's, or else a new one from the selector.
+func (j Job) ask(ctx context.Context, in start, run watermark.Run, at position, out *outcome.Outcome) (start, source.Fetch, error) {
+	// Between two commits, the target may be dropped or replaced, and the mark moved.
+	restarts := (in.decision.Fresh() || in.decision.Anew) && !at.targetless
+	if in.queue = at.queue; !restarts && at.queue.Ready() {
+		return in, nil, nil
+	}
+	queue, answers, err := j.Model.Select.Ask(ctx, run, in.prober, j.Model.Query != nil)
+	if err != nil || answers.Fetch != nil {
+		return in, answers.Fetch, err
+	}
+	if !restarts && run.Progress.Mark.Compare(out.Mark) == 0 {
+		queue = queue.Resuming(at.queue)
+	}
+	in.queue, in.appends = queue, answers.Appends
+	out.AddWarnings(answers.Warnings...)
+	j.Observer.Selected(ctx, out.Commits+queue.Len())
+	return in, nil, nil
+}
+
 // startLoad settles the load that follows a position, unless the source has rows
 // to fetch first.
 func (j Job) startLoad(ctx context.Context, h source.Access, purpose source.Purpose, at position, out *outcome.Outcome) (start, source.Fetch, error) {
-	in, err := j.begin(ctx, h, source.Reading{Purpose: purpose, Fetched: at.fetched, Commits: out.Commits, Last: at.lastRead, Stream: at.stream}, at.races, out)
-	if err != nil {
+	var fetch source.Fetch
+	in, r, err := j.open(ctx, h, source.Reading{Purpose: purpose, Fetched: at.fetched, Commits: out.Commits, Last: at.lastRead, Stream: at.stream}, at.races, out.Commits)
+	if err == nil && in.source.Maps() != nil {
+		in, fetch, err = j.discover(ctx, h, in, r, at, out)
+	}
+	if err != nil || fetch != nil {
+		return in, fetch, err
+	}
+	if in, err = j.settle(ctx, h, in, r, out); err != nil {
 		return in, nil, err
 	}
 	if in.decision.Removes() {
@@ -184,27 +254,18 @@ func (j Job) startLoad(ctx context.Context, h source.Access, purpose source.Purp
 			return in, nil, err
 		}
 	}
-	selector, run, queue := j.Model.Select, j.selectorRun(in.facts, in.decision), at.queue
-	if at.fetched { // a range that followed the clock would never be the one that was fetched
-		run.Now = j.Started
-	}
-	// Between two commits, the target may be dropped or replaced, and the mark moved.
-	if restarts := in.decision.Fresh() || in.decision.Anew; restarts || !queue.Ready() {
-		var answers probe.Answers
-		if queue, answers, err = selector.Ask(ctx, run, in.prober, j.Model.Query != nil); err != nil || answers.Fetch != nil {
-			return in, answers.Fetch, err
+	run := j.runAt(in, at)
+	if !in.queue.Ready() {
+		if in, fetch, err = j.ask(ctx, in, run, at, out); err != nil || fetch != nil {
+			return in, fetch, err
 		}
-		if !restarts && run.Progress.Mark.Compare(out.Mark) == 0 {
-			queue = queue.Resuming(at.queue)
-		}
-		in.appends = answers.Appends
-		out.AddWarnings(answers.Warnings...)
-		j.Observer.Selected(ctx, out.Commits+queue.Len())
 	}
-	if in.selection, err = selector.Next(queue, run, in.facts.Source); err != nil {
+	if in.selection, err = j.Model.Select.Next(in.queue, run, in.facts.Source); err != nil {
 		return in, nil, err
 	}
-	out.AddSelection(in.selection.Rows)
+	if out.AddSelection(in.selection.Rows); in.found.Shapeless {
+		return in, nil, nil
+	}
 	if len(j.Model.Follow) > 0 {
 		var register source.Fetch
 		if in, register, err = j.follow(ctx, h, in, purpose == source.ToLoad && !at.fetched, out); err != nil || register != nil {

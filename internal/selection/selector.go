@@ -133,7 +133,10 @@ func (s Selector) declaredKind(source dialect.Columns) watermark.Kind {
 	if len(s.spec.Columns) == 0 {
 		return ""
 	}
-	c, _ := source.Find(s.spec.Columns[0])
+	c, known := source.Find(s.spec.Columns[0])
+	if !known { // the rows are maps, and have not been read
+		return ""
+	}
 	kind, _ := s.q.Kind(c)
 	return kind
 }

@@ -32,20 +32,29 @@ func Func[T any](read func(context.Context, watermark.Range) iter.Seq2[T, error]
 	if read == nil {
 		return Invalid(errNoFunction)
 	}
-	shape, err := upload.ShapeOf[T](columns)
-	return funcSource{fields: shape.Fields, err: err, read: func(ctx context.Context, r watermark.Range) upload.Rows {
-		return func(yield func([]any, error) bool) {
-			if rows := read(ctx, r); rows != nil {
-				shape.Rows(rows)(yield)
-			} else {
-				yield(nil, fault.New(fault.ErrModel, "the function returned a nil iterator"))
+	reading := func(convert func(iter.Seq2[T, error]) upload.Rows) func(context.Context, watermark.Range) upload.Rows {
+		return func(ctx context.Context, r watermark.Range) upload.Rows {
+			return func(yield func([]any, error) bool) {
+				if rows := read(ctx, r); rows != nil {
+					convert(rows)(yield)
+				} else {
+					yield(nil, fault.New(fault.ErrModel, "the function returned a nil iterator"))
+				}
 			}
 		}
-	}}
+	}
+	if upload.IsMap[T]() {
+		return mapSource{declared: columns, read: reading(records[T])}
+	}
+	shape, err := upload.ShapeOf[T](columns)
+	return funcSource{fields: shape.Fields, err: err, read: reading(shape.Rows)}
 }
 
 // Slice returns a source of rows that are in memory.
 func Slice[T any](rows []T, columns dialect.Columns) Source {
+	if upload.IsMap[T]() {
+		return mapSource{declared: columns, inMemory: true, read: func(context.Context, watermark.Range) upload.Rows { return records(Each(rows)) }}
+	}
 	shape, err := upload.ShapeOf[T](columns)
 	return funcSource{fields: shape.Fields, err: err, read: func(context.Context, watermark.Range) upload.Rows {
 		return upload.Ahead(len(shape.Fields), shape.Rows(Each(rows)))

@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"fmt"
+	"iter"
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/digest"
@@ -29,15 +30,23 @@ func Pages[T any](fetch func(context.Context, watermark.Range, string) ([]T, str
 	if fetch == nil {
 		return Invalid(errNoFunction)
 	}
+	if upload.IsMap[T]() {
+		page := pagesOf(fetch, records[T])
+		return mapSource{declared: columns, read: page.stream, page: page}
+	}
 	shape, err := upload.ShapeOf[T](columns)
-	page := pageFunc(func(ctx context.Context, r watermark.Range, token string) (upload.Rows, string, error) {
+	page := pagesOf(fetch, shape.Rows)
+	return pagedSource{funcSource{fields: shape.Fields, read: page.stream, err: err}, page}
+}
+
+func pagesOf[T any](fetch func(context.Context, watermark.Range, string) ([]T, string, error), convert func(iter.Seq2[T, error]) upload.Rows) pageFunc {
+	return func(ctx context.Context, r watermark.Range, token string) (upload.Rows, string, error) {
 		rows, next, err := fetch(ctx, r, token)
 		if err == nil && next != "" && next == token {
 			err = fault.New(fault.ErrData, `a page gave its own token as the next, so the read would never end; return "" after the last`)
 		}
-		return shape.Rows(Each(rows)), next, err
-	})
-	return pagedSource{funcSource{fields: shape.Fields, read: page.stream, err: err}, page}
+		return convert(Each(rows)), next, err
+	}
 }
 
 func (page pageFunc) stream(ctx context.Context, r watermark.Range) upload.Rows {
@@ -81,14 +90,14 @@ func (s pagedSource) Open(_ context.Context, env Env) (Reader, error) {
 		if r.Batch == nil { // there is nothing to read
 			return Each[[]any](nil), nil
 		}
-		return s.fetchedBatch(env.Stream, s.streamRequest(ctx, direct, r), about), nil
+		return fetchedBatch(env.Stream, s.streamRequest(ctx, direct, r), about), nil
 	}
 	return spoolReader{uploader: direct, page: s.page}, err
 }
 
 // fetchedBatch returns the rows of a batch, or asks for them to be fetched. A batch needs no
 // spool, because the mark keeps its place.
-func (pagedSource) fetchedBatch(s *Stream, r streamRequest, about *Rows) upload.Rows {
+func fetchedBatch(s *Stream, r streamRequest, about *Rows) upload.Rows {
 	b := s.fetched(r)
 	if b == nil {
 		about.Fetch = func(ctx context.Context, host Host) error {
@@ -103,6 +112,8 @@ func (pagedSource) fetchedBatch(s *Stream, r streamRequest, about *Rows) upload.
 	b.describe(about)
 	return Each(b.rows)
 }
+
+var errPagesInTx = fault.New(fault.ErrUnsupported, "Source: Pages commits each page, which it cannot do in the caller's transaction; use Run, or Rows")
 
 // spoolReader reads the spool, or asks for it to be filled.
 type spoolReader struct {
@@ -119,26 +130,16 @@ func (s spoolReader) Read(ctx context.Context, r Request) (Rows, error) {
 	case s.whole != nil || selectsNothing(r.Selection):
 		return s.uploader.Read(ctx, r)
 	case s.env.Session.Joined():
-		return Rows{}, fault.New(fault.ErrUnsupported, "Source: Pages commits each page, which it cannot do in the caller's transaction; use Run, or Rows")
+		return Rows{}, errPagesInTx
 	case r.Batch != nil:
 		return s.uploader.Read(ctx, r)
 	}
-	q, stored := s.env.Session.Conn.SQL, s.env.State
-	paging := state.Paging{Range: s.span(r), Columns: shapeDigest(q, s.columns), Refresh: s.env.Refresh, Started: r.AsOf.Now, Mark: r.AsOf.Mark}
-	// On a full refresh, fetch a completed spool again: its rows may be why the last load failed.
-	if have := stored.Paging; have != nil && have.SameRead(paging) && (!have.Done || !s.env.Refresh || s.env.Fetched) {
-		paging = *have
-	}
+	q, paging := s.env.Session.Conn.SQL, s.env.paging(r, s.span(r), s.columns)
 	if !paging.Done {
-		fill := &spooler{page: s.page, upload: s.request(dialect.Table{}, s.columns, r.bounded()), paging: paging, version: stored.Version}
+		fill := &spooler{page: s.page, upload: s.request(dialect.Table{}, s.columns, r.bounded()), paging: paging, version: s.env.State.Version}
 		return Rows{Fetch: fill.fetch}, nil
 	}
-	spool := s.env.Store.Spool()
-	rows := Rows{
-		Writes: strategy.Steps("spool", q.Delete(spool, nil)),
-		Began:  &Moment{Now: paging.Started, Mark: paging.Mark},
-		Advice: "The pages are kept; ResetMark, SetMark or a FullRefresh discards them",
-	}
+	spool, rows := s.env.Store.Spool(), s.env.spooled(paging)
 	if exact, noted := paging.Noted(); noted {
 		rows.Notes = upload.NotesOn(q, s.columns, exact)
 	}
@@ -150,6 +151,25 @@ func (s spoolReader) Read(ctx context.Context, r Request) (Rows, error) {
 		s.whole = &rows
 	}
 	return rows, nil
+}
+
+// paging returns the stored read if its pages serve a request, and else one that has not begun.
+func (env Env) paging(r Request, within watermark.Range, columns dialect.Columns) state.Paging {
+	paging := state.Paging{Range: within, Columns: shapeDigest(env.Session.Conn.SQL, columns), Refresh: env.Refresh, Started: r.AsOf.Now, Mark: r.AsOf.Mark}
+	// On a full refresh, fetch a completed spool again: its rows may be why the last load failed.
+	if have := env.State.Paging; have != nil && have.SameRead(paging) && (!have.Done || !env.Refresh || env.Fetched) {
+		return *have
+	}
+	return paging
+}
+
+// spooled returns what a load must know of a spool that is complete, but for its query.
+func (env Env) spooled(paging state.Paging) Rows {
+	return Rows{
+		Writes: strategy.Steps("spool", env.Session.Conn.SQL.Delete(env.Store.Spool(), nil)),
+		Began:  &Moment{Now: paging.Started, Mark: paging.Mark},
+		Advice: "The pages are kept; ResetMark, SetMark or a FullRefresh discards them",
+	}
 }
 
 // shapeDigest changes with the columns, but not with their types' spelling.

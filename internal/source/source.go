@@ -92,6 +92,9 @@ type Reader interface {
 	// Database returns where the rows come from, or nil if that is Go.
 	Database() *conn.Conn
 
+	// Maps returns the reader itself if its columns show only in its rows, and else nil.
+	Maps() *MapReader
+
 	// Read returns at least the rows that are asked for. The load filters them again.
 	Read(context.Context, Request) (Rows, error)
 }

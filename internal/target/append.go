@@ -2,6 +2,7 @@ package target
 
 import (
 	"context"
+	"slices"
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/sqlb"
@@ -54,6 +55,8 @@ func (t Tables) Quarantine(table dialect.Table, rejected, runID string) Append {
 	if table.Schema == "" {
 		table = load.Target.Table.Named(table.Name)
 	}
+	// Their types are guesses, which later rows may not fit.
+	load.Columns = slices.DeleteFunc(slices.Clone(load.Columns), func(c dialect.Column) bool { return slices.Contains(t.Decision.Waiting, c.Name) })
 	text := q.Column("", dialect.Type{Class: dialect.Text})
 	reason, run := text.Named("_incremental_reason"), text.Named("_incremental_run_id")
 	columns := load.Columns.With(reason, run)

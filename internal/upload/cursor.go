@@ -54,3 +54,18 @@ func Cursor(q hostsql.SQL, column dialect.Column) func(any) watermark.Value {
 		return v
 	}
 }
+
+// OwnCursor reads a record's value for a key as a value of a cursor whose column has no type yet.
+func OwnCursor(r *Record, key string) (v watermark.Value) {
+	switch value := r.find(key).(type) {
+	case int64:
+		return watermark.Int(value)
+	case float64, number:
+		v, _ = watermark.Decimal(asText(plainOf(value), false).(string))
+	case string:
+		return watermark.Text(value)
+	case time.Time:
+		return watermark.Time(value)
+	}
+	return v
+}

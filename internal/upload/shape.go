@@ -38,7 +38,7 @@ func ShapeOf[T any](columns dialect.Columns) (s Shape[T], err error) {
 		}
 		return s, nil
 	case reflectx.Deref(t).Kind() != reflect.Struct:
-		return s, fmt.Errorf("a row is a struct with db tags or a []any, not %v", t)
+		return s, fmt.Errorf("a row is a struct with db tags, a map with string keys or a []any, not %v", t)
 	default:
 		err = s.addFields(t)
 	}
