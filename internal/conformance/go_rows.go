@@ -20,7 +20,7 @@ import (
 )
 
 func goRowTests() []test {
-	return []test{
+	return append([]test{
 		{"StructFieldsOfEveryKindLoad", structFieldsOfEveryKindLoad},
 		{"DeclaredColumnsAndOverridesSetTypes", declaredColumnsAndOverridesSetTypes},
 		{"FieldsTakeTheTargetsTypes", fieldsTakeTheTargetsTypes},
@@ -30,7 +30,7 @@ func goRowTests() []test {
 		{"AnErrorPartWayRecordsNothing", anErrorPartWayRecordsNothing},
 		{"RowsAreReadOnceAndPlanReadsOnlyForAProbe", rowsAreReadOnceAndPlanReadsOnlyForAProbe},
 		{"BadRowsAreNamed", badRowsAreNamed},
-	}
+	}, mapTests()...)
 }
 
 // goRow is the usual row from Go.

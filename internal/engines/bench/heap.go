@@ -1,9 +1,7 @@
 package main
 
 import (
-	"context"
 	"fmt"
-	"iter"
 	"runtime"
 	"runtime/metrics"
 	"sync"
@@ -13,7 +11,6 @@ import (
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/incrementalpgx"
 	"github.com/incremental/incremental/strategy"
-	"github.com/incremental/incremental/watermark"
 )
 
 // heap compares the peak of the Go heap, garbage included, in a load and in one ten times its size.
@@ -23,15 +20,7 @@ func (b *bench) heap() {
 	from := otherPool()
 	defer from.Close()
 	structs := func(n int) incremental.Source {
-		return incremental.Rows(func(context.Context, watermark.Range) iter.Seq2[order, error] {
-			return func(yield func(order, error) bool) {
-				for i := range n {
-					if !yield(newOrder(i, i), nil) {
-						return
-					}
-				}
-			}
-		})
+		return streamed(n, func(i int) order { return newOrder(i, i) })
 	}
 	remote := func(n int) incremental.Source {
 		return incremental.Remote(from, dialect.Postgres(), incremental.Query(fmt.Sprintf(fiveColumns, n)))
