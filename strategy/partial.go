@@ -47,7 +47,7 @@ func findPartial(problems *fault.List, k keyed, config revision.Partial) (p part
 	if list, ok := k.Columns.Find(workcol.Absent.String()); ok && len(wanted) > 0 {
 		// Such a source has a column only once some row has given it.
 		p.lists = dialect.Columns{list}
-		wanted = slices.DeleteFunc(slices.Clone(wanted), func(name string) bool { return !k.Stored.Has(name) })
+		wanted = slices.DeleteFunc(slices.Clone(wanted), func(name string) bool { return !names.Has(k.Stored.Names(), name) })
 	}
 	if config.Absent != "" {
 		p.lists = append(p.lists, pick(problems, k.Load, "Merge.Partial.Absent", config.Absent)...)
