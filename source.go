@@ -39,6 +39,11 @@ func Template(sql string, args ...any) Source { return Source{source.Template(sq
 // usual one; columns override that.
 //
 // T may also be []any, and then columns declare the row.
+//
+// Or T is a map whose keys are strings, such as map[string]any. The columns are then the union
+// of the keys, in any letter case. Each has the type that columns declare, or else the target's,
+// or else the narrowest that holds its values; one that has had only nil waits for a value. A new
+// key is a schema change. A missing key is NULL or, in one of Merge.Partial's columns, absent.
 func Slice[T any](rows []T, columns ...dialect.Column) Source {
 	return Source{source.Slice(rows, columns)}
 }
@@ -49,7 +54,8 @@ func Slice[T any](rows []T, columns ...dialect.Column) Source {
 // read is given the range that the selector wants, which is zero for every row.
 // It may yield more, and the rest is filtered out. It is called while the run
 // holds the target and a connection: once for each commit, and again if that is
-// retried. Under HighWater.Batch one call serves all the run's commits.
+// retried. Under HighWater.Batch one call serves all the run's commits. If a new key of a
+// map calls for a rebuild, read is called once more, for every row.
 func Rows[T any](read func(ctx context.Context, r watermark.Range) iter.Seq2[T, error], columns ...dialect.Column) Source {
 	return Source{source.Func(read, columns)}
 }
@@ -67,7 +73,8 @@ func Rows[T any](read func(ctx context.Context, r watermark.Range) iter.Seq2[T, 
 //
 // The spool is discarded by [Runner.ResetMark], [Runner.SetMark], a repair, and a run
 // that wants another range or other columns. A [FullRefresh] discards it too,
-// unless it holds the unfinished read of an earlier one.
+// unless it holds the unfinished read of an earlier one. Maps are kept as they came, and get
+// their columns once the last page is in.
 func Pages[T any](fetch func(ctx context.Context, r watermark.Range, token string) (rows []T, next string, err error), columns ...dialect.Column) Source {
 	return Source{source.Pages(fetch, columns)}
 }
