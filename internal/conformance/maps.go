@@ -32,6 +32,8 @@ func mapTests() []test {
 		{"MapsMayLackTheColumnsThatTheModelNames", thorough(mapsMayLackTheColumnsThatTheModelNames)},
 		{"MapsAreReadAsOftenAsStructs", thorough(mapsAreReadAsOftenAsStructs)},
 		{"MapsSuitEverySelector", thorough(mapsSuitEverySelector)},
+		{"MapsSuitOtherStrategies", thorough(mapsSuitOtherStrategies)},
+		{"MapBatchesFollowACursorInText", thorough(mapBatchesFollowACursorInText)},
 		{"MapKeysMatchInAnyCase", thorough(mapKeysMatchInAnyCase)},
 		{"MapKeysAndValuesThatCannotLoadAreNamed", thorough(mapKeysAndValuesThatCannotLoadAreNamed)},
 		{"MapEventsUpdatePartlyDeleteAndTruncate", thorough(mapEventsUpdatePartlyDeleteAndTruncate)},
@@ -257,13 +259,14 @@ func mapKeysCanCallForARebuild(e *env) {
 }
 
 func mapNumbersAreNeverRounded(e *env) {
-	m := mergeFrom(e, incremental.Slice([]object{{"id": 1, "n": 1, "f": 0.5}}))
+	m := mergeFrom(e, incremental.Slice([]object{{"id": 1, "n": 1, "f": 0.5, "ok": true}}))
 	e.load(m)
 	e.fails(given(e, m, `{"id": 2, "f": 9007199254740993}`), incremental.ErrData, "would be rounded")
 	e.fails(mergeFrom(e, incremental.Slice(floatObjects(e, `[{"id": 9007199254740993}]`))), incremental.ErrData, "UseNumber")
 	if !e.q.UntypedColumns() {
 		e.fails(given(e, m, `{"id": 2, "n": 1.5}`), incremental.ErrData, "AppendNewColumns")
 		e.fails(given(e, m, `{"id": 2, "n": "many"}`), incremental.ErrData, "does not fit")
+		e.fails(given(e, m, `{"id": 2, "ok": 0.5}`), incremental.ErrData, "would be rounded")
 	}
 	m.OnSchemaChange = incremental.AppendNewColumns
 	e.load(given(e, m, `{"id": 9007199254740993, "n": 1.5}`))
@@ -309,6 +312,10 @@ func mapsMayLackTheColumnsThatTheModelNames(e *env) {
 	e.load(given(e, m, `{"seq": 4, "rev": 4, "wipe": 1}`))
 	e.want("t", "")
 	e.loads(given(e, m, `{"seq": 5, "id": 2, "rev": 3, "a": "late"}`), counts{Stale: 1})
+
+	m.Target = e.table("declared")
+	e.load(given(e, m, `{"seq": 1, "rev": 4, "wipe": 1}`, e.column("id int")))
+	e.loads(given(e, m, `{"seq": 2, "id": 1, "rev": 3} {"seq": 3, "id": 2, "rev": 5}`), counts{Inserted: 1, Stale: 1})
 }
 
 func mapsAreReadAsOftenAsStructs(e *env) {
@@ -354,11 +361,41 @@ func mapsSuitEverySelector(e *env) {
 
 	calls = 0
 	m = incremental.Model{Target: e.table("regions"), Source: source, Select: watermark.Partitions{Columns: []string{"region"}}, Strategy: strategy.InsertOverwrite{Partition: []string{"region"}}}
+	e.loads(given(e, m, ``), counts{})
 	e.loads(m, counts{Inserted: 2})
 	rows = append(rows, object{"id": 3, "at": day(3), "region": "east"})
 	e.load(m)
 	e.want("regions", "id region", "1 north", "2 south", "3 east")
 	equal(e, "the calls for partitions", calls, 2)
+}
+
+func mapsSuitOtherStrategies(e *env) {
+	at := e.column("at time")
+	history := incremental.Model{Target: e.table("history"), Strategy: strategy.SCD2{Key: []string{"id"}, Time: "at", Tombstone: revision.Tombstone{Column: "gone"}}}
+	e.loads(given(e, history, ``), counts{})
+	e.loads(given(e, history, `{"id": 1, "at": "2026-01-01", "a": "x"} {"id": 2, "at": "2026-01-01"}`, at), counts{Inserted: 2})
+	e.loads(given(e, history, `{"id": 1, "at": "2026-01-02", "gone": true}`, at), counts{Deleted: 1})
+	e.loads(given(e, history, ``), counts{})
+
+	log := incremental.Model{Target: e.table("log"), Strategy: strategy.Append{}, Select: watermark.HighWater{Column: "seq"}}
+	e.load(given(e, log, `{"seq": 1, "a": "x"}`))
+	e.loads(given(e, log, `{"seq": 1, "a": "x"} {"seq": 2}`), counts{Inserted: 1, Unchanged: 1})
+
+	mirror := incremental.Model{Target: e.table("mirror"), Strategy: strategy.Merge{Key: []string{"id"}, DeleteMissing: true}}
+	e.load(given(e, mirror, `{"id": 1, "a": "x"} {"id": 2} {"id": 3}`))
+	e.loads(given(e, mirror, `{"id": 1} {"id": 2}`), counts{Updated: 1, Unchanged: 1, Removed: 1})
+	_, err := e.runner.Reconcile(e.Context(), given(e, mirror, `{"id": 2, "a": "y"}`), incremental.Repair(), incremental.KeysOnly())
+	e.check(err)
+	e.want("mirror", "", "2 NULL")
+}
+
+func mapBatchesFollowACursorInText(e *env) {
+	m := mergeFrom(e, incremental.Source{})
+	m.Select = watermark.HighWater{Column: "at", Batch: 1}
+	m = given(e, m, `{"id": 1, "at": "2026-01-01T00:00:00Z"} {"id": 2, "at": "2026-01-02T00:00:00Z"} {"id": 3, "at": "2026-01-03T00:00:00Z"}`)
+	report := e.loads(m, counts{Inserted: 3})
+	equal(e, "the commits and the mark", fmt.Sprint(report.Commits, " ", report.Mark), "3 2026-01-03T00:00:00Z")
+	e.loads(m, counts{Unchanged: 1})
 }
 
 func mapKeysMatchInAnyCase(e *env) {
@@ -371,6 +408,13 @@ func mapKeysMatchInAnyCase(e *env) {
 	e.loads(m, counts{Inserted: 1, Rejected: 1})
 	e.want("t", "", "1 a", "2 b", "3 c", "5 NULL")
 	e.want("bad", "id name", "4 NULL")
+
+	m.Target = e.table("parts")
+	m.Strategy = strategy.Merge{Key: []string{"id"}, Revision: revision.Greatest("rev")}
+	e.load(given(e, m, `{"id": 1, "rev": 1, "name": "a"}`))
+	m.Strategy = strategy.Merge{Key: []string{"id"}, Revision: revision.Greatest("rev"), Partial: revision.Partial{Columns: []string{"Name"}}}
+	e.load(given(e, m, `{"id": 1, "rev": 2} {"id": 2, "rev": 2, "NAME": "b"}`))
+	e.want("parts", "", "1 2 a", "2 2 b")
 }
 
 func mapKeysAndValuesThatCannotLoadAreNamed(e *env) {

@@ -196,7 +196,7 @@ func (m *MapReader) takeSpool(ctx context.Context, r Request, within watermark.R
 // place, where it is nil if the cursor is.
 func (m *MapReader) streamRequest(ctx context.Context, r Request) streamRequest {
 	within := m.span(r)
-	cursor := upload.OwnCursor
+	cursor := upload.OwnCursor(m.env.Session.Conn.SQL)
 	if c, known := m.columns.Find(r.Cursor); known {
 		typed := upload.Cursor(m.env.Session.Conn.SQL, c)
 		cursor = func(record *upload.Record, key string) watermark.Value { return typed(record.Value(key)) }

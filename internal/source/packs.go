@@ -19,7 +19,7 @@ import (
 
 const (
 	packBytes = 128 << 10 // fits a statement on every engine
-	heldBytes = 2 << 20   // of packs that are in memory at once
+	heldBytes = 1 << 20   // of packs that are in memory at once
 
 	partsPerPage = 1 << 20
 )

@@ -55,17 +55,21 @@ func Cursor(q hostsql.SQL, column dialect.Column) func(any) watermark.Value {
 	}
 }
 
-// OwnCursor reads a record's value for a key as a value of a cursor whose column has no type yet.
-func OwnCursor(r *Record, key string) (v watermark.Value) {
-	switch value := r.find(key).(type) {
-	case int64:
-		return watermark.Int(value)
-	case float64, number:
-		v, _ = watermark.Decimal(asText(plainOf(value), false).(string))
-	case string:
-		return watermark.Text(value)
-	case time.Time:
-		return watermark.Time(value)
+// OwnCursor returns a function that reads a record's value for a key as a value of a cursor
+// whose column has no type yet.
+func OwnCursor(q hostsql.SQL) func(r *Record, key string) watermark.Value {
+	of := func(class dialect.Class) func(any) watermark.Value {
+		return Cursor(q, q.Column("", dialect.Type{Class: class}))
 	}
-	return v
+	text, instant, decimal := of(dialect.Text), of(dialect.Instant), of(dialect.Decimal)
+	return func(r *Record, key string) watermark.Value {
+		switch value := r.find(key).(type) {
+		case string:
+			return text(value)
+		case time.Time:
+			return instant(value)
+		default:
+			return decimal(plainOf(value))
+		}
+	}
 }

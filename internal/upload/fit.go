@@ -57,9 +57,9 @@ func (l Layout) fill(row []any, keys []string, r *Record) {
 		return
 	}
 	var list []byte
-	for n, i := range l.partial {
-		if keys[i] == "" {
-			list = append(append(list, ','), l.absent[n]...)
+	for _, c := range l.partial {
+		if keys[c.place] == "" {
+			list = append(append(list, ','), c.name...)
 		}
 	}
 	if row[len(row)-1] = nil; list != nil {
@@ -74,6 +74,7 @@ type fitter struct {
 	places int
 	rounds bool   // to so many places
 	floats bool   // the column keeps only what a float64 does
+	truths bool   // it keeps only true and false
 	why    string // a number is refused
 
 	identifies bool // the column is a key, a revision or a cursor
@@ -84,7 +85,7 @@ func newFitter(q hostsql.SQL, c dialect.Column, declared bool) fitter {
 	f := fitter{class: q.Type(c).Class}
 	if !declared {
 		f.places, f.rounds = q.Places(c)
-		f.floats = f.class == dialect.Float
+		f.floats, f.truths = f.class == dialect.Float, f.class == dialect.Bool && !q.UntypedColumns()
 		f.why = fmt.Sprintf("would be rounded by the type %.80s; widen the column, as AppendNewColumns does where it can, or declare it to allow that", c.Type)
 	}
 	return f
@@ -93,12 +94,15 @@ func newFitter(q hostsql.SQL, c dialect.Column, declared bool) fitter {
 func (f *fitter) fit(value any) any {
 	switch v := value.(type) {
 	case int64:
-		if f.floats && (v > maxWholeFloat || v < -maxWholeFloat) {
+		if f.floats && (v > maxWholeFloat || v < -maxWholeFloat) || f.truths && v != 0 && v != 1 {
 			return Refused{v, f.why}
 		}
 	case float64:
 		if f.identifies && f.class != dialect.Float && math.Abs(v) >= maxWholeFloat {
 			return Refused{v, "is a float64 too great to tell from its neighbours; decode with json.Decoder.UseNumber"}
+		}
+		if f.truths {
+			return Refused{v, f.why}
 		}
 		if f.class == dialect.Decimal || f.class == dialect.Integer {
 			return f.fitFloat(v)
@@ -121,6 +125,9 @@ func (f *fitter) fitFloat(v float64) any {
 }
 
 func (f *fitter) fitNumber(v number) any {
+	if f.truths {
+		return Refused{string(v), f.why}
+	}
 	if f.class != dialect.Decimal && f.class != dialect.Integer && f.class != dialect.Float {
 		return string(v)
 	}

@@ -49,8 +49,13 @@ type Layout struct {
 
 	places  map[string]int // of each key that has a column
 	fitters []fitter
-	partial []int // the places of Expected.Partial; if there are any, the last column lists the absent
-	absent  []string
+	partial []partialColumn // if there are any, the last column lists those that a row lacks
+}
+
+// partialColumn is one of Expected.Partial, and its place in a row.
+type partialColumn struct {
+	name  string
+	place int
 }
 
 // candidate is a name that may become a column, and the keys that spell it.
@@ -67,7 +72,7 @@ func (p Profile) Layout(q hostsql.SQL, e Expected) (Layout, error) {
 	if err != nil {
 		return Layout{}, err
 	}
-	l := Layout{places: map[string]int{}, absent: e.Partial}
+	l := Layout{places: map[string]int{}}
 	for _, c := range candidates {
 		if err := l.add(q, e, c); err != nil {
 			return Layout{}, err
@@ -77,8 +82,9 @@ func (p Profile) Layout(q hostsql.SQL, e Expected) (Layout, error) {
 		return Layout{}, fault.New(fault.ErrData, "the rows have %d keys, and a load on %s can have %d columns; %s", len(l.Columns), q.Name, e.MaxColumns, nestKeys)
 	}
 	for _, name := range e.Partial {
-		c, _ := l.Columns.Find(name)
-		l.partial = append(l.partial, slices.Index(l.Columns, c))
+		if c, ok := l.Columns.Find(name); ok {
+			l.partial = append(l.partial, partialColumn{name, slices.Index(l.Columns, c)})
+		}
 	}
 	if len(l.partial) > 0 {
 		list := q.NewColumn(workcol.Absent.String(), dialect.Type{Class: dialect.Text})
