@@ -367,6 +367,16 @@ func mapsSuitEverySelector(e *env) {
 	e.load(m)
 	e.want("regions", "id region", "1 north", "2 south", "3 east")
 	equal(e, "the calls for partitions", calls, 2)
+
+	e.create("changes", []string{"region text", "seq int"}, row{"north", 1})
+	m.Target, m.Strategy = e.table("affected"), strategy.DeleteInsert{Group: []string{"region"}}
+	m.Select = watermark.Affected{Changes: e.sql("SELECT * FROM {changes}"), Arrival: "seq", Group: []string{"region"}}
+	e.loads(m, counts{Inserted: 3})
+	e.insert("changes", row{"south", 2})
+	rows[1]["a"], rows[2]["a"] = "y", "unannounced"
+	e.load(m)
+	e.want("affected", "id a", "1 NULL", "2 y", "3 NULL")
+	equal(e, "the calls for affected groups", calls, 4)
 }
 
 func mapsSuitOtherStrategies(e *env) {
