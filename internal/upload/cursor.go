@@ -54,3 +54,22 @@ func Cursor(q hostsql.SQL, column dialect.Column) func(any) watermark.Value {
 		return v
 	}
 }
+
+// OwnCursor returns a function that reads a record's value for a key as a value of a cursor
+// whose column has no type yet.
+func OwnCursor(q hostsql.SQL) func(r *Record, key string) watermark.Value {
+	of := func(class dialect.Class) func(any) watermark.Value {
+		return Cursor(q, q.Column("", dialect.Type{Class: class}))
+	}
+	text, instant, decimal := of(dialect.Text), of(dialect.Instant), of(dialect.Decimal)
+	return func(r *Record, key string) watermark.Value {
+		switch value := r.find(key).(type) {
+		case string:
+			return text(value)
+		case time.Time:
+			return instant(value)
+		default:
+			return decimal(plainOf(value))
+		}
+	}
+}
