@@ -64,7 +64,7 @@ func (a assembler) note(add func(workcol.Name, string)) (joins []string) {
 	add(colLive, sqlb.Bit(live))
 	add(colNoted, sqlb.If(describes, "2", "COALESCE("+workcol.Found.Of("p")+", 0)"))
 	for n, c := range a.partial.columns {
-		noted, own := a.seriesOf("p", given(c)), q.Ref("t", c)+" IS NOT NULL"
+		noted, own := a.seriesOf("p", given(c)), a.partial.hasValue(c, q.Ref("t", c))
 		if a.nullIsGiven(c) {
 			own = dialect.Or(own, "NOT "+isTrue(describes))
 		}
@@ -197,7 +197,7 @@ func (a assembler) stored(with *sqlb.With) sqlb.Select {
 	}
 
 	needed, ended := []string{sqlb.Not(Is(revision.Updated))}, dialect.False
-	for n, c := range a.partial.columns {
+	for n, c := range a.partial.stored() {
 		query.Items = append(query.Items, colWas.Nth(n).As(q.Ref("t", c)))
 		needed = append(needed, "NOT "+isTrue(a.below(held, a.seriesOf("s", given(c)))))
 	}
@@ -219,7 +219,7 @@ func (a assembler) stored(with *sqlb.With) sqlb.Select {
 // nullIsGiven reports whether NULL in a column of a row with no entry in the side table was
 // given by that row.
 func (a assembler) nullIsGiven(c dialect.Column) bool {
-	return len(a.partial.lists) > 0 && !a.Unfilled.Has(c.Name)
+	return len(a.partial.lists) > 0 && !a.Unfilled.Has(c.Name) && !a.partial.waiting.Has(c.Name)
 }
 
 // picked adds a colPick for each partial column.
@@ -237,7 +237,7 @@ func (a assembler) picked(stored string) sqlb.Select {
 		if !a.Fresh {
 			keeps := dialect.Or(offered[0]+" IS NULL", a.below(offered, was))
 			if a.storedTie != revision.TakeIncoming {
-				keeps = dialect.Or(keeps, dialect.And(a.equal(offered, was), colWas.Nth(n).Ref()+" IS NOT NULL"))
+				keeps = dialect.Or(keeps, dialect.And(a.equal(offered, was), a.partial.hasValue(c, colWas.Nth(n).Ref())))
 			}
 			pick.When(unlessEnded(was, fromTarget), was[0]+" IS NOT NULL", colEnded.Is(0), keeps)
 		}
@@ -270,9 +270,11 @@ func (a assembler) comparedRows(picked string) sqlb.Select {
 	var changes, needed, moved []string
 	for n, c := range a.partial.columns {
 		pick, was, wasAt := colPick.Nth(n), colWas.Nth(n).Ref(), a.seriesOf("s", colWasGiven.Nth(n))
-		changes = append(changes,
-			dialect.And(pick.Is(fromRows), q.Differ(q.Exact(q.Ref("s", c), c), q.Exact(was, c))),
-			dialect.And(pick.Is(fromNobody), was+" IS NOT NULL"))
+		if !a.partial.waiting.Has(c.Name) {
+			changes = append(changes,
+				dialect.And(pick.Is(fromRows), q.Differ(q.Exact(q.Ref("s", c), c), q.Exact(was, c))),
+				dialect.And(pick.Is(fromNobody), was+" IS NOT NULL"))
+		}
 		moved = append(moved,
 			dialect.And(pick.Is(fromRows), "NOT "+isTrue(a.equal(a.seriesOf("s", given(c)), wasAt))),
 			dialect.And(pick.Is(fromNobody), wasAt[0]+" IS NOT NULL"))
@@ -280,7 +282,9 @@ func (a assembler) comparedRows(picked string) sqlb.Select {
 		if len(a.partial.lists) > 0 {
 			earlier = "COALESCE(" + earlier + ", " + dialect.True + ")"
 		}
-		needed = append(needed, earlier)
+		if needed = append(needed, earlier); len(a.partial.lists) > 0 && !a.nullIsGiven(c) {
+			needed = append(needed, sqlb.Not(a.partial.hasValue(c, a.either(n, q.Ref("s", c), was))))
+		}
 	}
 
 	upserts, stays := Is(revision.Inserted, revision.Updated), dialect.And(colLive.Is(1), Is(revision.Stale, revision.Unchanged))

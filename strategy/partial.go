@@ -17,6 +17,7 @@ import (
 // partial is a [revision.Partial] with its columns found in a load.
 type partial struct {
 	columns dialect.Columns
+	waiting dialect.Columns // the last of those, which do not exist yet: they have been given only NULL
 	lists   dialect.Columns // name what a row leaves out; with none, NULL says so
 	known   []string        // the names that a list may have
 }
@@ -45,7 +46,7 @@ func findPartial(problems *fault.List, k keyed, config revision.Partial) (p part
 	const field = "Merge.Partial.Columns"
 	wanted := config.Columns
 	if list, ok := k.Columns.Find(workcol.Absent.String()); ok && len(wanted) > 0 {
-		// Such a source has a column only once some row has given it.
+		// Such a source has a column only once some row has given it a value.
 		p.lists = dialect.Columns{list}
 		wanted = slices.DeleteFunc(slices.Clone(wanted), func(name string) bool { return !names.Has(k.Stored.Names(), name) })
 	}
@@ -61,6 +62,12 @@ func findPartial(problems *fault.List, k keyed, config revision.Partial) (p part
 		problems.If(k.Stored.Has(c.Name) && !k.compared.Has(c.Name), field, "%q is a key, a revision or a flag, or an update does not copy it", c.Name)
 		problems.If(k.Audit.Has(c.Name) || k.ScopeColumns.Has(c.Name), field, "%q is in Model.Audit or Model.Scope", c.Name)
 	}
+	for _, name := range config.Columns {
+		if !names.Has(wanted, name) {
+			p.waiting = append(p.waiting, dialect.Column{Name: name})
+		}
+	}
+	p.columns = append(p.columns, p.waiting...)
 	for _, c := range k.Columns.Without(k.Stored, p.lists) {
 		if !names.Has(p.known, c.Name) && !strings.HasPrefix(c.Name, workcol.Prefix) {
 			p.known = append(p.known, c.Name)
@@ -72,6 +79,17 @@ func findPartial(problems *fault.List, k keyed, config revision.Partial) (p part
 		problems.If(true, field, "names %d, and this load on %s has room for %d", len(p.columns), k.SQL.Name, max(room, 0))
 	}
 	return p
+}
+
+// stored returns the columns that exist.
+func (p partial) stored() dialect.Columns { return p.columns[:len(p.columns)-len(p.waiting)] }
+
+// hasValue returns the condition that a partial column is not NULL, given the expression for it.
+func (p partial) hasValue(c dialect.Column, expr string) string {
+	if p.waiting.Has(c.Name) {
+		return dialect.False
+	}
+	return expr + " IS NOT NULL"
 }
 
 // given returns the name of the revision that gave a partial column its value.

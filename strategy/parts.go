@@ -34,7 +34,7 @@ func (a assembler) findEmptied() []Step {
 	q, at, cut := a.SQL, a.SQL.Refs("p", a.order), a.SQL.Refs("x", a.order)
 	query := sqlb.Select{Items: q.Refs("t", a.key), From: q.Table(a.Sides[side.Parts].Table) + " AS p"}
 	var emptied []string
-	for _, c := range a.partial.columns {
+	for _, c := range a.partial.stored() {
 		ended := a.below(a.seriesOf("p", given(c)), cut)
 		query.Items = append(query.Items, sqlb.If(ended, "NULL", q.Ref("t", c))+" AS "+q.Ref("", c))
 		emptied = append(emptied, dialect.And(ended, q.Ref("t", c)+" IS NOT NULL"))
@@ -81,14 +81,14 @@ func (w keyedWriter) writeParts() (steps []Step) {
 		}
 		steps = late.write("parts", dialect.Merge{
 			On: on, Update: s.needed(toRefill),
-			Set: w.assign(w.partial.columns.With(w.Audit.Without(w.Audit.Without(w.compared))...)),
+			Set: w.assign(w.partial.stored().With(w.Audit.Without(w.Audit.Without(w.compared))...)),
 		})
 	}
 	if w.truncates != "" && !w.Fresh && s.Any(isValidTruncate) {
 		all := keyedWriter{keyed: truncater{w.keyed}.deletion()}
 		all.order = nil
 		steps = append(steps, all.write("parts", dialect.Merge{
-			From: q.Table(w.work("emptied")), On: all.onKey(), Update: dialect.True, Set: q.Assign(w.partial.columns),
+			From: q.Table(w.work("emptied")), On: all.onKey(), Update: dialect.True, Set: q.Assign(w.partial.stored()),
 		})...)
 	}
 

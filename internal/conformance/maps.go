@@ -36,6 +36,7 @@ func mapTests() []test {
 		{"MapBatchesFollowACursorInText", thorough(mapBatchesFollowACursorInText)},
 		{"MapKeysMatchInAnyCase", thorough(mapKeysMatchInAnyCase)},
 		{"MapKeysAndValuesThatCannotLoadAreNamed", thorough(mapKeysAndValuesThatCannotLoadAreNamed)},
+		{"MapNilOutlastsTheWaitForAColumn", thorough(mapNilOutlastsTheWaitForAColumn)},
 		{"MapEventsUpdatePartlyDeleteAndTruncate", thorough(mapEventsUpdatePartlyDeleteAndTruncate)},
 	}
 }
@@ -460,6 +461,18 @@ func mapKeysAndValuesThatCannotLoadAreNamed(e *env) {
 	m.Source, m.Omit = incremental.Slice([]object{{"id": 1, "rev": 1, long: 1, "_inc_x": 2}}), []string{long, "_inc_x"}
 	e.load(m)
 	e.want("t", "", "1 1")
+}
+
+func mapNilOutlastsTheWaitForAColumn(e *env) {
+	m := incremental.Model{
+		Target: e.table("t"), OnSchemaChange: incremental.AppendNewColumns,
+		Strategy: strategy.Merge{Key: []string{"id"}, Revision: revision.Greatest("lsn"), Partial: revision.Partial{Columns: []string{"score"}}},
+	}
+	e.load(given(e, m, `{"id": 1, "lsn": 10, "score": null} {"id": 2, "lsn": 10}`))
+	e.load(given(e, m, `{"id": 3, "lsn": 11, "score": null} {"id": 4, "lsn": 11} {"id": 1, "lsn": 12}`))
+	e.loads(given(e, m, `{"id": 5, "lsn": 13, "score": null} {"id": 1, "lsn": 1, "score": 1} {"id": 2, "lsn": 2, "score": 2}`), counts{Inserted: 1, Stale: 1, Updated: 1})
+	e.load(given(e, m, `{"id": 3, "lsn": 3, "score": 3} {"id": 4, "lsn": 4, "score": 4} {"id": 5, "lsn": 5, "score": 5}`))
+	e.want("t", "id score", "1 NULL", "2 2", "3 NULL", "4 4", "5 NULL")
 }
 
 func mapEventsUpdatePartlyDeleteAndTruncate(e *env) {

@@ -30,7 +30,7 @@ func (s Selector) Ahead(q Queue, run watermark.Run, known dialect.Columns) (_ so
 		return source.Request{}, nil, err
 	}
 	q.selections = q.selections[1:]
-	return Selection{Rows: rows, Rest: q, selector: s, run: run, given: given, batch: batch}.Request(run.Now), guesses, nil
+	return Selection{Rows: rows, Rest: q, selector: s, run: run, given: given, batch: batch}.Request(run.Now, false), guesses, nil
 }
 
 // Guesses returns, for each column that rows are selected by, a class of type that a selection's
