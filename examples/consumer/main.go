@@ -1,4 +1,4 @@
-// Consumer applies a change stream to a table. Its offset commits in the same
+// Consumer applies JSON change events to their tables. Its offset commits in the same
 // transaction as the rows, so a crash can neither skip a message nor lose its place.
 package main
 
@@ -13,44 +13,9 @@ import (
 
 	"github.com/incremental/incremental"
 	"github.com/incremental/incremental/dialect"
-	"github.com/incremental/incremental/revision"
-	"github.com/incremental/incremental/strategy"
 )
 
-type change struct {
-	Account string `db:"account"`
-	Version int64  `db:"version"`
-	Plan    string `db:"plan"`
-	Deleted bool   `db:"deleted"`
-}
-
-// topic stands in for one partition of a broker. An offset is an index.
-var topic = []change{
-	{Account: "ada", Version: 1, Plan: "free"},
-	{Account: "bob", Version: 1, Plan: "free"},
-	{Account: "ada", Version: 3, Plan: "team"},
-
-	{Account: "ada", Version: 2, Plan: "pro"}, // out of order
-	{Account: "bob", Version: 2, Deleted: true},
-	{Account: "cyd", Version: 1, Plan: "pro"},
-
-	{Account: "bob", Version: 1, Plan: "free"}, // sent twice, and after its delete
-}
-
-const batchSize = 3
-
-func accounts(batch []change) incremental.Model {
-	return incremental.Model{
-		Target: incremental.Table{Name: "accounts"},
-		Source: incremental.Slice(batch),
-		Omit:   []string{"deleted"},
-		Strategy: strategy.Merge{
-			Key:       []string{"account"},
-			Revision:  revision.Greatest("version"),
-			Tombstone: revision.Tombstone{Column: "deleted"},
-		},
-	}
-}
+const batchSize = 4
 
 var errCrash = errors.New("crashed before the commit")
 
@@ -67,14 +32,13 @@ func consume(ctx context.Context, db *sql.DB, runner *incremental.Runner, crash 
 		return false, err
 	}
 	to := min(from+batchSize, len(topic))
-	report, err := runner.RunTx(ctx, tx, accounts(topic[from:to]))
-	if err != nil {
+	fmt.Printf("offsets [%d, %d)\n", from, to)
+	if err := apply(ctx, runner, tx, topic[from:to]); err != nil {
 		return false, err
 	}
 	if _, err := tx.ExecContext(ctx, `UPDATE offsets SET next = ?`, to); err != nil {
 		return false, err
 	}
-	fmt.Printf("offsets [%d, %d): %v\n", from, to, report.Counts)
 	if crash {
 		return true, errCrash
 	}
@@ -110,10 +74,11 @@ func run(ctx context.Context) error {
 		}
 	}
 
-	var plans string
-	if err := db.QueryRowContext(ctx, `SELECT group_concat(account || ' ' || plan, ', ' ORDER BY account) FROM accounts`).Scan(&plans); err != nil {
+	var notes, tags string
+	if err := db.QueryRowContext(ctx, `SELECT
+		(SELECT group_concat(title || ': ' || body) FROM notes), (SELECT group_concat(name || ': ' || colour) FROM tags)`).Scan(&notes, &tags); err != nil {
 		return err
 	}
-	fmt.Println("accounts:", plans)
+	fmt.Printf("notes: [%s], tags: [%s]\n", notes, tags)
 	return nil
 }
