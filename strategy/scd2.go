@@ -33,6 +33,12 @@ type SCD2 struct {
 	// all but Key and Time. The others keep the values that the version began with.
 	Compare []string
 
+	// OnTie settles different rows for one key at one time. If zero, they are invalid.
+	// TakeIncoming corrects the history at that time, in every column but those of
+	// Model.Audit, and KeepStored makes the row stale. Under either, rows of one batch
+	// are chosen among by their values, the same way on every run.
+	OnTie revision.Tie
+
 	// CloseMissing takes each distinct time as one complete snapshot, and ends
 	// the versions of keys that it lacks. Do not set it with a Time that differs
 	// from row to row, such as updated_at.
@@ -56,6 +62,8 @@ const (
 	snapshots    = "snapshots"    // the time of each snapshot, under CloseMissing
 )
 
+const conflictAtTime = "the key has different rows at the same time; make Time finer, remove the duplicates, or choose a side with SCD2.OnTie"
+
 // Spec implements [Strategy].
 func (s SCD2) Spec() (Spec, error) {
 	var problems fault.List
@@ -63,6 +71,7 @@ func (s SCD2) Spec() (Spec, error) {
 	problems.Names("SCD2.Key", s.Key)
 	problems.Names("SCD2.Compare", s.Compare)
 	problems.If(s.ByTime && s.Time == "", "SCD2.ByTime", "needs a Time column")
+	problems.Add("SCD2.OnTie", revision.Policy{}.OnTie(s.OnTie).Validate())
 	problems.Add("SCD2.Tombstone", s.Tombstone.Validate())
 	problems.If(s.Tombstone.Flag != "", "SCD2.Tombstone.Flag", "a delete ends a version and sets no flag; remove it")
 	problems.Add("SCD2.OpenEnd", s.OpenEnd.Validate())
@@ -88,7 +97,7 @@ func (s SCD2) Storage(l Load) (Storage, error) {
 		return Storage{}, err
 	}
 	h, err := s.resolve(l)
-	latest := Merge{Key: s.Key, NullSafe: s.NullSafe, Tombstone: s.Tombstone}
+	latest := Merge{Key: s.Key, NullSafe: s.NullSafe, Tombstone: s.Tombstone, Revision: revision.Policy{}.OnTie(s.OnTie)}
 	if s.Time != "" {
 		latest.Revision = revision.Greatest(s.Time).OnTie(revision.KeepStored)
 	}
@@ -115,9 +124,9 @@ func (s SCD2) Classify(l Load) (Classification, error) {
 	step, table := l.Stash("timeline", timeline{h}.query(l.SQL.Table(events.table())))
 	return Classification{
 		Steps:    append(events.steps(), step),
-		Verdicts: h.rules().explain(l.SQL, table, "the key has different rows at the same time; make Time finer, or remove the duplicates"),
+		Verdicts: h.rules().explain(l.SQL, table, conflictAtTime),
 		Deletes:  isGone,
-		Tally:    []string{toInsertVersion, h.toUpdateVersion(), toDeleteVersion, toAddObservation, toFillObservation, closesVersion, h.inFuture()},
+		Tally:    h.tally(),
 	}, nil
 }
 

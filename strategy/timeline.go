@@ -51,23 +51,33 @@ func (t timeline) states(timed string) sqlb.Select {
 	state := func(columns dialect.Columns) []string {
 		return append([]string{colGone.Ref()}, exact(t.Load, columns, isGone)...)
 	}
-	return sqlb.Extend(timed,
+	query := sqlb.Extend(timed,
 		colState.As(sqlb.Over("DENSE_RANK()", t.perKey(), state(t.compared)...)),
-		colVariant.As(sqlb.Over("DENSE_RANK()", t.perKey(colAt, colObserved), state(t.compared.Without(t.Unfilled))...)),
-	).Commented("Number the distinct states of each key, over all time and at each time.")
+		colVariant.As(sqlb.Over("DENSE_RANK()", t.perKey(colAt, colObserved), state(t.disputed())...)),
+	)
+	if t.settlesTies() {
+		query.Items = append(query.Items, t.offer())
+	}
+	return query.Commented("Number the distinct states of each key, over all time and at each time.")
 }
 
 func (t timeline) sameTime(states string) sqlb.Select {
 	greatest := func(expr string) string { return sqlb.Over("MAX("+expr+")", t.perKey(colAt)) }
-	return sqlb.Extend(states,
-		colVariants.As(sqlb.Over("MAX("+colVariant.Ref()+")", t.perKey(colAt, colObserved))),
+	rivals := []string{colVariants.As(sqlb.Over("MAX("+colVariant.Ref()+")", t.perKey(colAt, colObserved)))}
+	if t.settlesTies() {
+		rivals = t.storedAtTime()
+	}
+	return sqlb.Extend(states, append(rivals,
 		colStored.As(greatest(sqlb.Bit(colOrigin.Is(fromVersion)))),
 		colRemembered.As(greatest(sqlb.Bit(colOrigin.Is(fromObservation)))),
 		colStoredUntil.As(greatest(colUntil.Ref())),
-	).Commented("Note what else is known of the key at the same time.")
+	)...).Commented("Note what else is known of the key at the same time.")
 }
 
-func (timeline) validated(sameTime string) sqlb.Select {
+func (t timeline) validated(sameTime string) sqlb.Select {
+	if t.settlesTies() {
+		return t.disputes(sameTime)
+	}
 	rejected := dialect.And(colOrigin.Is(fromBatch), dialect.Or(hasFault, colVariants.Ref()+" > 1"))
 	return sqlb.Extend(sameTime, colRejected.As(sqlb.Bit(rejected))).
 		Commented("Reject a row of the batch that is invalid, or differs from another at its time.")
@@ -77,6 +87,9 @@ func (t timeline) ranked(validated string) sqlb.Select {
 	// A rejected row comes before a provisional end only, since its key is not missing.
 	order := []string{fmt.Sprintf("CASE WHEN %s THEN 3 WHEN %s THEN 2 WHEN %s THEN 1 ELSE 0 END",
 		colOrigin.Is(fromSnapshot), colRejected.Is(1), colOrigin.Is(fromEnd))}
+	if t.settlesTies() {
+		order = append(order, t.side())
+	}
 	var unfilled []string
 	for _, c := range t.Unfilled { // prefer an event that fills the new columns
 		unfilled = append(unfilled, sqlb.Bit(dialect.And(colGone.Is(0), t.SQL.Ref("s", c)+" IS NULL")))
@@ -95,6 +108,15 @@ func (timeline) winners(ranked string) sqlb.Select {
 // before it is equal. The two then differ in a column that is no longer compared.
 func (t timeline) keepsEqualVersions() bool { return !t.config.ByTime && !t.Fresh }
 
+// storedState returns the column that has, in a winner, the state of the stored version
+// that starts at its time.
+func (t timeline) storedState() workcol.Name {
+	if t.corrects() { // versions that only a correction makes equal are joined
+		return colStoredState
+	}
+	return colState
+}
+
 func (t timeline) previous(winners string) sqlb.Select {
 	lag := func(column workcol.Name, among ...workcol.Name) string {
 		return sqlb.Over("LAG("+column.Ref()+")", t.perKey(among...), colAt.Ref())
@@ -102,7 +124,7 @@ func (t timeline) previous(winners string) sqlb.Select {
 	items := []string{colPriorState.As(lag(colState, colWins))}
 	if t.keepsEqualVersions() {
 		items = append(items,
-			colPriorStoredState.As(lag(colState, colWins, colStored)),
+			colPriorStoredState.As(lag(t.storedState(), colWins, colStored)),
 			colPriorStoredUntil.As(lag(colStoredUntil, colWins, colStored)))
 	}
 	return sqlb.Extend(winners, items...).Commented("Look back at the state before each winner.")
@@ -115,7 +137,7 @@ func (t timeline) changes(previous string) sqlb.Select {
 	}
 	if t.keepsEqualVersions() {
 		changes = dialect.Or(changes, dialect.And(
-			colStored.Is(1), colPriorStoredState.Ref()+" = "+colState.Ref(), t.at(colPriorStoredUntil.Ref())+" = "+colAt.Ref()))
+			colStored.Is(1), colPriorStoredState.Ref()+" = "+t.storedState().Ref(), t.at(colPriorStoredUntil.Ref())+" = "+colAt.Ref()))
 	}
 	return sqlb.Extend(previous, colChanges.As(sqlb.Bit(dialect.And(colWins.Is(1), changes)))).
 		Commented("Mark the winners that start or end a version.")
@@ -126,6 +148,9 @@ func (t timeline) versions(changes string) sqlb.Select {
 	verdict := sqlb.Case{Name: VerdictColumn, Else: literal(revision.Inserted)}
 	verdict.When("NULL", fmt.Sprint(colOrigin.Ref(), " <> ", fromBatch))
 	verdict.When(literal(revision.Rejected), colRejected.Is(1))
+	if t.settlesTies() {
+		t.tieVerdicts(&verdict)
+	}
 	verdict.When(literal(revision.Superseded), colWins.Is(0), colStored.Is(0), colRemembered.Is(0))
 	verdict.When(literal(revision.Unchanged), colChanges.Is(0))
 	verdict.When(literal(revision.Deleted), isGone)

@@ -18,20 +18,40 @@ var (
 
 	toInsertVersion = dialect.And(startsVersion, colStored.Is(0))
 
-	// toDeleteVersion is true where a stored version no longer starts with a change.
-	toDeleteVersion = dialect.And(colWins.Is(1), colStored.Is(1), colChanges.Is(0))
+	// joinsVersion is true where a stored version no longer starts with a change.
+	joinsVersion = dialect.And(colWins.Is(1), colStored.Is(1), colChanges.Is(0))
 
 	// toAddObservation is true of an observation that starts no version.
 	toAddObservation = dialect.And(colWins.Is(1), fmt.Sprint(colOrigin.Ref(), " <= ", fromBatch), colRemembered.Is(0), sqlb.Not(startsVersion))
 
-	// toFillObservation is true of a row that gives a remembered observation its new columns.
+	// toFillObservation is true of a row that gives a remembered observation its new columns,
+	// or corrects it.
 	toFillObservation = dialect.And(colWins.Is(1), colOrigin.Is(fromBatch), colRemembered.Is(1))
 
 	// closesVersion is true where a current version ends, other than by a delete in the batch.
 	closesVersion = dialect.And(startsVersion, colStored.Is(1), colStoredUntil.Ref()+" IS NULL", colNextDeletes.Is(0))
 )
 
-// toUpdateVersion is true where a stored version gets another end, or its new columns.
+// tally returns the conditions whose counts the writes depend on.
+func (h history) tally() []string {
+	tally := []string{toInsertVersion, h.toUpdateVersion(), joinsVersion, toAddObservation, toFillObservation, closesVersion, h.inFuture()}
+	if h.corrects() {
+		tally = append(tally, h.toDeleteVersion(), toCorrectVersion)
+	}
+	return tally
+}
+
+// toDeleteVersion is true where a stored version joins the one before it, or is
+// corrected to a delete.
+func (h history) toDeleteVersion() string {
+	if h.corrects() {
+		return dialect.And(colWins.Is(1), colStored.Is(1), sqlb.Not(startsVersion))
+	}
+	return joinsVersion
+}
+
+// toUpdateVersion is true where a stored version gets another end, its new columns, or
+// a correction.
 func (h history) toUpdateVersion() string {
 	return dialect.And(startsVersion, colStored.Is(1),
 		dialect.Or(h.SQL.Differ(h.at(colNext.Ref()), h.at(colStoredUntil.Ref())), colOrigin.Is(fromBatch)))
@@ -60,7 +80,7 @@ type historyWriter struct {
 func (w historyWriter) timeline() string { return w.SQL.Table(w.work("timeline")) }
 
 func (w historyWriter) writes() Writes {
-	writes := Writes{Steps: w.writeVersions(), Removed: w.count(toDeleteVersion), Closed: w.count(closesVersion)}
+	writes := Writes{Steps: w.writeVersions(), Removed: w.count(joinsVersion), Closed: w.count(closesVersion)}
 	if side, ok := w.Sides[observations]; ok {
 		writes.Steps = append(writes.Steps, w.writeObservations(side)...)
 	}
@@ -124,10 +144,14 @@ func (w historyWriter) writeVersions() []Step {
 		from, on = located.Relation(q), onAddress(w.Target)
 	}
 	start, end := []dialect.Assignment{{Column: w.from, Value: colTime.Ref()}}, w.setEnd()
+	rewritten := w.Unfilled
+	if w.corrects() && s.Any(toCorrectVersion) {
+		rewritten = w.Stored.Without(w.key, w.ScopeColumns)
+	}
 	m := dialect.Merge{
 		Into: w.Target, From: from, On: on,
-		Delete: s.needed(toDeleteVersion),
-		Update: s.needed(w.toUpdateVersion()), Set: slices.Concat(end, q.Assign(w.Unfilled)),
+		Delete: s.needed(w.toDeleteVersion()),
+		Update: s.needed(w.toUpdateVersion()), Set: slices.Concat(end, q.Assign(rewritten)),
 		Insert: s.needed(toInsertVersion), Values: slices.Concat(q.Assign(w.Stored), start, end),
 	}
 	return verified("write", effect.Merge{Merge: m, ByKey: w.onKeyAndTime(w.from), Tally: s.Tally}.Statements(q))
@@ -140,9 +164,13 @@ func (w historyWriter) writeObservations(side dialect.Target) []Step {
 		Into: side, From: w.timeline(), On: w.onKeyAndTime(w.timeColumn()),
 		Insert: w.summary.needed(toAddObservation), Values: q.Assign(columns),
 	}
-	if unfilled := w.Unfilled.Without(w.compared); len(unfilled) > 0 {
-		// A late row can turn an observation into a version, which needs these columns.
-		m.Update, m.Set = w.summary.needed(toFillObservation), q.Assign(unfilled)
+	// A late row can turn an observation into a version, which needs these columns.
+	rewritten := w.Unfilled.Without(w.compared)
+	if w.corrects() {
+		rewritten = w.carried.Without(w.ScopeColumns).With(w.goneColumn())
+	}
+	if len(rewritten) > 0 {
+		m.Update, m.Set = w.summary.needed(toFillObservation), q.Assign(rewritten)
 	}
 	return Steps(observations, q.Merge(m)...)
 }
