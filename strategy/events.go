@@ -58,7 +58,7 @@ func (e eventTable) steps() []Step {
 	if !e.Fresh && len(e.time) > 0 {
 		steps = append(steps, e.addObservations())
 	}
-	if e.config.CloseMissing && len(e.time) > 0 {
+	if e.hasSnapshots() {
 		steps = append(steps, e.addSnapshotEnds()...)
 	}
 	return steps
@@ -131,7 +131,13 @@ func (e eventTable) touched(with *sqlb.With, table dialect.Target, alias string)
 func (e eventTable) addVersions() Step {
 	q, with := e.SQL, sqlb.NewWith(e.SQL)
 	from, until, current := q.Ref("t", e.from), q.Ref("t", e.until), e.isCurrent("t")
-	query := e.touched(with, e.Target, "t").Commented("The start and the end of each stored version that the batch may change.")
+	var query sqlb.Select
+	if e.config.CloseByClock {
+		query = e.everyVersion(with)
+	} else {
+		query = e.touched(with, e.Target, "t")
+	}
+	query.Comment = "The start and the end of each stored version that the batch may change."
 
 	// The join to the origins makes several events of each version.
 	origins := sqlb.Select{Items: []string{fmt.Sprint(fromVersion, " AS origin")}}
@@ -140,7 +146,7 @@ func (e eventTable) addVersions() Step {
 	}
 	addOrigin(fromEnd)
 	time := fmt.Sprintf("CASE o.origin WHEN %d THEN %s WHEN %d THEN %s", fromVersion, from, fromEnd, until)
-	if e.config.CloseMissing && len(e.time) == 0 {
+	if e.config.CloseByClock || e.config.CloseMissing && len(e.time) == 0 {
 		addOrigin(fromSnapshot)
 		time += " ELSE " + e.clock
 	}
@@ -153,6 +159,9 @@ func (e eventTable) addVersions() Step {
 	query.Where = append(query.Where,
 		dialect.Or(current, e.at(until)+" >= "+colSince.Ref()),
 		dialect.Or(fmt.Sprint("o.origin <> ", fromEnd), sqlb.Not(current)))
+	if e.config.CloseByClock {
+		query.Where = append(query.Where, dialect.Or(fmt.Sprint("o.origin <> ", fromSnapshot), colSeen.Ref()+" IS NULL"))
+	}
 	return e.insert("versions", with, eventValues{
 		columns: copyFrom(q, "t", e.Stored), time: time + " END", origin: "o.origin", fault: "0",
 		until: sqlb.OnlyIf(dialect.And(fmt.Sprint("o.origin = ", fromVersion), sqlb.Not(current)), until),

@@ -26,7 +26,7 @@ type history struct {
 	current       dialect.Columns // none if there is no such column
 
 	deletes string // the condition that a row is a delete, or ""
-	clock   string // a literal of from's type; "" if there is a time column
+	clock   string // a literal of from's type; "" if no time is taken from the clock
 	openEnd string // a literal of until's type
 }
 
@@ -60,6 +60,11 @@ func (s SCD2) resolve(l Load) (history, error) {
 		problems.If(!ordered || h.key.Has(c.Name), "SCD2.Time", "%q must be a time, a date or a number, and not part of the key", c.Name)
 		problems.If(!q.Holds(h.from, c) || !q.Holds(h.until, c), "SCD2.Time",
 			"%q is of type %s, which %q and %q cannot hold exactly; convert it in the source", c.Name, c.Type, h.from.Name, h.until.Name)
+		if s.CloseByClock {
+			class := q.Type(h.from).Class
+			problems.If(!l.Stored.Has(c.Name), "SCD2.CloseByClock", "the target must store %q; add the column, and do not omit it", c.Name)
+			problems.If(!class.Temporal() && class != dialect.Any, "SCD2.CloseByClock", "%q must be a time or a date, to hold the time of the run", h.from.Name)
+		}
 	}
 
 	marker, _ := l.Columns.Find(s.Tombstone.Column)
@@ -73,7 +78,7 @@ func (s SCD2) resolve(l Load) (history, error) {
 	var err error
 	h.openEnd, err = q.StoredLiteral(s.OpenEnd, h.until)
 	problems.Add("SCD2.OpenEnd", err)
-	if s.Time == "" {
+	if s.Time == "" || s.CloseByClock {
 		h.clock, err = q.StoredLiteral(truncateTime(q, l.Now, h.from), h.from)
 		problems.Add("SCD2.ValidFrom", err)
 	}
@@ -109,6 +114,9 @@ func (h history) goneColumn() dialect.Column {
 	return h.SQL.Column(colGone.String(), dialect.Type{Class: dialect.Integer})
 }
 
+// hasSnapshots reports whether each value of the time column is a whole snapshot.
+func (h history) hasSnapshots() bool { return h.config.CloseMissing && len(h.time) > 0 }
+
 // sides returns the side tables that the strategy needs.
 func (h history) sides() []Side {
 	if len(h.time) == 0 {
@@ -142,7 +150,7 @@ func (h history) rules() rules {
 // probes reports whether to search an index for each key of the batch. Otherwise
 // a planner that has no statistics for the batch scans the whole table.
 func (h history) probes() bool {
-	return h.Probe && h.Target.Indexed && h.SQL.Traits.Lateral && !h.Fresh && !h.config.CloseMissing
+	return h.Probe && h.Target.Indexed && h.SQL.Traits.Lateral && !h.Fresh && !h.config.CloseMissing && !h.config.CloseByClock
 }
 
 // probe returns the join of a table, by an alias, to the key of s. The filter may

@@ -41,8 +41,14 @@ type SCD2 struct {
 
 	// CloseMissing takes each distinct time as one complete snapshot, and ends
 	// the versions of keys that it lacks. Do not set it with a Time that differs
-	// from row to row, such as updated_at.
+	// from row to row, such as updated_at: CloseByClock is for that.
 	CloseMissing bool
+
+	// CloseByClock takes the batch as the whole source, and ends the versions of
+	// keys that it lacks at the time of the run. Versions still start at Time, which
+	// the target must store. A key that comes back with a Time no later than its
+	// last end starts again at the time of the run.
+	CloseByClock bool
 
 	// Tombstone says which rows end their key's version. It has no Flag here.
 	Tombstone revision.Tombstone
@@ -71,6 +77,8 @@ func (s SCD2) Spec() (Spec, error) {
 	problems.Names("SCD2.Key", s.Key)
 	problems.Names("SCD2.Compare", s.Compare)
 	problems.If(s.ByTime && s.Time == "", "SCD2.ByTime", "needs a Time column")
+	problems.If(s.CloseByClock && s.Time == "", "SCD2.CloseByClock", "needs a Time column; with none, set CloseMissing")
+	problems.If(s.CloseByClock && s.CloseMissing, "SCD2.CloseByClock", "CloseMissing would take each value of Time for a snapshot; remove it")
 	problems.Add("SCD2.OnTie", revision.Policy{}.OnTie(s.OnTie).Validate())
 	problems.Add("SCD2.Tombstone", s.Tombstone.Validate())
 	problems.If(s.Tombstone.Flag != "", "SCD2.Tombstone.Flag", "a delete ends a version and sets no flag; remove it")
@@ -83,7 +91,7 @@ func (s SCD2) Spec() (Spec, error) {
 		spec.Optional = append(spec.Optional, s.Tombstone.Column)
 	}
 	switch {
-	case s.CloseMissing && s.Time == "":
+	case s.CloseByClock, s.CloseMissing && s.Time == "":
 		spec.Unit = WholeTable
 	case s.CloseMissing:
 		spec.Unit, spec.Group = EachGroup, spec.Order
@@ -102,7 +110,7 @@ func (s SCD2) Storage(l Load) (Storage, error) {
 		latest.Revision = revision.Greatest(s.Time).OnTie(revision.KeepStored)
 	}
 	current := Current{Rows: h.isCurrent, Ignored: h.carried, Latest: latest, Reload: true}
-	if len(h.time) > 0 && s.CloseMissing {
+	if h.hasSnapshots() {
 		current.Latest = lastSnapshot{latest, h.time[0]}
 	}
 	return Storage{Columns: h.added(), Index: h.key.With(h.from), Unique: true, Sides: h.sides(), Current: current}, err

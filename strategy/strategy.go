@@ -247,10 +247,13 @@ func (s Summary) needed(condition string) string {
 	return ""
 }
 
-// Writes says how to change the target. The host runs Guards, Removed and Closed
-// before Steps.
+// Writes says how to change the target. The host runs Guards, Warnings, Removed and
+// Closed before Steps.
 type Writes struct {
 	Guards []Guard
+
+	// Warnings are like Guards, but one that has rows only adds its Message to the report.
+	Warnings []Guard
 
 	// Removed and Closed are queries that count the target rows that the steps
 	// delete, and the versions that they end, beyond those that the batch's verdicts

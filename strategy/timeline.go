@@ -24,6 +24,9 @@ var isGone = colGone.Is(1)
 // query returns the query, given the table of events.
 func (t timeline) query(events string) string {
 	with := sqlb.NewWith(t.SQL)
+	if t.config.CloseByClock && !t.Fresh {
+		events = t.retime(with, events)
+	}
 	timed := with.Add("timed", t.timed(events))
 	states := with.Add("states", t.states(timed))
 	sameTime := with.Add("same_time", t.sameTime(states))

@@ -28,6 +28,9 @@ var (
 	// or corrects it.
 	toFillObservation = dialect.And(colWins.Is(1), colOrigin.Is(fromBatch), colRemembered.Is(1))
 
+	// endsByAbsence is true where a version gets its end from a snapshot that lacks its key.
+	endsByAbsence = dialect.And(colOrigin.Is(fromSnapshot), colChanges.Is(1))
+
 	// closesVersion is true where a current version ends, other than by a delete in the batch.
 	closesVersion = dialect.And(startsVersion, colStored.Is(1), colStoredUntil.Ref()+" IS NULL", colNextDeletes.Is(0))
 )
@@ -37,6 +40,12 @@ func (h history) tally() []string {
 	tally := []string{toInsertVersion, h.toUpdateVersion(), joinsVersion, toAddObservation, toFillObservation, closesVersion, h.inFuture()}
 	if h.corrects() {
 		tally = append(tally, h.toDeleteVersion(), toCorrectVersion)
+	}
+	if h.config.CloseByClock {
+		tally = append(tally, vanishesEarly)
+	}
+	if h.hasSnapshots() {
+		tally = append(tally, endsByAbsence)
 	}
 	return tally
 }
@@ -62,7 +71,7 @@ func (h history) toUpdateVersion() string {
 // it must be an open end that was not declared.
 func (h history) inFuture() string {
 	limit := h.at(h.clock)
-	if h.clock == "" {
+	if len(h.time) > 0 {
 		var err error
 		if limit, err = h.SQL.Literal(watermark.Date(9000, time.January, 1), h.from); err != nil || h.SQL.Type(h.from).Class == dialect.Any {
 			return dialect.False
@@ -87,15 +96,47 @@ func (w historyWriter) writes() Writes {
 	if side, ok := w.Sides[snapshots]; ok {
 		writes.Steps = append(writes.Steps, w.writeSnapshots(side.Table))
 	}
-	if inFuture := w.inFuture(); w.summary.Any(inFuture) {
-		writes.Guards = []Guard{{
-			Key:   w.key,
-			Query: sqlb.Select{Items: w.SQL.Refs("s", w.key), From: w.timeline() + " AS s", Where: []string{inFuture}}.SQL(w.SQL),
-			Message: "a stored version starts or ends in the future; set SCD2.OpenEnd if it is an open end, " +
-				"or Model.Location if its time is local",
-		}}
+	writes.Guards = w.guard(w.inFuture(), "a stored version starts or ends in the future; set SCD2.OpenEnd if it is an open end, "+
+		"or Model.Location if its time is local")
+	if w.config.CloseByClock {
+		writes.Guards = append(writes.Guards, w.guard(vanishesEarly, "the key has vanished, and its version starts after the time of the run; "+
+			"set Model.Location if its time is local, or run again once that time has passed")...)
+	}
+	if w.hasSnapshots() && w.summary.Any(endsByAbsence) {
+		writes.Warnings = []Guard{w.doubtSnapshots()}
 	}
 	return writes
+}
+
+// guard returns the guard against the timeline's rows that meet a condition, or none if
+// the tally shows that there are none.
+func (w historyWriter) guard(condition, message string) []Guard {
+	if !w.summary.Any(condition) {
+		return nil
+	}
+	offenders := sqlb.Select{Items: w.SQL.Refs("s", w.key), From: w.timeline() + " AS s", Where: []string{condition}}
+	return []Guard{{Key: w.key, Query: offenders.SQL(w.SQL), Message: message}}
+}
+
+// doubtSnapshots returns the warning that the batch's times are those of single rows, and
+// not of snapshots. Such a batch has several times, and either no key at two of them, or
+// ends a version for every second row.
+func (w historyWriter) doubtSnapshots() Guard {
+	q, at := w.SQL, colAt.Ref()
+	time := q.Order(q.Ref("b", w.time[0]), w.time[0])
+	several := sqlb.Select{Items: []string{sqlb.Bit("MIN(" + time + ") < MAX(" + time + ")")}, From: w.Batch + " AS b"}
+	keys := sqlb.Select{
+		Items:   []string{"COUNT(*) AS n", sqlb.Bit("MIN("+at+") < MAX("+at+")") + " AS recurs"},
+		From:    w.timeline() + " AS s",
+		Where:   []string{several.Relation(q) + " = 1", colOrigin.Is(fromBatch), colFault.Is(0)},
+		GroupBy: q.Keys("s", w.key),
+	}
+	totals := sqlb.Select{Items: []string{"SUM(s.n) AS n", "MAX(s.recurs) AS recurs"}, From: keys.Relation(q) + " AS s"}
+	return Guard{
+		Query: sqlb.Rows(totals.Relation(q), dialect.Or("s.recurs = 0", fmt.Sprint("s.n <= ", 2*w.summary.Tally[endsByAbsence]))).SQL(q),
+		Message: fmt.Sprintf("%q seems to differ from row to row, and SCD2.CloseMissing takes each of its values for a whole snapshot, "+
+			"so keys that the source still has were closed; if it is a time of last change, set CloseByClock instead", w.time[0].Name),
+	}
 }
 
 // count returns the query for the number of the timeline's rows that meet a

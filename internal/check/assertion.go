@@ -39,6 +39,20 @@ func Guards(guards ...strategy.Guard) []Assertion {
 	return assertions
 }
 
+// Warnings returns the assertions of guards that only warn. A plan leaves them out.
+func Warnings(guards ...strategy.Guard) []Assertion {
+	assertions := make([]Assertion, len(guards))
+	for i, g := range guards {
+		assertions[i].Test = func(ctx context.Context, c *conn.Conn) ([]outcome.Warning, error) {
+			if holds, err := c.Exists(ctx, "guard", "SELECT 1 FROM "+dialect.Subquery(g.Query)+" AS s"); !holds {
+				return nil, err
+			}
+			return outcome.Warn(outcome.WarnAmbiguous, "%s", g.Message), nil
+		}
+	}
+	return assertions
+}
+
 func testGuard(ctx context.Context, c *conn.Conn, g strategy.Guard) error {
 	offenders := dialect.Subquery(g.Query)
 	if len(g.Key) == 0 {

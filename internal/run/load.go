@@ -232,7 +232,7 @@ func (load) write(ctx context.Context, p pipeline, d decide.Decision, v batch.Ve
 	if d.Fresh() && d.Occupied {
 		w.Removed = d.InScope(d.Load.Target.Table, "COUNT(*)").SQL(d.Load.SQL)
 	}
-	if err := p.exec.assert(ctx, check.Guards(w.Guards...)...); err != nil {
+	if err := p.exec.assert(ctx, append(check.Guards(w.Guards...), check.Warnings(w.Warnings...)...)...); err != nil {
 		return w, counts, err
 	}
 	err = p.exec.read(ctx, func(ctx context.Context, c *conn.Conn) (err error) {
