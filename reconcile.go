@@ -81,8 +81,11 @@ func (d Drift) String() string {
 // whatever the mark says. It writes nothing unless it is given [Repair].
 //
 // With a [Window] on the selector's first column, only rows in it are reported.
-// A model with a key is still read in full, since a row may have moved. For
-// SCD2, each key's current version is compared with its latest row.
+// A model with a key is still read in full, since a row may have moved.
+//
+// For SCD2 with a Time, a key differs if any of its source rows is not in its history as
+// the source has it. Versions that the source no longer has are not drift. With no Time,
+// each key's current version is compared with its row.
 func (r *Runner) Reconcile(ctx context.Context, m Model, with ...Option) (Drift, error) {
 	c, err := r.newCall(m, with)
 	if err == nil && c.options.refresh {
@@ -100,21 +103,30 @@ func (r *Runner) Reconcile(ctx context.Context, m Model, with ...Option) (Drift,
 	if err != nil || !found.Reload {
 		return d, c.fail(err)
 	}
-	d.Repaired, err = r.reload(ctx, m, c.options.window)
-	return d, err
+	loaded, left, err := r.reload(ctx, m, c.options.window)
+	if err != nil {
+		return d, err
+	}
+	if found.History && loaded.Stale > 0 {
+		return d, c.fail(fault.New(ErrData, "the history keeps other values than the source has in %s, and the rest was repaired; "+
+			"to correct those too, repair with OnTie set to TakeIncoming", plural.Of(loaded.Stale, "row")))
+	}
+	d.Repaired = left.Level()
+	return d, nil
 }
 
-// reload repairs a target by loading the whole source again, and reports whether
-// it is then level. It may not be: a load does not end the history of a key that has
-// vanished, unless the model says so.
-func (r *Runner) reload(ctx context.Context, m Model, window *watermark.Range) (level bool, err error) {
+// reload repairs a target by loading the whole source again, and returns that load's counts
+// and the drift that is left. There may be some: a load does not end the history of a key
+// that has vanished, unless the model says so.
+func (r *Runner) reload(ctx context.Context, m Model, window *watermark.Range) (Counts, Drift, error) {
 	again, within := m, Option{func(o *options) { o.window = window }}
 	if m.Select != nil && window == nil {
 		again.Select = selection.Rereading(m.Select)
 	}
-	if _, err := r.Run(ctx, again, within); err != nil {
-		return false, err
+	report, err := r.Run(ctx, again, within)
+	if err != nil {
+		return Counts{}, Drift{}, err
 	}
 	left, err := r.Reconcile(ctx, m, within)
-	return err == nil && left.Level(), err
+	return report.Counts, left, err
 }

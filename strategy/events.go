@@ -55,13 +55,19 @@ func (e eventTable) steps() []Step {
 	if !e.Fresh {
 		steps = append(steps, e.addVersions())
 	}
-	if !e.Fresh && len(e.time) > 0 {
+	if e.remembers(observations) {
 		steps = append(steps, e.addObservations())
 	}
 	if e.hasSnapshots() {
 		steps = append(steps, e.addSnapshotEnds()...)
 	}
 	return steps
+}
+
+// remembers reports whether there is a side table to read. A reconciliation creates none.
+func (e eventTable) remembers(role string) bool {
+	_, exists := e.Sides[role]
+	return exists && !e.Fresh && len(e.time) > 0
 }
 
 // insert returns the step that adds an event for each row of a query. The query's
@@ -189,8 +195,12 @@ func (e eventTable) addObservations() Step {
 		// History that was deleted from the target by hand stays deleted.
 		dialect.Or(colGone.Of("o")+" = 1", q.Ref("t", e.from)+" IS NOT NULL"),
 	}
+	kept := e.carried
+	if have := e.Sides[observations].Columns; len(have) > 0 { // in a reconciliation, it may lack some
+		kept = kept.Without(kept.Without(have))
+	}
 	return e.insert(observations, with, eventValues{
-		columns: slices.Concat(copyFrom(q, "o", slices.Concat(e.key, e.carried)), copyFrom(q, "t", e.compared)),
+		columns: slices.Concat(copyFrom(q, "o", slices.Concat(e.key, kept)), copyFrom(q, "t", e.compared)),
 		time:    time, gone: q.Ref("o", e.goneColumn()), origin: strconv.Itoa(fromObservation), fault: "0",
 	}, query)
 }
@@ -221,7 +231,7 @@ func (e eventTable) nextSnapshots() string {
 		From:    q.Table(e.table()) + " AS s",
 		Where:   []string{colFault.Is(0)},
 	}
-	if !e.Fresh {
+	if e.remembers(snapshots) {
 		stored := e.touched(with, e.Sides[snapshots], "o")
 		stored.Items = []string{colTime.Of("o"), "1"}
 		stored.Where = []string{e.Scope.On("o"), e.at(colTime.Of("o")) + " >= " + colSince.Ref()}

@@ -101,6 +101,13 @@ func truncateTime(q dialect.SQL, now time.Time, c dialect.Column) watermark.Valu
 	return watermark.Time(now.Truncate(tick))
 }
 
+// replay returns the steps that make the timeline, and the name of its table.
+func (h history) replay() ([]Step, string) {
+	events := eventTable{h}
+	step, table := h.Stash("timeline", timeline{h}.query(h.SQL.Table(events.table())))
+	return append(events.steps(), step), table
+}
+
 // added returns the columns that SCD2 adds to the target.
 func (h history) added() dialect.Columns {
 	return append(dialect.Columns{h.from, h.until}, h.current...)

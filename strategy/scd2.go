@@ -110,6 +110,9 @@ func (s SCD2) Storage(l Load) (Storage, error) {
 		latest.Revision = revision.Greatest(s.Time).OnTie(revision.KeepStored)
 	}
 	current := Current{Rows: h.isCurrent, Ignored: h.carried, Latest: latest, Reload: true}
+	if s.Time != "" {
+		current.Ignored, current.Past = l.Stored, s.past
+	}
 	if h.hasSnapshots() {
 		current.Latest = lastSnapshot{latest, h.time[0]}
 	}
@@ -128,14 +131,8 @@ func (s SCD2) Classify(l Load) (Classification, error) {
 	if err != nil {
 		return Classification{}, err
 	}
-	events := eventTable{h}
-	step, table := l.Stash("timeline", timeline{h}.query(l.SQL.Table(events.table())))
-	return Classification{
-		Steps:    append(events.steps(), step),
-		Verdicts: h.rules().explain(l.SQL, table, conflictAtTime),
-		Deletes:  isGone,
-		Tally:    h.tally(),
-	}, nil
+	steps, table := h.replay()
+	return Classification{Steps: steps, Verdicts: h.rules().explain(l.SQL, table, conflictAtTime), Deletes: isGone, Tally: h.tally()}, nil
 }
 
 // Write implements [Strategy].

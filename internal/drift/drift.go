@@ -27,6 +27,10 @@ const (
 	colNull    workcol.Name = workcol.Prefix + "null"    // 1 if the key or partition holds a NULL
 )
 
+// colPast counts the times that [strategy.Current.Past] lists a key. It is there only if
+// the strategy has that function.
+const colPast workcol.Name = workcol.Prefix + "past"
+
 // colValue, numbered for each compared column, is that column's value. It is not
 // in the table of drift.
 const colValue workcol.Name = workcol.Prefix + "value"
@@ -41,7 +45,7 @@ const (
 const (
 	isMissing   = sourceRows + " > 0 AND " + targetRows + " = 0"
 	isExtra     = sourceRows + " = 0 AND " + targetRows + " > 0"
-	isDiffering = sourceRows + " > 0 AND " + targetRows + " > 0 AND s." + string(colDiffers) + " = 1"
+	isDiffering = "NOT (" + isMissing + ") AND NOT (" + isExtra + ") AND s." + string(colDiffers) + " = 1"
 	isRepeated  = "s." + string(colHeld) + " > 1"
 	hasNull     = "s." + string(colNull) + " = 1"
 )
@@ -60,6 +64,8 @@ type Comparison struct {
 	Within dialect.Filter  // the rows to compare, on either side
 
 	OnlyExtra bool // no drift is wanted but the keys that the source lacks
+
+	past string // a relation with the keys whose history differs, or ""
 }
 
 // identity returns the expressions for the key or partition of an alias's rows.
@@ -105,7 +111,11 @@ func (c Comparison) Find() (strategy.Step, string) {
 	both := with.Add("both_sides", c.bothSides())
 	perRow := with.Add("per_row", c.totals(both, wholeRow).Commented("Count the copies of each distinct row on each side."))
 	totals := c.totals(perRow, keys).Commented("A key or partition differs if any of those counts do.")
-	totals.Items = append(totals.Items, colDiffers.As("MAX("+sqlb.Bit(sourceRows+" <> "+targetRows)+")"))
+	differs := sourceRows + " <> " + targetRows
+	if c.past != "" {
+		differs = dialect.Or(differs, colPast.Ref()+" > 0")
+	}
+	totals.Items = append(totals.Items, colDiffers.As("MAX("+sqlb.Bit(differs)+")"))
 
 	anyNull := sqlb.AnyNull(keys...)
 	query := sqlb.Extend(with.Add("per_key", totals), colNull.As(sqlb.Bit(anyNull)))
@@ -143,14 +153,33 @@ func (c Comparison) bothSides() sqlb.Select {
 		held = current
 	}
 	target := side(c.SQL.Table(c.Target.Table), "t", colSource.As("0"), colInvalid.As("0"), colTarget.As(current), colHeld.As(held))
-	source.UnionAll = []sqlb.Select{target}
-	return source
+	if c.past == "" {
+		source.UnionAll = []sqlb.Select{target}
+		return source
+	}
+	source.Items, target.Items = append(source.Items, colPast.As("0")), append(target.Items, colPast.As("0"))
+	return sqlb.UnionAll(source, target, c.pastSide())
+}
+
+// pastSide returns the query for the keys whose history differs, with the columns of
+// [Comparison.bothSides].
+func (c Comparison) pastSide() sqlb.Select {
+	items := c.named(c.identity("s"))
+	for i := range c.compared() {
+		items = append(items, colValue.Nth(i).As("NULL"))
+	}
+	items = append(items, colSource.As("0"), colInvalid.As("0"), colTarget.As("0"), colHeld.As("0"), colWithin.As("1"), colPast.As("1"))
+	return sqlb.Select{Items: items, From: c.past + " AS s"}
 }
 
 // totals returns the query that adds up a relation's counts in groups.
 func (c Comparison) totals(relation string, groupBy []string) sqlb.Select {
 	items := c.named(c.SQL.Keys("s", c.By))
-	for _, count := range []workcol.Name{colSource, colInvalid, colTarget, colHeld} {
+	counts := []workcol.Name{colSource, colInvalid, colTarget, colHeld}
+	if c.past != "" {
+		counts = append(counts, colPast)
+	}
+	for _, count := range counts {
 		items = append(items, count.As("SUM("+count.Ref()+")"))
 	}
 	return sqlb.Select{Items: append(items, colWithin.As("MAX("+colWithin.Ref()+")")), From: relation + " AS s", GroupBy: groupBy}

@@ -16,7 +16,8 @@ import (
 )
 
 // New describes the comparison of a staged source with its target. It returns the
-// steps that pick, from the staged rows, those that the target should have.
+// steps that pick, from the staged rows, those that the target should have, and
+// that compare its history with them.
 func New(q hostsql.SQL, d decide.Decision, staged strategy.Load, within dialect.Filter) (Comparison, []strategy.Step, error) {
 	c := Comparison{Load: staged, Current: d.Storage.Current, Keyed: len(d.Spec.Key) > 0, Within: within}
 	alone := staged
@@ -44,7 +45,19 @@ func New(q hostsql.SQL, d decide.Decision, staged strategy.Load, within dialect.
 	if len(c.By) == 0 {
 		return c, nil, fault.New(fault.ErrModel, "Strategy: no column could name a row that differs; give it a key")
 	}
-	return c, expected.Steps, nil
+	if c.Current.Past == nil {
+		return c, expected.Steps, nil
+	}
+
+	if within != nil { // as a repair would read them
+		staged.Batch = sqlb.Rows(staged.Batch, within.On("s")).Relation(q.SQL)
+	}
+	steps, past, err := c.Current.Past(staged)
+	if err != nil {
+		return c, nil, fault.InModel(err)
+	}
+	c.past = past
+	return c, slices.Concat(expected.Steps, steps), nil
 }
 
 // Finding is the keys or partitions that differ in one way.
@@ -70,7 +83,7 @@ func (c Comparison) Read(ctx context.Context, db *conn.Conn, table string, nullS
 	found := Findings{By: c.By.Names()}
 	extra, differing, repeated, nullKey := isExtra, isDiffering, "", ""
 	if c.Keyed {
-		differing, repeated = dialect.And(isDiffering, colTarget.Is(1)), isRepeated
+		differing, repeated = dialect.And(isDiffering, targetRows+" <= 1"), isRepeated
 	}
 	if c.Keyed && !nullSafe {
 		extra, nullKey = dialect.And(isExtra, sqlb.Not(hasNull)), hasNull

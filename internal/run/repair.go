@@ -31,6 +31,9 @@ type Comparison struct {
 
 	// Reload says that a repair was asked for, and only loading again can make it.
 	Reload bool
+
+	// History says that earlier versions were compared too.
+	History bool
 }
 
 // Reconcile compares the target with the source and, if asked to, repairs it.
@@ -101,7 +104,7 @@ func (in start) keysOnly(windowed []string) start {
 		*columns = slices.DeleteFunc(slices.Clone(*columns), unwanted)
 	}
 	current := &d.Storage.Current
-	current.Latest, current.Bury, current.Ignored = nil, nil, d.Load.Stored
+	current.Latest, current.Past, current.Bury, current.Ignored = nil, nil, nil, d.Load.Stored
 	in.only = in.facts.Source.Names()
 	return in
 }
@@ -127,8 +130,14 @@ func (repair) stage(_ start, b batch.Input) batch.Input {
 
 func (r repair) judge(ctx context.Context, p pipeline, in start, _ target.Sides, b batch.Batch) (*changes, error) {
 	const keysListed = 100
-	d := in.decision
-	c, expected, err := drift.New(p.model.SQL, d, b.Load, r.within)
+	d, staged := in.decision, b.Load
+	if r.result.History = d.Storage.Current.Past != nil; r.result.History {
+		var err error
+		if staged.Sides, err = existing(ctx, p.exec, staged.Sides); err != nil {
+			return nil, err
+		}
+	}
+	c, expected, err := drift.New(p.model.SQL, d, staged, r.within)
 	if err != nil {
 		return nil, err
 	}
@@ -154,6 +163,21 @@ func (r repair) judge(ctx context.Context, p pipeline, in start, _ target.Sides,
 		return nil, err
 	}
 	return r.write(ctx, p, in, c, table)
+}
+
+// existing returns those of the side tables that exist, with the columns that they have.
+func existing(ctx context.Context, x catalogReader, sides map[string]dialect.Target) (map[string]dialect.Target, error) {
+	found := map[string]dialect.Target{}
+	for role, side := range sides {
+		var err error
+		if side.Columns, err = x.describe(ctx, side.Table); err != nil {
+			return nil, err
+		}
+		if len(side.Columns) > 0 {
+			found[role] = side
+		}
+	}
+	return found, nil
 }
 
 // refuse fails if a repair could lose rows.
