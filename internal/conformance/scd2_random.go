@@ -17,6 +17,12 @@ func scd2ModelTests() []test {
 		{"SCD2ByTimeInAnyOrder", scd2InAnyOrder(strategy.SCD2{ByTime: true, OpenEnd: farFuture})},
 		{"SCD2SnapshotsInAnyOrder", scd2InAnyOrder(strategy.SCD2{CloseMissing: true})},
 		{"SCD2SnapshotsByTimeInAnyOrder", scd2InAnyOrder(strategy.SCD2{CloseMissing: true, ByTime: true})},
+		{"SCD2CorrectedInAnyOrder", scd2InAnyOrder(strategy.SCD2{OnTie: revision.TakeIncoming})},
+		{"SCD2CorrectedByTimeInAnyOrder", thorough(scd2InAnyOrder(strategy.SCD2{OnTie: revision.TakeIncoming, ByTime: true, OpenEnd: farFuture}))},
+		{"SCD2SnapshotsCorrectedInAnyOrder", thorough(scd2InAnyOrder(strategy.SCD2{OnTie: revision.TakeIncoming, CloseMissing: true}))},
+		{"SCD2KeptInAnyOrder", scd2InAnyOrder(strategy.SCD2{OnTie: revision.KeepStored})},
+		{"SCD2FollowsKeysThatComeAndGo", scd2FollowsKeysThatComeAndGo(strategy.SCD2{})},
+		{"SCD2ByTimeFollowsKeysThatComeAndGo", thorough(scd2FollowsKeysThatComeAndGo(strategy.SCD2{ByTime: true, OpenEnd: farFuture}))},
 		{"SCD2ByClockKeepsEverySnapshot", scd2ByClockKeepsEverySnapshot},
 	}
 }
@@ -30,6 +36,8 @@ type observation struct {
 	note    int // not compared
 	deleted bool
 }
+
+func (o observation) place() [2]int { return [2]int{o.id, o.day} }
 
 func (o observation) row() row {
 	if o.deleted {
@@ -71,7 +79,8 @@ func replayHistory(s strategy.SCD2, seen map[[2]int]observation) (versions []str
 }
 
 // scd2InAnyOrder delivers observations late, early and repeatedly, and compares
-// the history with a replay of them after every load.
+// the history with a replay of them after every load. If s settles ties, some
+// observations contradict earlier ones, or others of their batch.
 func scd2InAnyOrder(s strategy.SCD2) func(*env) {
 	s.Key, s.Time, s.Compare = []string{"id"}, "day", []string{"value"}
 	s.Tombstone = revision.Tombstone{Column: "op", Value: "D"}
@@ -83,8 +92,14 @@ func scd2InAnyOrder(s strategy.SCD2) func(*env) {
 			seen := map[[2]int]observation{}
 			for _, batch := range observationBatches(random, loads, s.CloseMissing) {
 				var rows []row
+				if s.OnTie != revision.Reject {
+					batch, rows = contradict(random, batch, seen)
+				}
 				for _, o := range batch {
-					seen[[2]int{o.id, o.day}], rows = o, append(rows, o.row())
+					rows = append(rows, o.row())
+					if _, known := seen[o.place()]; !known || s.OnTie != revision.KeepStored {
+						seen[o.place()] = o
+					}
 				}
 				e.replace("s", rows...)
 				before := e.rows("t", "id")
@@ -92,7 +107,11 @@ func scd2InAnyOrder(s strategy.SCD2) func(*env) {
 				want := replayHistory(s, seen)
 				e.want("t", "id value note _valid_from _valid_until _is_current", want...)
 				// A remembered observation may start a version with no candidate of its own.
-				if grew := int64(len(want) - len(before)); grew < c.Inserted-c.Removed || c.Updated+c.Rejected > 0 {
+				grew, least, impossible := int64(len(want)-len(before)), c.Inserted-c.Removed, c.Updated+c.Rejected
+				if s.OnTie == revision.TakeIncoming { // a delete may take the place of a version
+					least, impossible = least-c.Deleted, c.Stale+c.Rejected
+				}
+				if grew < least || impossible > 0 {
 					e.Fatalf("the history grew by %d versions, and the report says %v", grew, c)
 				}
 			}
@@ -100,9 +119,46 @@ func scd2InAnyOrder(s strategy.SCD2) func(*env) {
 				c := e.load(m).Counts
 				equal(e, "the changes of a rerun", c.Inserted+c.Updated+c.Removed+c.Closed, 0)
 				e.want("t", "id value note _valid_from _valid_until _is_current", replayHistory(s, seen)...)
+
+				var all []row
+				for _, o := range seen {
+					all = append(all, o.row())
+				}
+				e.replace("s", all...)
+				drifts(e, m, nil)
 			}
 		})
 	}
+}
+
+func observe(random *rand.Rand, id, day int) observation {
+	return observation{id: id, day: day, value: oneOf(random, "a", "a", "a", "A", nil), note: random.IntN(100), deleted: random.IntN(7) == 0}
+}
+
+// contradict adds to a batch new observations for places that were seen before. It returns
+// one observation for each place, and rows that must lose to those: a delete beats any
+// row, and a greater note a lesser one.
+func contradict(random *rand.Rand, batch []observation, seen map[[2]int]observation) (winners []observation, losers []row) {
+	offered := map[[2]int]observation{}
+	for _, o := range batch {
+		offered[o.place()] = o
+	}
+	for id := range observedKeys {
+		for day := 1; day <= observedDays; day++ {
+			o, ok := offered[[2]int{id, day}]
+			if _, known := seen[[2]int{id, day}]; known && random.IntN(4) == 0 {
+				o, ok = observe(random, id, day), true
+			}
+			if !ok {
+				continue
+			}
+			if winners = append(winners, o); random.IntN(5) == 0 {
+				o.deleted, o.note = false, o.note-1
+				losers = append(losers, o.row())
+			}
+		}
+	}
+	return winners, losers
 }
 
 // observationBatches deals random observations, or whole days of them, into
@@ -119,7 +175,7 @@ func observationBatches(random *rand.Rand, n int, wholeDays bool) [][]observatio
 			if !wholeDays {
 				into = deal()
 			}
-			o := observation{id: id, day: day, value: oneOf(random, "a", "a", "a", "A", nil), note: random.IntN(100), deleted: random.IntN(7) == 0}
+			o := observe(random, id, day)
 			for _, i := range into {
 				batches[i] = append(batches[i], o)
 			}

@@ -75,6 +75,11 @@ func (j Job) startRepair(ctx context.Context, h source.Access, repairs bool, at 
 	if within, err = m.SQL.Filter(rows, d.Load.Stored); err != nil && (j.Options.Window != nil || !keyed) {
 		return in, nil, fault.New(fault.ErrModel, "Window: in the target: %w", err)
 	}
+	if d.Storage.Current.Past != nil { // only a load makes its side tables
+		if in.decision.Load.Sides, err = existing(ctx, live{Access: h}, d.Load.Sides); err != nil {
+			return in, nil, err
+		}
+	}
 	if j.Options.KeysOnly {
 		in = in.keysOnly(rows.Columns)
 	}
@@ -92,6 +97,21 @@ func (j Job) startRepair(ctx context.Context, h source.Access, repairs bool, at 
 	}
 	in.selection, err = m.Select.Exactly(rows, in.facts.Source)
 	return in, within, err
+}
+
+// existing returns those of the side tables that exist, with the columns that they have.
+func existing(ctx context.Context, x catalogReader, sides map[string]dialect.Target) (map[string]dialect.Target, error) {
+	found := map[string]dialect.Target{}
+	for role, side := range sides {
+		var err error
+		if side.Columns, err = x.describe(ctx, side.Table); err != nil {
+			return nil, err
+		}
+		if len(side.Columns) > 0 {
+			found[role] = side
+		}
+	}
+	return found, nil
 }
 
 // keysOnly returns the start of a comparison that reads no more of the source than places a
@@ -130,14 +150,9 @@ func (repair) stage(_ start, b batch.Input) batch.Input {
 
 func (r repair) judge(ctx context.Context, p pipeline, in start, _ target.Sides, b batch.Batch) (*changes, error) {
 	const keysListed = 100
-	d, staged := in.decision, b.Load
-	if r.result.History = d.Storage.Current.Past != nil; r.result.History {
-		var err error
-		if staged.Sides, err = existing(ctx, p.exec, staged.Sides); err != nil {
-			return nil, err
-		}
-	}
-	c, expected, err := drift.New(p.model.SQL, d, staged, r.within)
+	d := in.decision
+	r.result.History = d.Storage.Current.Past != nil
+	c, expected, err := drift.New(p.model.SQL, d, b.Load, r.within)
 	if err != nil {
 		return nil, err
 	}
@@ -163,21 +178,6 @@ func (r repair) judge(ctx context.Context, p pipeline, in start, _ target.Sides,
 		return nil, err
 	}
 	return r.write(ctx, p, in, c, table)
-}
-
-// existing returns those of the side tables that exist, with the columns that they have.
-func existing(ctx context.Context, x catalogReader, sides map[string]dialect.Target) (map[string]dialect.Target, error) {
-	found := map[string]dialect.Target{}
-	for role, side := range sides {
-		var err error
-		if side.Columns, err = x.describe(ctx, side.Table); err != nil {
-			return nil, err
-		}
-		if len(side.Columns) > 0 {
-			found[role] = side
-		}
-	}
-	return found, nil
 }
 
 // refuse fails if a repair could lose rows.
