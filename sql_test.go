@@ -41,6 +41,7 @@ func TestSQLIsAsRecorded(t *testing.T) {
 		{"createreplace", strategy.CreateReplace{}, nil, watermark.Range{}},
 		{"scd2", strategy.SCD2{Key: id, Time: "rev"}, byRev, since},
 		{"scd2_snapshots", strategy.SCD2{Key: id, Time: "rev", CloseMissing: true}, nil, watermark.Range{}},
+		{"scd2_corrected", strategy.SCD2{Key: id, Time: "day", CloseByClock: true, OnTie: revision.TakeIncoming}, nil, watermark.Range{}},
 	}
 	for _, d := range []dialect.Dialect{
 		dialect.SQLite(), dialect.Postgres(), dialect.DuckDB(), dialect.MySQL(), dialect.Trino(),

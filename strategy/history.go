@@ -61,9 +61,9 @@ func (s SCD2) resolve(l Load) (history, error) {
 		problems.If(!q.Holds(h.from, c) || !q.Holds(h.until, c), "SCD2.Time",
 			"%q is of type %s, which %q and %q cannot hold exactly; convert it in the source", c.Name, c.Type, h.from.Name, h.until.Name)
 		if s.CloseByClock {
-			class := q.Type(h.from).Class
 			problems.If(!l.Stored.Has(c.Name), "SCD2.CloseByClock", "the target must store %q; add the column, and do not omit it", c.Name)
-			problems.If(!class.Temporal() && class != dialect.Any, "SCD2.CloseByClock", "%q must be a time or a date, to hold the time of the run", h.from.Name)
+			problems.If(!q.Type(c).Class.Temporal() || !q.Type(h.from).Class.Temporal(), "SCD2.CloseByClock",
+				"%q and %q must be times or dates, to be compared with the time of the run", c.Name, h.from.Name)
 		}
 	}
 

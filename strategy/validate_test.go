@@ -145,6 +145,9 @@ func TestInvalidStrategyIsAnErrorOfEveryMethod(t *testing.T) {
 			strategy.Merge{Key: id, Set: map[string]string{"op": "s.op"}},
 			strategy.SCD2{},
 			strategy.SCD2{Key: id, ByTime: true},
+			strategy.SCD2{Key: id, OnTie: 9},
+			strategy.SCD2{Key: id, CloseByClock: true},
+			strategy.SCD2{Key: id, Time: "day", CloseByClock: true, CloseMissing: true},
 		} {
 			_, err := s.Spec()
 			if err == nil {

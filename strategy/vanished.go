@@ -55,17 +55,19 @@ func (t timeline) retime(with *sqlb.With, events string) string {
 		colLastSeen.As(latest(stored, at)),
 		colLastKnown.As(latest(dialect.Or(stored, colOrigin.Is(fromEnd)), at)),
 		colNewest.As(latest(valid, at)),
-		colPlaced.As(latest(stored, at, said)),
-	).Commented("Note how far each key's history goes, and where it has each value of the time column."))
+	).Commented("Note how far each key's history goes."))
 	last := with.Add("last_said", sqlb.Extend(known, colLastSaid.As(latest(dialect.And(stored, at+" = "+colLastSeen.Ref()), said))))
+	// This has a stage of its own, because MariaDB would compute it in the order of colCovered.
+	placed := with.Add("placed", sqlb.Extend(last, colPlaced.As(latest(stored, at, said))).
+		Commented("Find where the history has each value of the time column."))
 
 	now := func(notBefore workcol.Name) string {
 		return sqlb.If(notBefore.Ref()+" > "+t.at(t.clock), notBefore.Ref(), t.clock)
 	}
-	newest, live := dialect.And(valid, at+" = "+colNewest.Ref()), colOpenSince.Ref()+" IS NOT NULL"
+	newest := dialect.And(valid, at+" = "+colNewest.Ref())
 	time := sqlb.Case{Name: colTime.String(), Else: colTime.Ref()}
-	time.When(now(colLastKnown), newest, sqlb.Not(live), colGone.Is(0), at+" <= "+colLastKnown.Ref())
-	time.When(now(colLastSeen), newest, live, at+" < "+colLastSeen.Ref(), said+" > "+colLastSaid.Ref())
+	time.When(now(colLastKnown), newest, colOpenSince.Ref()+" IS NULL", colGone.Is(0), at+" <= "+colLastKnown.Ref())
+	time.When(now(colLastSeen), newest, colOpenSince.Ref()+" IS NOT NULL", at+" < "+colLastSeen.Ref(), said+" > "+colLastSaid.Ref())
 	time.When(colPlaced.Ref(), valid, colPlaced.Ref()+" > "+at)
 
 	// Another tool may have let a key come back before its last version ended. That end
@@ -75,7 +77,7 @@ func (t timeline) retime(with *sqlb.With, events string) string {
 		Comment: "Move to the clock a row that comes back, or follows one that did, unless it has its place already.",
 		Items:   slices.Concat([]string{t.SQL.List("s", t.Columns)}, refs([]workcol.Name{colUntil, colGone, colOrigin, colFault})),
 		Cases:   []sqlb.Case{time},
-		From:    last + " AS s",
+		From:    placed + " AS s",
 		Where:   []string{sqlb.Bit(overlapped) + " = 0"},
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/incremental/incremental"
+	"github.com/incremental/incremental/revision"
 	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
 )
@@ -75,6 +76,32 @@ func scd2ClosesByTheClockOnlyWhatItMay(e *env) {
 
 	m.Select = watermark.HighWater{Column: "updated_at"}
 	e.fails(m, incremental.ErrModel, "whole table")
+	m.Select, m.Target, m.Omit = nil, e.table("other"), []string{"updated_at"}
+	e.fails(m, incremental.ErrModel, `must store "updated_at"`)
+	m.Omit, m.Strategy = nil, strategy.SCD2{Key: []string{"shop"}, Time: "id", CloseByClock: true}
+	e.fails(m, incremental.ErrModel, "must be times or dates")
+}
+
+func scd2CorrectsAndDeletesAKeyThatCameBack(e *env) {
+	s := wholeSource(e)
+	s.OnTie, s.Compare, s.Tombstone = revision.TakeIncoming, []string{"value"}, revision.Tombstone{Column: "value", Value: "gone"}
+	m := tableModel(e, s)
+	m.AllowEmpty = true
+	for i, rows := range [][]row{
+		{{1, "a", atHour(5)}},
+		nil,
+		{{1, "a", atHour(5)}},
+		{{1, "b", atHour(5)}}, // corrects the version that came back, and not the first
+		{{1, "gone", atHour(6)}},
+		{{1, "c", atHour(2)}}, // as from a backup
+	} {
+		e.replace("s", rows...)
+		e.now = atHour(10 * (i + 1)).Time()
+		e.load(m)
+		e.now = e.now.Add(time.Hour)
+		e.settled(m)
+	}
+	e.want("t", versionColumns, version(1, "a", 5, 20), version(1, "b", 30, 50), version(1, "c", 60, 0))
 }
 
 // dbt starts a key that comes back at its updated_at, even if that is before its last end.

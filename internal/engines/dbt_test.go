@@ -113,3 +113,21 @@ func TestPostgresHandsDbtAKeyThatCameBack(t *testing.T) {
 	s.want("SELECT concat_ws(' ', city, dbt_valid_from::date, dbt_valid_to::date) FROM @.shared WHERE id = 1",
 		"Oslo 2025-01-01 2025-01-03", "Oslo 2025-01-04 2025-01-06", "Bern 2025-01-06")
 }
+
+// Under dbt's check strategy the times are the run's, so the source gives new ones every time.
+func TestPostgresFillsDbtsColumnsByTheClock(t *testing.T) {
+	s := newSnapshots(t, "shared")
+	m := s.model("shared", `SELECT c.*, localtimestamp AS dbt_updated_at,
+		md5(c.id::text || '|' || localtimestamp::text) AS dbt_scd_id
+		FROM @.customers AS c`, strategy.SCD2{
+		Key: []string{"id"}, CloseMissing: true, ValidFrom: "dbt_valid_from", ValidUntil: "dbt_valid_to", Current: "-",
+	})
+	m.Audit = []string{"dbt_scd_id", "dbt_updated_at"}
+	s.exec("INSERT INTO @.customers VALUES (1, NULL, NULL)")
+	for _, city := range []string{"Oslo", "Oslo", "Bern"} {
+		s.exec("UPDATE @.customers SET city = '" + city + "'")
+		*s.now = s.now.AddDate(0, 0, 1)
+		s.load(m)
+	}
+	s.want("SELECT city FROM @.shared WHERE dbt_scd_id = md5(concat(id, '|', dbt_updated_at))", "Oslo", "Bern")
+}

@@ -218,7 +218,7 @@ SELECT *
 FROM (
   SELECT
     s.*,
-    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, remove the duplicates, or choose a side with SCD2.OnTie' END AS _inc_reason
   FROM `mart`.`_incremental_work_877937fc36a6a700_timeline` AS s
 ) AS s
 WHERE s._inc_verdict = 'rejected'
@@ -431,7 +431,7 @@ SELECT *
 FROM (
   SELECT
     s.*,
-    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, remove the duplicates, or choose a side with SCD2.OnTie' END AS _inc_reason
   FROM `mart`.`_incremental_work_877937fc36a6a700_timeline` AS s
 ) AS s
 WHERE s._inc_verdict = 'rejected'
@@ -659,7 +659,7 @@ SELECT *
 FROM (
   SELECT
     s.*,
-    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, remove the duplicates, or choose a side with SCD2.OnTie' END AS _inc_reason
   FROM `mart`.`_incremental_work_877937fc36a6a700_timeline` AS s
 ) AS s
 WHERE s._inc_verdict = 'rejected'
@@ -673,7 +673,7 @@ FROM (
   FROM (
   SELECT
     s.*,
-    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, remove the duplicates, or choose a side with SCD2.OnTie' END AS _inc_reason
   FROM `mart`.`_incremental_work_877937fc36a6a700_timeline` AS s
 ) AS s
 ) AS s

@@ -220,7 +220,7 @@ SELECT *
 FROM (
   SELECT
     s.*,
-    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, remove the duplicates, or choose a side with SCD2.OnTie' END AS _inc_reason
   FROM `mart`.`_incremental_work_877937fc36a6a700_timeline` AS s
 ) AS s
 WHERE s._inc_verdict = 'rejected'
@@ -433,7 +433,7 @@ SELECT *
 FROM (
   SELECT
     s.*,
-    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, remove the duplicates, or choose a side with SCD2.OnTie' END AS _inc_reason
   FROM `mart`.`_incremental_work_877937fc36a6a700_timeline` AS s
 ) AS s
 WHERE s._inc_verdict = 'rejected'
@@ -662,7 +662,7 @@ SELECT *
 FROM (
   SELECT
     s.*,
-    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, remove the duplicates, or choose a side with SCD2.OnTie' END AS _inc_reason
   FROM `mart`.`_incremental_work_877937fc36a6a700_timeline` AS s
 ) AS s
 WHERE s._inc_verdict = 'rejected'
@@ -676,7 +676,7 @@ FROM (
   FROM (
   SELECT
     s.*,
-    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, remove the duplicates, or choose a side with SCD2.OnTie' END AS _inc_reason
   FROM `mart`.`_incremental_work_877937fc36a6a700_timeline` AS s
 ) AS s
 ) AS s

@@ -217,7 +217,7 @@ SELECT *
 FROM (
   SELECT
     s.*,
-    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, remove the duplicates, or choose a side with SCD2.OnTie' END AS _inc_reason
   FROM "pg_temp"."_incremental_work_timeline" AS s
 ) AS s
 WHERE s._inc_verdict = 'rejected'
@@ -433,7 +433,7 @@ SELECT *
 FROM (
   SELECT
     s.*,
-    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, remove the duplicates, or choose a side with SCD2.OnTie' END AS _inc_reason
   FROM "pg_temp"."_incremental_work_timeline" AS s
 ) AS s
 WHERE s._inc_verdict = 'rejected'
@@ -664,7 +664,7 @@ SELECT *
 FROM (
   SELECT
     s.*,
-    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, remove the duplicates, or choose a side with SCD2.OnTie' END AS _inc_reason
   FROM "pg_temp"."_incremental_work_timeline" AS s
 ) AS s
 WHERE s._inc_verdict = 'rejected'
@@ -679,7 +679,7 @@ FROM (
   FROM (
   SELECT
     s.*,
-    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, remove the duplicates, or choose a side with SCD2.OnTie' END AS _inc_reason
   FROM "pg_temp"."_incremental_work_timeline" AS s
 ) AS s
 ) AS s

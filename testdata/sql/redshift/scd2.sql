@@ -173,7 +173,7 @@ SELECT *
 FROM (
   SELECT
     s.*,
-    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, remove the duplicates, or choose a side with SCD2.OnTie' END AS _inc_reason
   FROM "mart"."_incremental_work_877937fc36a6a700_timeline" AS s
 ) AS s
 WHERE s._inc_verdict = 'rejected'
@@ -341,7 +341,7 @@ SELECT *
 FROM (
   SELECT
     s.*,
-    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, remove the duplicates, or choose a side with SCD2.OnTie' END AS _inc_reason
   FROM "mart"."_incremental_work_877937fc36a6a700_timeline" AS s
 ) AS s
 WHERE s._inc_verdict = 'rejected'
@@ -520,7 +520,7 @@ SELECT *
 FROM (
   SELECT
     s.*,
-    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, remove the duplicates, or choose a side with SCD2.OnTie' END AS _inc_reason
   FROM "mart"."_incremental_work_877937fc36a6a700_timeline" AS s
 ) AS s
 WHERE s._inc_verdict = 'rejected'
@@ -534,7 +534,7 @@ FROM (
   FROM (
   SELECT
     s.*,
-    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' ELSE 'the key has different rows at the same time; make Time finer, remove the duplicates, or choose a side with SCD2.OnTie' END AS _inc_reason
   FROM "mart"."_incremental_work_877937fc36a6a700_timeline" AS s
 ) AS s
 ) AS s

@@ -175,7 +175,7 @@ SELECT *
 FROM (
   SELECT
     s.*,
-    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the time "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the time "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same time; make Time finer, remove the duplicates, or choose a side with SCD2.OnTie' END AS _inc_reason
   FROM "temp"."_incremental_work_timeline" AS s
 ) AS s
 WHERE s._inc_verdict = 'rejected'
@@ -345,7 +345,7 @@ SELECT *
 FROM (
   SELECT
     s.*,
-    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the time "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the time "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same time; make Time finer, remove the duplicates, or choose a side with SCD2.OnTie' END AS _inc_reason
   FROM "temp"."_incremental_work_timeline" AS s
 ) AS s
 WHERE s._inc_verdict = 'rejected'
@@ -527,7 +527,7 @@ SELECT *
 FROM (
   SELECT
     s.*,
-    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the time "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the time "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same time; make Time finer, remove the duplicates, or choose a side with SCD2.OnTie' END AS _inc_reason
   FROM "temp"."_incremental_work_timeline" AS s
 ) AS s
 WHERE s._inc_verdict = 'rejected'
@@ -542,7 +542,7 @@ FROM (
   FROM (
   SELECT
     s.*,
-    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the time "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same time; make Time finer, or remove the duplicates' END AS _inc_reason
+    CASE s._inc_fault WHEN 1 THEN 'the key holds a NULL; fill it in, or set NullSafe' WHEN 2 THEN 'the time "rev" is NULL; fill it in' WHEN 3 THEN substr(CASE typeof(s."rev") WHEN 'text' THEN '''' || replace(s."rev", '''', '''''') || '''' ELSE NULLIF(quote(s."rev"), 'NULL') END, 1, 80) || ' in the time "rev" is not a number; convert it in the source' ELSE 'the key has different rows at the same time; make Time finer, remove the duplicates, or choose a side with SCD2.OnTie' END AS _inc_reason
   FROM "temp"."_incremental_work_timeline" AS s
 ) AS s
 ) AS s
