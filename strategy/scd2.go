@@ -111,7 +111,7 @@ func (s SCD2) Storage(l Load) (Storage, error) {
 	}
 	current := Current{Rows: h.isCurrent, Ignored: h.carried, Latest: latest, Reload: true}
 	if s.Time != "" {
-		current.Ignored, current.Past = l.Stored, s.past
+		current.Past = s.past
 	}
 	if h.hasSnapshots() {
 		current.Latest = lastSnapshot{latest, h.time[0]}

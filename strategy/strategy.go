@@ -138,10 +138,10 @@ type Current struct {
 	// Latest, if not nil, picks from the source the row that each key should have.
 	Latest Strategy
 
-	// Past, if not nil, compares the rows that Rows leaves out as well. It is given a load
-	// of the source's rows, whose Sides are only those that exist, with the columns that
-	// they have. It returns steps that write work tables, and then a relation with the
-	// keys whose history differs. A key may be there more than once.
+	// Past, if not nil, compares whole histories, and the host then compares only which
+	// keys are current. It is given a load of the source's rows, whose Sides are only those
+	// that exist, with the columns that they have. It returns steps that write work tables,
+	// and a relation with the keys whose history differs, each once or more.
 	Past func(Load) (steps []Step, keys string, err error)
 
 	// Bury, if not nil, is the strategy by which a repair loads the source's deletes

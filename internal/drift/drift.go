@@ -95,7 +95,12 @@ func (c Comparison) bounds() dialect.Filter {
 	return c.Within
 }
 
-func (c Comparison) compared() dialect.Columns { return c.Stored.Without(c.Current.Ignored, c.Audit) }
+func (c Comparison) compared() dialect.Columns {
+	if c.past != "" { // the strategy has compared the values
+		return nil
+	}
+	return c.Stored.Without(c.Current.Ignored, c.Audit)
+}
 
 // Find returns the step that makes the table of drift, and that table's name.
 // The two sides are grouped together, because a join could not match every type
@@ -164,11 +169,7 @@ func (c Comparison) bothSides() sqlb.Select {
 // pastSide returns the query for the keys whose history differs, with the columns of
 // [Comparison.bothSides].
 func (c Comparison) pastSide() sqlb.Select {
-	items := c.named(c.identity("s"))
-	for i := range c.compared() {
-		items = append(items, colValue.Nth(i).As("NULL"))
-	}
-	items = append(items, colSource.As("0"), colInvalid.As("0"), colTarget.As("0"), colHeld.As("0"), colWithin.As("1"), colPast.As("1"))
+	items := append(c.named(c.identity("s")), colSource.As("0"), colInvalid.As("0"), colTarget.As("0"), colHeld.As("0"), colWithin.As("1"), colPast.As("1"))
 	return sqlb.Select{Items: items, From: c.past + " AS s"}
 }
 
