@@ -108,8 +108,8 @@ func (r *Runner) Reconcile(ctx context.Context, m Model, with ...Option) (Drift,
 		return d, err
 	}
 	if found.History && loaded.Stale > 0 {
-		return d, c.fail(fault.New(ErrData, "the history keeps other values than the source has in %s, and the rest was repaired; "+
-			"to correct those too, repair with OnTie set to TakeIncoming", plural.Of(loaded.Stale, "row")))
+		return d, c.fail(fault.New(ErrData, "the history keeps other values than the source has in %s; "+
+			"to correct them, repair with OnTie set to TakeIncoming", plural.Of(loaded.Stale, "row")))
 	}
 	d.Repaired = left.Level()
 	return d, nil

@@ -24,7 +24,7 @@ var isGone = colGone.Is(1)
 // query returns the query, given the table of events.
 func (t timeline) query(events string) string {
 	with := sqlb.NewWith(t.SQL)
-	if t.config.CloseByClock && !t.Fresh {
+	if t.retimes() {
 		events = t.retime(with, events)
 	}
 	timed := with.Add("timed", t.timed(events))
@@ -66,11 +66,14 @@ func (t timeline) states(timed string) sqlb.Select {
 
 func (t timeline) sameTime(states string) sqlb.Select {
 	greatest := func(expr string) string { return sqlb.Over("MAX("+expr+")", t.perKey(colAt)) }
-	rivals := []string{colVariants.As(sqlb.Over("MAX("+colVariant.Ref()+")", t.perKey(colAt, colObserved)))}
+	items := []string{colVariants.As(sqlb.Over("MAX("+colVariant.Ref()+")", t.perKey(colAt, colObserved)))}
 	if t.settlesTies() {
-		rivals = t.storedAtTime()
+		items = t.storedAtTime()
 	}
-	return sqlb.Extend(states, append(rivals,
+	if t.retimes() {
+		items = append(items, colEnded.As(greatest(sqlb.Bit(colOrigin.Is(fromEnd)))))
+	}
+	return sqlb.Extend(states, append(items,
 		colStored.As(greatest(sqlb.Bit(colOrigin.Is(fromVersion)))),
 		colRemembered.As(greatest(sqlb.Bit(colOrigin.Is(fromObservation)))),
 		colStoredUntil.As(greatest(colUntil.Ref())),
@@ -137,6 +140,9 @@ func (t timeline) changes(previous string) sqlb.Select {
 	changes := "COALESCE(" + colPriorState.Ref() + " <> " + colState.Ref() + ", " + colGone.Is(0) + ")"
 	if t.config.ByTime {
 		changes = dialect.Or(colGone.Is(0), changes)
+	}
+	if t.retimes() {
+		changes = dialect.Or(changes, returnsAtOnce)
 	}
 	if t.keepsEqualVersions() {
 		changes = dialect.Or(changes, dialect.And(

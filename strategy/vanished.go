@@ -36,10 +36,20 @@ const (
 
 	// colPlaced is the time of the last stored row whose Time column equals this event's.
 	colPlaced workcol.Name = workcol.Prefix + "placed"
+
+	// colEnded is 1 if a stored version ends at this time.
+	colEnded workcol.Name = workcol.Prefix + "ended"
 )
+
+// returnsAtOnce is true of a row that comes back at the very time at which its key was
+// closed. It starts a version even if it equals the last.
+var returnsAtOnce = dialect.And(colOrigin.Is(fromBatch), colGone.Is(0), colEnded.Is(1), colStored.Is(0), colRemembered.Is(0))
 
 // vanishesEarly is true where the clock would end a version before it starts.
 var vanishesEarly = dialect.And(colOrigin.Is(fromSnapshot), colWins.Is(1), colChanges.Is(0))
+
+// retimes reports whether a key may come back after the clock has closed it.
+func (t timeline) retimes() bool { return t.config.CloseByClock && !t.Fresh }
 
 // retime adds the stages that move the rows of keys which have come back, and returns
 // a relation with the columns of the events.

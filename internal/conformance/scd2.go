@@ -29,6 +29,7 @@ func scd2Tests() []test {
 		{"SCD2ClosesVanishedKeysByTheClock", scd2ClosesVanishedKeysByTheClock},
 		{"SCD2ClosesByTheClockOnlyWhatItMay", scd2ClosesByTheClockOnlyWhatItMay},
 		{"SCD2CorrectsAndDeletesAKeyThatCameBack", scd2CorrectsAndDeletesAKeyThatCameBack},
+		{"SCD2ClosesByTheClockInATableOfDates", scd2ClosesByTheClockInATableOfDates},
 		{"SCD2EndsTheOverlapsOfAnAdoptedTable", scd2EndsTheOverlapsOfAnAdoptedTable},
 		{"SCD2WarnsOfRowsTakenForSnapshots", scd2WarnsOfRowsTakenForSnapshots},
 		{"SCD2CutsTheClockToADate", scd2CutsTheClockToADate},

@@ -104,6 +104,23 @@ func scd2CorrectsAndDeletesAKeyThatCameBack(e *env) {
 	e.want("t", versionColumns, version(1, "a", 5, 20), version(1, "b", 30, 50), version(1, "c", 60, 0))
 }
 
+func scd2ClosesByTheClockInATableOfDates(e *env) {
+	s := observed(e, row{1, "a", january(1)}, row{2, "a", january(3)}, row{3, "a", january(1)})
+	s.CloseByClock = true
+	m := tableModel(e, s)
+	e.now = january(3).Time().Add(9 * time.Hour)
+	e.load(m)
+
+	// A version cannot end on the day that it starts, and one that has ended stays so.
+	e.replace("s", row{3, "a", january(1)})
+	e.loads(m, counts{Unchanged: 1, Closed: 1})
+	e.insert("s", row{1, "a", january(1)})
+	e.loads(m, counts{Unchanged: 1, Inserted: 1})
+	e.now = e.now.AddDate(0, 0, 1)
+	e.loads(m, counts{Unchanged: 2, Closed: 1})
+	e.want("t", versionColumns, "1 a 2025-01-01 2025-01-03", "1 a 2025-01-03 NULL", "2 a 2025-01-03 2025-01-04", "3 a 2025-01-01 NULL")
+}
+
 // dbt starts a key that comes back at its updated_at, even if that is before its last end.
 func scd2EndsTheOverlapsOfAnAdoptedTable(e *env) {
 	e.create("t", []string{"id int", "value text", "updated_at time", "_valid_from time", "_valid_until time"},
@@ -136,6 +153,10 @@ func scd2WarnsOfRowsTakenForSnapshots(e *env) {
 			r := e.load(tableModel(e, s))
 			equal(e, "whether a key was closed", r.Counts.Closed > 0, true)
 			equal(e, "whether it warns", strings.Contains(warningOf(r, incremental.WarnAmbiguous), "CloseByClock"), c.warns)
+
+			first := tableModel(e, s)
+			first.Target = e.table("first")
+			equal(e, "whether a first run warns", warningOf(e.load(first), incremental.WarnAmbiguous) != "", c.warns)
 		}))
 	}
 }

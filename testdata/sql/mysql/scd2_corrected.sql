@@ -150,6 +150,7 @@ _inc_same_time AS (
     MAX(CASE WHEN s._inc_origin = 1 THEN s._inc_variant END) OVER (PARTITION BY s.`id`, s._inc_at) AS _inc_version_variant,
     MAX(CASE WHEN s._inc_origin = 2 THEN s._inc_variant END) OVER (PARTITION BY s.`id`, s._inc_at) AS _inc_observation_variant,
     MAX(CASE WHEN s._inc_origin = 1 THEN s._inc_state END) OVER (PARTITION BY s.`id`, s._inc_at) AS _inc_stored_state,
+    MAX(CASE WHEN s._inc_origin = 4 THEN 1 ELSE 0 END) OVER (PARTITION BY s.`id`, s._inc_at) AS _inc_ended,
     MAX(CASE WHEN s._inc_origin = 1 THEN 1 ELSE 0 END) OVER (PARTITION BY s.`id`, s._inc_at) AS _inc_stored,
     MAX(CASE WHEN s._inc_origin = 2 THEN 1 ELSE 0 END) OVER (PARTITION BY s.`id`, s._inc_at) AS _inc_remembered,
     MAX(s._inc_until) OVER (PARTITION BY s.`id`, s._inc_at) AS _inc_stored_until
@@ -188,7 +189,7 @@ _inc_changes AS (
   -- Mark the winners that start or end a version.
   SELECT
     s.*,
-    CASE WHEN s._inc_wins = 1 AND (COALESCE(s._inc_prior_state <> s._inc_state, s._inc_gone = 0) OR s._inc_stored = 1 AND s._inc_prior_stored_state = s._inc_stored_state AND s._inc_prior_stored_until = s._inc_at) THEN 1 ELSE 0 END AS _inc_changes
+    CASE WHEN s._inc_wins = 1 AND ((COALESCE(s._inc_prior_state <> s._inc_state, s._inc_gone = 0) OR s._inc_origin = 3 AND s._inc_gone = 0 AND s._inc_ended = 1 AND s._inc_stored = 0 AND s._inc_remembered = 0) OR s._inc_stored = 1 AND s._inc_prior_stored_state = s._inc_stored_state AND s._inc_prior_stored_until = s._inc_at) THEN 1 ELSE 0 END AS _inc_changes
   FROM _inc_previous AS s
 )
 -- End each version at the next change, and give each row of the batch its verdict.
