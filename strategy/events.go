@@ -55,13 +55,19 @@ func (e eventTable) steps() []Step {
 	if !e.Fresh {
 		steps = append(steps, e.addVersions())
 	}
-	if !e.Fresh && len(e.time) > 0 {
+	if e.remembers(observations) {
 		steps = append(steps, e.addObservations())
 	}
-	if e.config.CloseMissing && len(e.time) > 0 {
+	if e.hasSnapshots() {
 		steps = append(steps, e.addSnapshotEnds()...)
 	}
 	return steps
+}
+
+// remembers reports whether there is a side table to read. A reconciliation creates none.
+func (e eventTable) remembers(role string) bool {
+	_, exists := e.Sides[role]
+	return exists && !e.Fresh && len(e.time) > 0
 }
 
 // insert returns the step that adds an event for each row of a query. The query's
@@ -131,7 +137,13 @@ func (e eventTable) touched(with *sqlb.With, table dialect.Target, alias string)
 func (e eventTable) addVersions() Step {
 	q, with := e.SQL, sqlb.NewWith(e.SQL)
 	from, until, current := q.Ref("t", e.from), q.Ref("t", e.until), e.isCurrent("t")
-	query := e.touched(with, e.Target, "t").Commented("The start and the end of each stored version that the batch may change.")
+	var query sqlb.Select
+	if e.config.CloseByClock {
+		query = e.everyVersion(with)
+	} else {
+		query = e.touched(with, e.Target, "t")
+	}
+	query.Comment = "The start and the end of each stored version that the batch may change."
 
 	// The join to the origins makes several events of each version.
 	origins := sqlb.Select{Items: []string{fmt.Sprint(fromVersion, " AS origin")}}
@@ -140,7 +152,7 @@ func (e eventTable) addVersions() Step {
 	}
 	addOrigin(fromEnd)
 	time := fmt.Sprintf("CASE o.origin WHEN %d THEN %s WHEN %d THEN %s", fromVersion, from, fromEnd, until)
-	if e.config.CloseMissing && len(e.time) == 0 {
+	if e.config.CloseByClock || e.config.CloseMissing && len(e.time) == 0 {
 		addOrigin(fromSnapshot)
 		time += " ELSE " + e.clock
 	}
@@ -153,6 +165,9 @@ func (e eventTable) addVersions() Step {
 	query.Where = append(query.Where,
 		dialect.Or(current, e.at(until)+" >= "+colSince.Ref()),
 		dialect.Or(fmt.Sprint("o.origin <> ", fromEnd), sqlb.Not(current)))
+	if e.config.CloseByClock {
+		query.Where = append(query.Where, dialect.Or(fmt.Sprint("o.origin <> ", fromSnapshot), colSeen.Ref()+" IS NULL"))
+	}
 	return e.insert("versions", with, eventValues{
 		columns: copyFrom(q, "t", e.Stored), time: time + " END", origin: "o.origin", fault: "0",
 		until: sqlb.OnlyIf(dialect.And(fmt.Sprint("o.origin = ", fromVersion), sqlb.Not(current)), until),
@@ -180,8 +195,12 @@ func (e eventTable) addObservations() Step {
 		// History that was deleted from the target by hand stays deleted.
 		dialect.Or(colGone.Of("o")+" = 1", q.Ref("t", e.from)+" IS NOT NULL"),
 	}
+	kept := e.carried
+	if have := e.Sides[observations].Columns; len(have) > 0 { // in a reconciliation, it may lack some
+		kept = kept.Without(kept.Without(have))
+	}
 	return e.insert(observations, with, eventValues{
-		columns: slices.Concat(copyFrom(q, "o", slices.Concat(e.key, e.carried)), copyFrom(q, "t", e.compared)),
+		columns: slices.Concat(copyFrom(q, "o", slices.Concat(e.key, kept)), copyFrom(q, "t", e.compared)),
 		time:    time, gone: q.Ref("o", e.goneColumn()), origin: strconv.Itoa(fromObservation), fault: "0",
 	}, query)
 }
@@ -212,7 +231,7 @@ func (e eventTable) nextSnapshots() string {
 		From:    q.Table(e.table()) + " AS s",
 		Where:   []string{colFault.Is(0)},
 	}
-	if !e.Fresh {
+	if e.remembers(snapshots) {
 		stored := e.touched(with, e.Sides[snapshots], "o")
 		stored.Items = []string{colTime.Of("o"), "1"}
 		stored.Where = []string{e.Scope.On("o"), e.at(colTime.Of("o")) + " >= " + colSince.Ref()}

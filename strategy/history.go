@@ -26,7 +26,7 @@ type history struct {
 	current       dialect.Columns // none if there is no such column
 
 	deletes string // the condition that a row is a delete, or ""
-	clock   string // a literal of from's type; "" if there is a time column
+	clock   string // a literal of from's type; "" if no time is taken from the clock
 	openEnd string // a literal of until's type
 }
 
@@ -60,6 +60,11 @@ func (s SCD2) resolve(l Load) (history, error) {
 		problems.If(!ordered || h.key.Has(c.Name), "SCD2.Time", "%q must be a time, a date or a number, and not part of the key", c.Name)
 		problems.If(!q.Holds(h.from, c) || !q.Holds(h.until, c), "SCD2.Time",
 			"%q is of type %s, which %q and %q cannot hold exactly; convert it in the source", c.Name, c.Type, h.from.Name, h.until.Name)
+		if s.CloseByClock {
+			problems.If(!l.Stored.Has(c.Name), "SCD2.CloseByClock", "the target must store %q; add the column, and do not omit it", c.Name)
+			problems.If(!q.Type(c).Class.Temporal() || !q.Type(h.from).Class.Temporal(), "SCD2.CloseByClock",
+				"%q and %q must be times or dates, to be compared with the time of the run", c.Name, h.from.Name)
+		}
 	}
 
 	marker, _ := l.Columns.Find(s.Tombstone.Column)
@@ -73,7 +78,7 @@ func (s SCD2) resolve(l Load) (history, error) {
 	var err error
 	h.openEnd, err = q.StoredLiteral(s.OpenEnd, h.until)
 	problems.Add("SCD2.OpenEnd", err)
-	if s.Time == "" {
+	if s.Time == "" || s.CloseByClock {
 		h.clock, err = q.StoredLiteral(truncateTime(q, l.Now, h.from), h.from)
 		problems.Add("SCD2.ValidFrom", err)
 	}
@@ -96,6 +101,13 @@ func truncateTime(q dialect.SQL, now time.Time, c dialect.Column) watermark.Valu
 	return watermark.Time(now.Truncate(tick))
 }
 
+// replay returns the steps that make the timeline, and the name of its table.
+func (h history) replay() ([]Step, string) {
+	events := eventTable{h}
+	step, table := h.Stash("timeline", timeline{h}.query(h.SQL.Table(events.table())))
+	return append(events.steps(), step), table
+}
+
 // added returns the columns that SCD2 adds to the target.
 func (h history) added() dialect.Columns {
 	return append(dialect.Columns{h.from, h.until}, h.current...)
@@ -108,6 +120,9 @@ func (h history) timeColumn() dialect.Column { return h.from.Named(colTime.Strin
 func (h history) goneColumn() dialect.Column {
 	return h.SQL.Column(colGone.String(), dialect.Type{Class: dialect.Integer})
 }
+
+// hasSnapshots reports whether each value of the time column is a whole snapshot.
+func (h history) hasSnapshots() bool { return h.config.CloseMissing && len(h.time) > 0 }
 
 // sides returns the side tables that the strategy needs.
 func (h history) sides() []Side {
@@ -142,7 +157,7 @@ func (h history) rules() rules {
 // probes reports whether to search an index for each key of the batch. Otherwise
 // a planner that has no statistics for the batch scans the whole table.
 func (h history) probes() bool {
-	return h.Probe && h.Target.Indexed && h.SQL.Traits.Lateral && !h.Fresh && !h.config.CloseMissing
+	return h.Probe && h.Target.Indexed && h.SQL.Traits.Lateral && !h.Fresh && !h.config.CloseMissing && !h.config.CloseByClock
 }
 
 // probe returns the join of a table, by an alias, to the key of s. The filter may

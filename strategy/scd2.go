@@ -33,10 +33,22 @@ type SCD2 struct {
 	// all but Key and Time. The others keep the values that the version began with.
 	Compare []string
 
+	// OnTie settles different rows for one key at one time. If zero, they are invalid.
+	// TakeIncoming corrects the history at that time, in every column but those of
+	// Model.Audit, and KeepStored makes the row stale. Under either, rows of one batch
+	// are chosen among by their values, the same way on every run.
+	OnTie revision.Tie
+
 	// CloseMissing takes each distinct time as one complete snapshot, and ends
 	// the versions of keys that it lacks. Do not set it with a Time that differs
-	// from row to row, such as updated_at.
+	// from row to row, such as updated_at: CloseByClock is for that.
 	CloseMissing bool
+
+	// CloseByClock takes the batch as the whole source, and ends the versions of
+	// keys that it lacks at the time of the run. Versions still start at Time, which
+	// the target must store. A key that comes back with a Time no later than its
+	// last end starts again at the time of the run.
+	CloseByClock bool
 
 	// Tombstone says which rows end their key's version. It has no Flag here.
 	Tombstone revision.Tombstone
@@ -56,6 +68,8 @@ const (
 	snapshots    = "snapshots"    // the time of each snapshot, under CloseMissing
 )
 
+const conflictAtTime = "the key has different rows at the same time; make Time finer, remove the duplicates, or choose a side with SCD2.OnTie"
+
 // Spec implements [Strategy].
 func (s SCD2) Spec() (Spec, error) {
 	var problems fault.List
@@ -63,6 +77,9 @@ func (s SCD2) Spec() (Spec, error) {
 	problems.Names("SCD2.Key", s.Key)
 	problems.Names("SCD2.Compare", s.Compare)
 	problems.If(s.ByTime && s.Time == "", "SCD2.ByTime", "needs a Time column")
+	problems.If(s.CloseByClock && s.Time == "", "SCD2.CloseByClock", "needs a Time column; with none, set CloseMissing")
+	problems.If(s.CloseByClock && s.CloseMissing, "SCD2.CloseByClock", "CloseMissing would take each value of Time for a snapshot; remove it")
+	problems.Add("SCD2.OnTie", revision.Policy{}.OnTie(s.OnTie).Validate())
 	problems.Add("SCD2.Tombstone", s.Tombstone.Validate())
 	problems.If(s.Tombstone.Flag != "", "SCD2.Tombstone.Flag", "a delete ends a version and sets no flag; remove it")
 	problems.Add("SCD2.OpenEnd", s.OpenEnd.Validate())
@@ -74,7 +91,7 @@ func (s SCD2) Spec() (Spec, error) {
 		spec.Optional = append(spec.Optional, s.Tombstone.Column)
 	}
 	switch {
-	case s.CloseMissing && s.Time == "":
+	case s.CloseByClock, s.CloseMissing && s.Time == "":
 		spec.Unit = WholeTable
 	case s.CloseMissing:
 		spec.Unit, spec.Group = EachGroup, spec.Order
@@ -88,12 +105,15 @@ func (s SCD2) Storage(l Load) (Storage, error) {
 		return Storage{}, err
 	}
 	h, err := s.resolve(l)
-	latest := Merge{Key: s.Key, NullSafe: s.NullSafe, Tombstone: s.Tombstone}
+	latest := Merge{Key: s.Key, NullSafe: s.NullSafe, Tombstone: s.Tombstone, Revision: revision.Policy{}.OnTie(s.OnTie)}
 	if s.Time != "" {
 		latest.Revision = revision.Greatest(s.Time).OnTie(revision.KeepStored)
 	}
 	current := Current{Rows: h.isCurrent, Ignored: h.carried, Latest: latest, Reload: true}
-	if len(h.time) > 0 && s.CloseMissing {
+	if s.Time != "" {
+		current.Past = s.past
+	}
+	if h.hasSnapshots() {
 		current.Latest = lastSnapshot{latest, h.time[0]}
 	}
 	return Storage{Columns: h.added(), Index: h.key.With(h.from), Unique: true, Sides: h.sides(), Current: current}, err
@@ -111,14 +131,8 @@ func (s SCD2) Classify(l Load) (Classification, error) {
 	if err != nil {
 		return Classification{}, err
 	}
-	events := eventTable{h}
-	step, table := l.Stash("timeline", timeline{h}.query(l.SQL.Table(events.table())))
-	return Classification{
-		Steps:    append(events.steps(), step),
-		Verdicts: h.rules().explain(l.SQL, table, "the key has different rows at the same time; make Time finer, or remove the duplicates"),
-		Deletes:  isGone,
-		Tally:    []string{toInsertVersion, h.toUpdateVersion(), toDeleteVersion, toAddObservation, toFillObservation, closesVersion, h.inFuture()},
-	}, nil
+	steps, table := h.replay()
+	return Classification{Steps: steps, Verdicts: h.rules().explain(l.SQL, table, conflictAtTime), Deletes: isGone, Tally: h.tally()}, nil
 }
 
 // Write implements [Strategy].

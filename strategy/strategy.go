@@ -138,6 +138,12 @@ type Current struct {
 	// Latest, if not nil, picks from the source the row that each key should have.
 	Latest Strategy
 
+	// Past, if not nil, compares whole histories, and the host then compares only which
+	// keys are current. It is given a load of the source's rows, whose Sides are only those
+	// that exist, with the columns that they have. It returns steps that write work tables,
+	// and a relation with the keys whose history differs, each once or more.
+	Past func(Load) (steps []Step, keys string, err error)
+
 	// Bury, if not nil, is the strategy by which a repair loads the source's deletes
 	// of the rows that it removes, so that their tombstones are remembered.
 	Bury Strategy
@@ -247,10 +253,13 @@ func (s Summary) needed(condition string) string {
 	return ""
 }
 
-// Writes says how to change the target. The host runs Guards, Removed and Closed
-// before Steps.
+// Writes says how to change the target. The host runs Guards, Warnings, Removed and
+// Closed before Steps.
 type Writes struct {
 	Guards []Guard
+
+	// Warnings are like Guards, but one that has rows only adds its Message to the report.
+	Warnings []Guard
 
 	// Removed and Closed are queries that count the target rows that the steps
 	// delete, and the versions that they end, beyond those that the batch's verdicts

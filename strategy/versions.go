@@ -18,20 +18,49 @@ var (
 
 	toInsertVersion = dialect.And(startsVersion, colStored.Is(0))
 
-	// toDeleteVersion is true where a stored version no longer starts with a change.
-	toDeleteVersion = dialect.And(colWins.Is(1), colStored.Is(1), colChanges.Is(0))
+	// joinsVersion is true where a stored version no longer starts with a change.
+	joinsVersion = dialect.And(colWins.Is(1), colStored.Is(1), colChanges.Is(0))
 
 	// toAddObservation is true of an observation that starts no version.
 	toAddObservation = dialect.And(colWins.Is(1), fmt.Sprint(colOrigin.Ref(), " <= ", fromBatch), colRemembered.Is(0), sqlb.Not(startsVersion))
 
-	// toFillObservation is true of a row that gives a remembered observation its new columns.
+	// toFillObservation is true of a row that gives a remembered observation its new columns,
+	// or corrects it.
 	toFillObservation = dialect.And(colWins.Is(1), colOrigin.Is(fromBatch), colRemembered.Is(1))
+
+	// endsByAbsence is true where a version gets its end from a snapshot that lacks its key.
+	endsByAbsence = dialect.And(colOrigin.Is(fromSnapshot), colChanges.Is(1))
 
 	// closesVersion is true where a current version ends, other than by a delete in the batch.
 	closesVersion = dialect.And(startsVersion, colStored.Is(1), colStoredUntil.Ref()+" IS NULL", colNextDeletes.Is(0))
 )
 
-// toUpdateVersion is true where a stored version gets another end, or its new columns.
+// tally returns the conditions whose counts the writes depend on.
+func (h history) tally() []string {
+	tally := []string{toInsertVersion, h.toUpdateVersion(), joinsVersion, toAddObservation, toFillObservation, closesVersion, h.inFuture()}
+	if h.corrects() {
+		tally = append(tally, h.toDeleteVersion(), toCorrectVersion)
+	}
+	if h.config.CloseByClock {
+		tally = append(tally, vanishesEarly)
+	}
+	if h.hasSnapshots() {
+		tally = append(tally, endsByAbsence)
+	}
+	return tally
+}
+
+// toDeleteVersion is true where a stored version joins the one before it, or is
+// corrected to a delete.
+func (h history) toDeleteVersion() string {
+	if h.corrects() {
+		return dialect.And(colWins.Is(1), colStored.Is(1), sqlb.Not(startsVersion))
+	}
+	return joinsVersion
+}
+
+// toUpdateVersion is true where a stored version gets another end, its new columns, or
+// a correction.
 func (h history) toUpdateVersion() string {
 	return dialect.And(startsVersion, colStored.Is(1),
 		dialect.Or(h.SQL.Differ(h.at(colNext.Ref()), h.at(colStoredUntil.Ref())), colOrigin.Is(fromBatch)))
@@ -42,7 +71,7 @@ func (h history) toUpdateVersion() string {
 // it must be an open end that was not declared.
 func (h history) inFuture() string {
 	limit := h.at(h.clock)
-	if h.clock == "" {
+	if len(h.time) > 0 {
 		var err error
 		if limit, err = h.SQL.Literal(watermark.Date(9000, time.January, 1), h.from); err != nil || h.SQL.Type(h.from).Class == dialect.Any {
 			return dialect.False
@@ -60,22 +89,54 @@ type historyWriter struct {
 func (w historyWriter) timeline() string { return w.SQL.Table(w.work("timeline")) }
 
 func (w historyWriter) writes() Writes {
-	writes := Writes{Steps: w.writeVersions(), Removed: w.count(toDeleteVersion), Closed: w.count(closesVersion)}
+	writes := Writes{Steps: w.writeVersions(), Removed: w.count(joinsVersion), Closed: w.count(closesVersion)}
 	if side, ok := w.Sides[observations]; ok {
 		writes.Steps = append(writes.Steps, w.writeObservations(side)...)
 	}
 	if side, ok := w.Sides[snapshots]; ok {
 		writes.Steps = append(writes.Steps, w.writeSnapshots(side.Table))
 	}
-	if inFuture := w.inFuture(); w.summary.Any(inFuture) {
-		writes.Guards = []Guard{{
-			Key:   w.key,
-			Query: sqlb.Select{Items: w.SQL.Refs("s", w.key), From: w.timeline() + " AS s", Where: []string{inFuture}}.SQL(w.SQL),
-			Message: "a stored version starts or ends in the future; set SCD2.OpenEnd if it is an open end, " +
-				"or Model.Location if its time is local",
-		}}
+	writes.Guards = w.guard(w.inFuture(), "a stored version starts or ends in the future; set SCD2.OpenEnd if it is an open end, "+
+		"or Model.Location if its time is local")
+	if w.config.CloseByClock {
+		writes.Guards = append(writes.Guards, w.guard(vanishesEarly, "the key has vanished, and its version starts after the time of the run; "+
+			"set Model.Location if its time is local, or run again once that time has passed")...)
+	}
+	if w.hasSnapshots() && w.summary.Any(endsByAbsence) {
+		writes.Warnings = []Guard{w.doubtSnapshots()}
 	}
 	return writes
+}
+
+// guard returns the guard against the timeline's rows that meet a condition, or none if
+// the tally shows that there are none.
+func (w historyWriter) guard(condition, message string) []Guard {
+	if !w.summary.Any(condition) {
+		return nil
+	}
+	offenders := sqlb.Select{Items: w.SQL.Refs("s", w.key), From: w.timeline() + " AS s", Where: []string{condition}}
+	return []Guard{{Key: w.key, Query: offenders.SQL(w.SQL), Message: message}}
+}
+
+// doubtSnapshots returns the warning that the batch's times are those of single rows, and
+// not of snapshots. Such a batch has several times, and either no key at two of them, or
+// ends a version for every second row.
+func (w historyWriter) doubtSnapshots() Guard {
+	q, at := w.SQL, colAt.Ref()
+	time := q.Order(q.Ref("b", w.time[0]), w.time[0])
+	several := sqlb.Select{Items: []string{sqlb.Bit("MIN(" + time + ") < MAX(" + time + ")")}, From: w.Batch + " AS b"}
+	keys := sqlb.Select{
+		Items:   []string{"COUNT(*) AS n", sqlb.Bit("MIN("+at+") < MAX("+at+")") + " AS recurs"},
+		From:    w.timeline() + " AS s",
+		Where:   []string{several.Relation(q) + " = 1", colOrigin.Is(fromBatch), colFault.Is(0)},
+		GroupBy: q.Keys("s", w.key),
+	}
+	totals := sqlb.Select{Items: []string{"SUM(s.n) AS n", "MAX(s.recurs) AS recurs"}, From: keys.Relation(q) + " AS s"}
+	return Guard{
+		Query: sqlb.Rows(totals.Relation(q), dialect.Or("s.recurs = 0", fmt.Sprint("s.n <= ", 2*w.summary.Tally[endsByAbsence]))).SQL(q),
+		Message: fmt.Sprintf("%q seems to differ from row to row, and SCD2.CloseMissing takes each of its values for a whole snapshot, "+
+			"so keys that the source still has were closed; if it is a time of last change, set CloseByClock instead", w.time[0].Name),
+	}
 }
 
 // count returns the query for the number of the timeline's rows that meet a
@@ -124,10 +185,14 @@ func (w historyWriter) writeVersions() []Step {
 		from, on = located.Relation(q), onAddress(w.Target)
 	}
 	start, end := []dialect.Assignment{{Column: w.from, Value: colTime.Ref()}}, w.setEnd()
+	rewritten := w.Unfilled
+	if w.corrects() && s.Any(toCorrectVersion) {
+		rewritten = w.Stored.Without(w.key, w.ScopeColumns)
+	}
 	m := dialect.Merge{
 		Into: w.Target, From: from, On: on,
-		Delete: s.needed(toDeleteVersion),
-		Update: s.needed(w.toUpdateVersion()), Set: slices.Concat(end, q.Assign(w.Unfilled)),
+		Delete: s.needed(w.toDeleteVersion()),
+		Update: s.needed(w.toUpdateVersion()), Set: slices.Concat(end, q.Assign(rewritten)),
 		Insert: s.needed(toInsertVersion), Values: slices.Concat(q.Assign(w.Stored), start, end),
 	}
 	return verified("write", effect.Merge{Merge: m, ByKey: w.onKeyAndTime(w.from), Tally: s.Tally}.Statements(q))
@@ -140,9 +205,13 @@ func (w historyWriter) writeObservations(side dialect.Target) []Step {
 		Into: side, From: w.timeline(), On: w.onKeyAndTime(w.timeColumn()),
 		Insert: w.summary.needed(toAddObservation), Values: q.Assign(columns),
 	}
-	if unfilled := w.Unfilled.Without(w.compared); len(unfilled) > 0 {
-		// A late row can turn an observation into a version, which needs these columns.
-		m.Update, m.Set = w.summary.needed(toFillObservation), q.Assign(unfilled)
+	// A late row can turn an observation into a version, which needs these columns.
+	rewritten := w.Unfilled.Without(w.compared)
+	if w.corrects() {
+		rewritten = w.carried.Without(w.ScopeColumns).With(w.goneColumn())
+	}
+	if len(rewritten) > 0 {
+		m.Update, m.Set = w.summary.needed(toFillObservation), q.Assign(rewritten)
 	}
 	return Steps(observations, q.Merge(m)...)
 }

@@ -31,6 +31,9 @@ type Comparison struct {
 
 	// Reload says that a repair was asked for, and only loading again can make it.
 	Reload bool
+
+	// History says that earlier versions were compared too.
+	History bool
 }
 
 // Reconcile compares the target with the source and, if asked to, repairs it.
@@ -72,6 +75,11 @@ func (j Job) startRepair(ctx context.Context, h source.Access, repairs bool, at 
 	if within, err = m.SQL.Filter(rows, d.Load.Stored); err != nil && (j.Options.Window != nil || !keyed) {
 		return in, nil, fault.New(fault.ErrModel, "Window: in the target: %w", err)
 	}
+	if d.Storage.Current.Past != nil { // only a load makes its side tables
+		if in.decision.Load.Sides, err = existing(ctx, live{Access: h}, d.Load.Sides); err != nil {
+			return in, nil, err
+		}
+	}
 	if j.Options.KeysOnly {
 		in = in.keysOnly(rows.Columns)
 	}
@@ -91,6 +99,21 @@ func (j Job) startRepair(ctx context.Context, h source.Access, repairs bool, at 
 	return in, within, err
 }
 
+// existing returns those of the side tables that exist, with the columns that they have.
+func existing(ctx context.Context, x catalogReader, sides map[string]dialect.Target) (map[string]dialect.Target, error) {
+	found := map[string]dialect.Target{}
+	for role, side := range sides {
+		var err error
+		if side.Columns, err = x.describe(ctx, side.Table); err != nil {
+			return nil, err
+		}
+		if len(side.Columns) > 0 {
+			found[role] = side
+		}
+	}
+	return found, nil
+}
+
 // keysOnly returns the start of a comparison that reads no more of the source than places a
 // row: its key, its scope and the columns that a window is on.
 func (in start) keysOnly(windowed []string) start {
@@ -101,7 +124,7 @@ func (in start) keysOnly(windowed []string) start {
 		*columns = slices.DeleteFunc(slices.Clone(*columns), unwanted)
 	}
 	current := &d.Storage.Current
-	current.Latest, current.Bury, current.Ignored = nil, nil, d.Load.Stored
+	current.Latest, current.Past, current.Bury, current.Ignored = nil, nil, nil, d.Load.Stored
 	in.only = in.facts.Source.Names()
 	return in
 }
@@ -128,6 +151,7 @@ func (repair) stage(_ start, b batch.Input) batch.Input {
 func (r repair) judge(ctx context.Context, p pipeline, in start, _ target.Sides, b batch.Batch) (*changes, error) {
 	const keysListed = 100
 	d := in.decision
+	r.result.History = d.Storage.Current.Past != nil
 	c, expected, err := drift.New(p.model.SQL, d, b.Load, r.within)
 	if err != nil {
 		return nil, err
