@@ -128,7 +128,7 @@ func (a assembler) stored(with *sqlb.With) sqlb.Select {
 	if a.soft() {
 		ended = dialect.And(sqlb.Not(a.unflagged()("t")), a.below(q.Refs("t", a.order), payload))
 	}
-	query.Items = append(query.Items, colEnded.As(sqlb.Bit(ended)))
+	query.Items = append(query.Items, colRestarts.As(sqlb.Bit(ended)))
 	for n, c := range a.Audit {
 		query.Items = append(query.Items, colOld.Nth(n).As(q.Ref("t", c)))
 	}
@@ -158,7 +158,7 @@ func (a assembler) picked(stored string) sqlb.Select {
 			if a.storedTie != revision.TakeIncoming {
 				keeps = dialect.Or(keeps, dialect.And(a.equal(offered, was), a.partial.hasValue(c, colWas.Nth(n).Ref())))
 			}
-			pick.When(unlessEnded(was, fromTarget), was[0]+" IS NOT NULL", colEnded.Is(0), keeps)
+			pick.When(unlessEnded(was, fromTarget), was[0]+" IS NOT NULL", colRestarts.Is(0), keeps)
 		}
 		pick.When(strconv.Itoa(fromNobody), offered[0]+" IS NULL")
 		query.Cases = append(query.Cases, pick)

@@ -118,8 +118,8 @@ const (
 	colWas      workcol.Name = workcol.Prefix + "was"
 	colWasGiven workcol.Name = workcol.Prefix + "was_given"
 
-	// colEnded is 1 if the stored row is flagged, and the batch has a payload from after that.
-	colEnded workcol.Name = workcol.Prefix + "ended"
+	// colRestarts is 1 if the stored row is flagged, and the batch has a payload from after that.
+	colRestarts workcol.Name = workcol.Prefix + "restarts"
 
 	// colPick, numbered for each partial column, says whose value it takes: fromNobody and so on.
 	colPick workcol.Name = workcol.Prefix + "pick"

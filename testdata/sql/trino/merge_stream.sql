@@ -206,7 +206,7 @@ _inc_stored AS (
     CASE WHEN (s."_inc_offered_0" IS NULL OR s."_inc_offered_0" < s."_inc_held_0") THEN s."_inc_held_0" ELSE s."_inc_offered_0" END AS "_inc_payload_0",
     CASE WHEN (f."rev" IS NULL OR f."rev" < x."rev") THEN x."rev" ELSE f."rev" END AS "_inc_floor_0",
     t."day" AS _inc_was_0,
-    CASE WHEN FALSE THEN 1 ELSE 0 END AS _inc_ended
+    CASE WHEN FALSE THEN 1 ELSE 0 END AS _inc_restarts
   FROM "mart"."_incremental_work_877937fc36a6a700_judged" AS s
   LEFT JOIN _inc_floors AS f ON f."id" = s."id" AND f._inc_place = 1
   LEFT JOIN "mart"."_incremental_work_877937fc36a6a700_truncates" AS x ON NOT (CASE WHEN (s."_inc_offered_0" IS NULL OR s."_inc_offered_0" < s."_inc_held_0") THEN s."_inc_held_0" ELSE s."_inc_offered_0" END < x."rev") AND (x."_inc_later_0" IS NULL OR CASE WHEN (s."_inc_offered_0" IS NULL OR s."_inc_offered_0" < s."_inc_held_0") THEN s."_inc_held_0" ELSE s."_inc_offered_0" END < x."_inc_later_0")
@@ -217,7 +217,7 @@ _inc_picked AS (
   SELECT
     s.*,
     CASE
-      WHEN s."_inc_was_given_0_0" IS NOT NULL AND s._inc_ended = 0 AND ((s."_inc_given_6a718b1d_0" IS NULL OR s."_inc_given_6a718b1d_0" < s."_inc_was_given_0_0") OR s."_inc_given_6a718b1d_0" = s."_inc_was_given_0_0" AND s._inc_was_0 IS NOT NULL) THEN CASE WHEN s."_inc_was_given_0_0" < s."_inc_floor_0" THEN 0 ELSE 1 END
+      WHEN s."_inc_was_given_0_0" IS NOT NULL AND s._inc_restarts = 0 AND ((s."_inc_given_6a718b1d_0" IS NULL OR s."_inc_given_6a718b1d_0" < s."_inc_was_given_0_0") OR s."_inc_given_6a718b1d_0" = s."_inc_was_given_0_0" AND s._inc_was_0 IS NOT NULL) THEN CASE WHEN s."_inc_was_given_0_0" < s."_inc_floor_0" THEN 0 ELSE 1 END
       WHEN s."_inc_given_6a718b1d_0" IS NULL THEN 0
       ELSE CASE WHEN s."_inc_given_6a718b1d_0" < s."_inc_floor_0" THEN 0 ELSE 2 END
     END AS _inc_pick_0
