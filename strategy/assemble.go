@@ -159,6 +159,7 @@ func (a assembler) picked(stored string) sqlb.Select {
 				keeps = dialect.Or(keeps, dialect.And(a.equal(offered, was), a.partial.hasValue(c, colWas.Nth(n).Ref())))
 			}
 			pick.When(unlessEnded(was, fromTarget), was[0]+" IS NOT NULL", colRestarts.Is(0), keeps)
+			pick.When(strconv.Itoa(fromTarget), colAdopted.Is(1), colRestarts.Is(0), offered[0]+" IS NULL", a.seriesOf("s", colFloor)[0]+" IS NULL")
 		}
 		pick.When(strconv.Itoa(fromNobody), offered[0]+" IS NULL")
 		query.Cases = append(query.Cases, pick)
@@ -197,10 +198,11 @@ func (a assembler) comparedRows(picked string) sqlb.Select {
 		moved = append(moved,
 			dialect.And(pick.Is(fromRows), "NOT "+isTrue(a.equal(a.seriesOf("s", given(c)), wasAt))),
 			dialect.And(pick.Is(fromNobody), wasAt[0]+" IS NOT NULL"))
-		earlier := a.below(a.givenAt(n), payload)
+		ungiven := pick.Is(fromTarget) // as in an adopted row
 		if len(a.partial.lists) > 0 {
-			earlier = "COALESCE(" + earlier + ", " + dialect.True + ")"
+			ungiven = dialect.True
 		}
+		earlier := "COALESCE(" + a.below(a.givenAt(n), payload) + ", " + ungiven + ")"
 		if needed = append(needed, earlier); len(a.partial.lists) > 0 && !a.nullIsGiven(c) {
 			needed = append(needed, sqlb.Not(a.partial.hasValue(c, a.either(n, q.Ref("s", c), was))))
 		}

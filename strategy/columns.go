@@ -16,6 +16,10 @@ const (
 	// the revision that gave that column its value. It is NULL if none has.
 	colGiven workcol.Name = workcol.Prefix + "given"
 
+	// colAdopted is 1 if a key's row was found with no revision. A partial column with no colGiven
+	// is then older than every change.
+	colAdopted workcol.Name = workcol.Prefix + "adopted"
+
 	// colTime is the time of an SCD2 observation, snapshot or event.
 	colTime workcol.Name = workcol.Prefix + "time"
 

@@ -34,6 +34,7 @@ func (a assembler) note(add func(workcol.Name, string)) (joins []string) {
 	add(colTurn, "1")
 	if a.Fresh {
 		add(colLive, "0")
+		add(colAdopted, "0")
 		return nil
 	}
 
@@ -43,13 +44,15 @@ func (a assembler) note(add func(workcol.Name, string)) (joins []string) {
 	}
 	add(colLive, sqlb.Bit(live))
 	add(colNoted, sqlb.If(describes, "2", "COALESCE("+workcol.Found.Of("p")+", 0)"))
+	adopted := isTrue(dialect.And(describes, colAdopted.Of("p")+" = 1"))
+	add(colAdopted, sqlb.Bit(dialect.Or(adopted, dialect.And(workcol.Found.Of("t")+" = 1", held[0]+" IS NULL"))))
 	for n, c := range a.partial.columns {
 		noted, own := a.seriesOf("p", given(c)), a.partial.hasValue(c, q.Ref("t", c))
 		if a.nullIsGiven(c) {
 			own = dialect.Or(own, "NOT "+isTrue(describes))
 		}
 		for i := range a.order {
-			add(colWasGiven.Nth(n).Nth(i), sqlb.If(dialect.And(describes, noted[0]+" IS NOT NULL"), noted[i], sqlb.OnlyIf(own, held[i])))
+			add(colWasGiven.Nth(n).Nth(i), sqlb.If(dialect.And(describes, noted[0]+" IS NOT NULL"), noted[i], sqlb.OnlyIf(dialect.And(own, "NOT "+adopted), held[i])))
 		}
 	}
 	return []string{a.lookUp(a.Sides[side.Parts], "p", a.Scope)}

@@ -61,7 +61,7 @@ func (k keyed) sides() (sides []Side) {
 		sides = append(sides, Side{Role: side.Truncates, Columns: plain(k.order), Index: k.order})
 	}
 	if k.isPartial() {
-		sides = append(sides, Side{Role: side.Parts, Columns: plain(k.key, k.order, k.allGiven()), Index: k.key})
+		sides = append(sides, Side{Role: side.Parts, Columns: plain(k.key, k.order, k.notes()), Index: k.key})
 	}
 	if k.isPartial() && k.keepsTombstones() {
 		sides = append(sides, Side{Role: side.Deletes, Columns: plain(k.key, k.order), Index: k.key})

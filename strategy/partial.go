@@ -97,8 +97,9 @@ func given(c dialect.Column) workcol.Name {
 	return colGiven + workcol.Name("_"+digest.Of(strings.ToLower(c.Name))[:8])
 }
 
-// allGiven returns the columns of those revisions.
-func (k keyed) allGiven() (columns dialect.Columns) {
+// notes returns colAdopted, and the columns of those revisions.
+func (k keyed) notes() dialect.Columns {
+	columns := dialect.Columns{k.SQL.Column(colAdopted.String(), dialect.Type{Class: dialect.Integer})}
 	for _, c := range k.partial.columns {
 		columns = append(columns, k.series(given(c))...)
 	}

@@ -35,7 +35,7 @@ func (a assembler) findEmptied() []Step {
 	query := sqlb.Select{Items: q.Refs("t", a.key), From: q.Table(a.Sides[side.Parts].Table) + " AS p"}
 	var emptied []string
 	for _, c := range a.partial.stored() {
-		ended := a.below(a.seriesOf("p", given(c)), cut)
+		ended := "COALESCE(" + a.below(a.seriesOf("p", given(c)), cut) + ", " + colAdopted.Of("p") + " = 1)"
 		query.Items = append(query.Items, sqlb.If(ended, "NULL", q.Ref("t", c))+" AS "+q.Ref("", c))
 		emptied = append(emptied, dialect.And(ended, q.Ref("t", c)+" IS NOT NULL"))
 	}
@@ -92,7 +92,7 @@ func (w keyedWriter) writeParts() (steps []Step) {
 		})...)
 	}
 
-	set, key := q.Assign(w.allGiven()), w.ScopeColumns.With(w.key...)
+	set, key := q.Assign(w.notes()), w.ScopeColumns.With(w.key...)
 	for i, at := range w.seriesOf("s", colPayload) {
 		set = append(set, dialect.Assignment{Column: w.order[i], Value: at})
 	}

@@ -1,10 +1,12 @@
 package conformance
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/incremental/incremental"
+	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/revision"
 	"github.com/incremental/incremental/strategy"
 	"github.com/incremental/incremental/watermark"
@@ -15,6 +17,8 @@ func streamTests() []test {
 		{"RandomStreamsConverge", randomStreamsConverge},
 		{"LateRowsFillAndLateDeletesEmpty", thorough(lateRowsFillAndLateDeletesEmpty)},
 		{"AbsentListsOnlyPartialColumns", thorough(absentListsOnlyPartialColumns)},
+		{"PartialRowsKeepWhatWasAdopted", thorough(partialRowsKeepWhatWasAdopted)},
+		{"PartialColumnsAreManyAndOfEveryType", thorough(partialColumnsAreManyAndOfEveryType)},
 		{"PartialRowsMeetNotNull", thorough(partialRowsMeetNotNull)},
 		{"TruncateOutlastsAReplay", thorough(truncateOutlastsAReplay)},
 		{"TruncateKeepsToItsScope", thorough(truncateKeepsToItsScope)},
@@ -77,6 +81,39 @@ func absentListsOnlyPartialColumns(e *env) {
 		e.replace("s", row{1, 4, nil, nil, nil, list})
 		e.fails(m, incremental.ErrData, "not in Partial.Columns")
 	}
+}
+
+func partialRowsKeepWhatWasAdopted(e *env) {
+	m, _ := streamed(e)
+	e.create("t", []string{"id int", "rev int", "body text"}, row{1, nil, "a"}, row{2, nil, "b"}, row{3, nil, "c"}, row{4, nil, "d"}, row{5, nil, "e"})
+	e.delivers(m, counts{Updated: 4, Superseded: 1}, row{1, 9, nil, "u"}, row{2, 9, nil, "u"}, row{3, 9, nil, "u"}, row{4, 8, nil, "d"}, row{4, 9, nil, "u"})
+	e.want("t", "", "1 9 a", "2 9 b", "3 9 c", "4 9 NULL", "5 NULL e")
+	e.delivers(m, counts{Updated: 3}, row{1, 5, "late", "u"}, row{2, 5, nil, "d"}, row{3, 10, nil, "u"})
+	e.want("t", "", "1 9 late", "2 9 NULL", "3 10 c", "4 9 NULL", "5 NULL e")
+	e.delivers(m, counts{Unchanged: 1, Removed: 1}, row{nil, 2, nil, "t"})
+	e.want("t", "", "1 9 late", "2 9 NULL", "3 10 NULL", "4 9 NULL")
+}
+
+func partialColumnsAreManyAndOfEveryType(e *env) {
+	kinds := []string{"int", "text", "bool", "float", "money", "date", "time", "instant", e.q.Column("", dialect.Type{Class: dialect.JSON}).Type}
+	values := row{7, "a", 1, 0.25, "1.50", "2026-01-02", "2026-01-02 09:00:00.000001", "2026-01-02 09:00:00", `"x"`}
+	merge := strategy.Merge{Key: []string{"id"}, Revision: revision.Greatest("major", "minor")}
+	definitions, whole := []string{"id int", "major int", "minor int"}, row{}
+	for i := range 4 * len(kinds) {
+		name := fmt.Sprint("c", i)
+		definitions, whole = append(definitions, name+" "+kinds[i%len(kinds)]), append(whole, values[i%len(kinds)])
+		merge.Partial.Columns = append(merge.Partial.Columns, name)
+	}
+	giving := func(id, minor, from, to int) row {
+		return slices.Concat(row{id, 1, minor}, make(row, from), whole[from:to], make(row, len(whole)-to))
+	}
+	e.create("s", definitions)
+	e.create("wanted", definitions, giving(1, 9, 0, len(whole)), giving(2, 9, 0, len(whole)))
+	m := modelOf(e, merge)
+	e.delivers(m, counts{Inserted: 2, Superseded: 1}, giving(1, 1, 0, 20), giving(1, 2, 20, 30), giving(2, 9, 0, 5))
+	e.delivers(m, counts{Updated: 2, Superseded: 2}, giving(1, 9, 0, 0), giving(1, 3, 30, len(whole)), giving(2, 1, 5, 15), giving(2, 2, 15, len(whole)))
+	e.want("t", "", e.rows("wanted")...)
+	e.loads(m, counts{Unchanged: 1, Stale: 1, Superseded: 2})
 }
 
 func partialRowsMeetNotNull(e *env) {

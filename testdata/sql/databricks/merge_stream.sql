@@ -14,6 +14,7 @@ TBLPROPERTIES ('delta.columnMapping.mode' = 'name');
 CREATE TABLE IF NOT EXISTS `mart`.`_incremental_parts_loans_98321edb` (
   `id` BIGINT,
   `rev` BIGINT,
+  `_inc_adopted` BIGINT,
   `_inc_given_6a718b1d_0` BIGINT
 )
 TBLPROPERTIES ('delta.columnMapping.mode' = 'name');
@@ -92,7 +93,8 @@ _inc_judged AS (
     1 AS _inc_turn,
     CASE WHEN t._inc_found = 1 AND NOT COALESCE(t.`rev` < x.`rev`, FALSE) THEN 1 ELSE 0 END AS _inc_live,
     CASE WHEN p.`rev` = t.`rev` THEN 2 ELSE COALESCE(p._inc_found, 0) END AS _inc_noted,
-    CASE WHEN p.`rev` = t.`rev` AND p.`_inc_given_6a718b1d_0` IS NOT NULL THEN p.`_inc_given_6a718b1d_0` ELSE CASE WHEN t.`day` IS NOT NULL THEN t.`rev` END END AS _inc_was_given_0_0,
+    CASE WHEN (COALESCE(p.`rev` = t.`rev` AND p._inc_adopted = 1, FALSE) OR t._inc_found = 1 AND t.`rev` IS NULL) THEN 1 ELSE 0 END AS _inc_adopted,
+    CASE WHEN p.`rev` = t.`rev` AND p.`_inc_given_6a718b1d_0` IS NOT NULL THEN p.`_inc_given_6a718b1d_0` ELSE CASE WHEN t.`day` IS NOT NULL AND NOT COALESCE(p.`rev` = t.`rev` AND p._inc_adopted = 1, FALSE) THEN t.`rev` END END AS _inc_was_given_0_0,
     CASE
       WHEN s._inc_fault > 0 THEN 'rejected'
       WHEN s._inc_deleted = 2 THEN CASE WHEN s.`rev` < x.`rev` THEN CASE WHEN x._inc_new = 1 THEN 'superseded' ELSE 'stale' END ELSE 'unchanged' END
@@ -143,6 +145,7 @@ _inc_winners AS (
     s._inc_place AS _inc_turn,
     s._inc_live,
     s._inc_noted,
+    s._inc_adopted,
     s._inc_was_given_0_0,
     s._inc_deleted,
     s._inc_fault AS _inc_fault,
@@ -167,6 +170,7 @@ SELECT
   s._inc_turn,
   s._inc_live,
   s._inc_noted,
+  s._inc_adopted,
   s._inc_was_given_0_0,
   s._inc_deleted,
   s._inc_fault,
@@ -227,6 +231,7 @@ _inc_picked AS (
     s.*,
     CASE
       WHEN s.`_inc_was_given_0_0` IS NOT NULL AND s._inc_restarts = 0 AND ((s.`_inc_given_6a718b1d_0` IS NULL OR s.`_inc_given_6a718b1d_0` < s.`_inc_was_given_0_0`) OR s.`_inc_given_6a718b1d_0` = s.`_inc_was_given_0_0` AND s._inc_was_0 IS NOT NULL) THEN CASE WHEN s.`_inc_was_given_0_0` < s.`_inc_floor_0` THEN 0 ELSE 1 END
+      WHEN s._inc_adopted = 1 AND s._inc_restarts = 0 AND s.`_inc_given_6a718b1d_0` IS NULL AND s.`_inc_floor_0` IS NULL THEN 1
       WHEN s.`_inc_given_6a718b1d_0` IS NULL THEN 0
       ELSE CASE WHEN s.`_inc_given_6a718b1d_0` < s.`_inc_floor_0` THEN 0 ELSE 2 END
     END AS _inc_pick_0
@@ -239,7 +244,7 @@ _inc_compared AS (
     CASE WHEN s._inc_turn = 1 AND s._inc_deleted < 2 AND NOT (s._inc_verdict = 'rejected') AND s._inc_found = 1 AND NOT ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated')) AND ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') OR s._inc_live = 1 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'unchanged')) AND (s._inc_pick_0 = 2 AND s.`day` IS DISTINCT FROM s._inc_was_0 OR s._inc_pick_0 = 0 AND s._inc_was_0 IS NOT NULL) THEN 1 ELSE 0 END AS _inc_refills,
     CASE
       WHEN NOT (s._inc_turn = 1 AND s._inc_deleted < 2 AND NOT (s._inc_verdict = 'rejected')) THEN 0
-      WHEN ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') OR s._inc_live = 1 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'unchanged')) AND CASE s._inc_pick_0 WHEN 2 THEN s.`_inc_given_6a718b1d_0` WHEN 1 THEN s.`_inc_was_given_0_0` END < s.`_inc_payload_0` THEN CASE WHEN s._inc_noted = 0 THEN 1 WHEN (s._inc_pick_0 = 2 AND NOT COALESCE(s.`_inc_given_6a718b1d_0` = s.`_inc_was_given_0_0`, FALSE) OR s._inc_pick_0 = 0 AND s.`_inc_was_given_0_0` IS NOT NULL OR s._inc_noted = 1 OR s.`_inc_held_0` < s.`_inc_payload_0`) THEN 2 ELSE 0 END
+      WHEN ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') OR s._inc_live = 1 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'unchanged')) AND COALESCE(CASE s._inc_pick_0 WHEN 2 THEN s.`_inc_given_6a718b1d_0` WHEN 1 THEN s.`_inc_was_given_0_0` END < s.`_inc_payload_0`, s._inc_pick_0 = 1) THEN CASE WHEN s._inc_noted = 0 THEN 1 WHEN (s._inc_pick_0 = 2 AND NOT COALESCE(s.`_inc_given_6a718b1d_0` = s.`_inc_was_given_0_0`, FALSE) OR s._inc_pick_0 = 0 AND s.`_inc_was_given_0_0` IS NOT NULL OR s._inc_noted = 1 OR s.`_inc_held_0` < s.`_inc_payload_0`) THEN 2 ELSE 0 END
       WHEN s._inc_noted > 0 THEN 3
       ELSE 0
     END AS _inc_notes
@@ -257,6 +262,7 @@ SELECT
   s._inc_turn,
   s._inc_live,
   s._inc_noted,
+  s._inc_adopted,
   s._inc_deleted,
   s._inc_pick_0,
   CASE s._inc_pick_0 WHEN 2 THEN s.`_inc_given_6a718b1d_0` WHEN 1 THEN s.`_inc_was_given_0_0` END AS `_inc_given_6a718b1d_0`,
@@ -271,7 +277,9 @@ SELECT
 FROM _inc_compared AS s;
 CREATE TABLE `mart`.`_incremental_work_877937fc36a6a700_emptied` 
 TBLPROPERTIES ('delta.columnMapping.mode' = 'name') AS
-SELECT t.`id`, CASE WHEN p.`_inc_given_6a718b1d_0` < x.`rev` THEN NULL ELSE t.`day` END AS `day`
+SELECT
+  t.`id`,
+  CASE WHEN COALESCE(p.`_inc_given_6a718b1d_0` < x.`rev`, p._inc_adopted = 1) THEN NULL ELSE t.`day` END AS `day`
 FROM `mart`.`_incremental_parts_loans_98321edb` AS p
 JOIN `mart`.`_incremental_work_877937fc36a6a700_truncates` AS x ON NOT (p.`rev` < x.`rev`) AND (x.`_inc_later_0` IS NULL OR p.`rev` < x.`_inc_later_0`)
 JOIN `mart`.`loans` AS t ON t.`id` = p.`id`
@@ -282,7 +290,9 @@ LEFT JOIN (
 ) AS s ON t.`id` = s.`id`
 WHERE FALSE;
 INSERT INTO `mart`.`_incremental_work_877937fc36a6a700_emptied`
-SELECT t.`id`, CASE WHEN p.`_inc_given_6a718b1d_0` < x.`rev` THEN NULL ELSE t.`day` END AS `day`
+SELECT
+  t.`id`,
+  CASE WHEN COALESCE(p.`_inc_given_6a718b1d_0` < x.`rev`, p._inc_adopted = 1) THEN NULL ELSE t.`day` END AS `day`
 FROM `mart`.`_incremental_parts_loans_98321edb` AS p
 JOIN `mart`.`_incremental_work_877937fc36a6a700_truncates` AS x ON NOT (p.`rev` < x.`rev`) AND (x.`_inc_later_0` IS NULL OR p.`rev` < x.`_inc_later_0`)
 JOIN `mart`.`loans` AS t ON t.`id` = p.`id`
@@ -294,7 +304,7 @@ LEFT JOIN (
 WHERE x._inc_seen = 1
   AND s._inc_seen IS NULL
   AND p.`rev` = t.`rev` AND x._inc_place = 1
-  AND p.`_inc_given_6a718b1d_0` < x.`rev` AND t.`day` IS NOT NULL;
+  AND COALESCE(p.`_inc_given_6a718b1d_0` < x.`rev`, p._inc_adopted = 1) AND t.`day` IS NOT NULL;
 CREATE TABLE `mart`.`_incremental_work_877937fc36a6a700_older` 
 TBLPROPERTIES ('delta.columnMapping.mode' = 'name') AS
 SELECT t.`id`, x.`rev`
@@ -395,8 +405,8 @@ MERGE INTO `mart`.`_incremental_parts_loans_98321edb` AS t
 USING (SELECT * FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s WHERE (s._inc_notes = 3 OR s._inc_notes = 2 OR s._inc_notes = 1)) AS s
 ON t.`id` = s.`id`
 WHEN MATCHED AND s._inc_notes = 3 THEN DELETE
-WHEN MATCHED AND s._inc_notes = 2 THEN UPDATE SET `_inc_given_6a718b1d_0` = s.`_inc_given_6a718b1d_0`, `rev` = s.`_inc_payload_0`
-WHEN NOT MATCHED AND s._inc_notes = 1 THEN INSERT (`id`, `_inc_given_6a718b1d_0`, `rev`) VALUES (s.`id`, s.`_inc_given_6a718b1d_0`, s.`_inc_payload_0`);
+WHEN MATCHED AND s._inc_notes = 2 THEN UPDATE SET `_inc_adopted` = s.`_inc_adopted`, `_inc_given_6a718b1d_0` = s.`_inc_given_6a718b1d_0`, `rev` = s.`_inc_payload_0`
+WHEN NOT MATCHED AND s._inc_notes = 1 THEN INSERT (`id`, `_inc_adopted`, `_inc_given_6a718b1d_0`, `rev`) VALUES (s.`id`, s.`_inc_adopted`, s.`_inc_given_6a718b1d_0`, s.`_inc_payload_0`);
 MERGE INTO `mart`.`_incremental_deletes_loans_98321edb` AS t
 USING (SELECT * FROM (
   SELECT s.`id`, s.`rev`
@@ -434,6 +444,7 @@ TBLPROPERTIES ('delta.columnMapping.mode' = 'name');
 CREATE TABLE IF NOT EXISTS `mart`.`_incremental_parts_loans_98321edb` (
   `id` BIGINT,
   `rev` BIGINT,
+  `_inc_adopted` BIGINT,
   `_inc_given_6a718b1d_0` BIGINT
 )
 TBLPROPERTIES ('delta.columnMapping.mode' = 'name');
@@ -507,6 +518,7 @@ _inc_judged AS (
     CASE WHEN FALSE THEN s.`rev` END AS _inc_held_0,
     1 AS _inc_turn,
     0 AS _inc_live,
+    0 AS _inc_adopted,
     CASE
       WHEN s._inc_fault > 0 THEN 'rejected'
       WHEN s._inc_deleted = 2 THEN CASE WHEN s.`rev` < x.`rev` THEN CASE WHEN x._inc_new = 1 THEN 'superseded' ELSE 'stale' END ELSE 'unchanged' END
@@ -547,6 +559,7 @@ _inc_winners AS (
     s._inc_held_0,
     s._inc_place AS _inc_turn,
     s._inc_live,
+    s._inc_adopted,
     s._inc_deleted,
     s._inc_fault AS _inc_fault,
     CASE
@@ -569,6 +582,7 @@ SELECT
   s._inc_held_0,
   s._inc_turn,
   s._inc_live,
+  s._inc_adopted,
   s._inc_deleted,
   s._inc_fault,
   s._inc_verdict
@@ -616,7 +630,7 @@ _inc_compared AS (
     CASE WHEN FALSE THEN 1 ELSE 0 END AS _inc_refills,
     CASE
       WHEN NOT (s._inc_turn = 1 AND s._inc_deleted < 2 AND NOT (s._inc_verdict = 'rejected')) THEN 0
-      WHEN ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') OR s._inc_live = 1 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'unchanged')) AND CASE WHEN s._inc_pick_0 = 2 THEN s.`_inc_given_6a718b1d_0` END < s.`_inc_payload_0` THEN 1
+      WHEN ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') OR s._inc_live = 1 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'unchanged')) AND COALESCE(CASE WHEN s._inc_pick_0 = 2 THEN s.`_inc_given_6a718b1d_0` END < s.`_inc_payload_0`, s._inc_pick_0 = 1) THEN 1
       ELSE 0
     END AS _inc_notes
   FROM _inc_picked AS s
@@ -632,6 +646,7 @@ SELECT
   s._inc_held_0,
   s._inc_turn,
   s._inc_live,
+  s._inc_adopted,
   s._inc_deleted,
   s._inc_pick_0,
   CASE WHEN s._inc_pick_0 = 2 THEN s.`_inc_given_6a718b1d_0` END AS `_inc_given_6a718b1d_0`,
@@ -699,7 +714,7 @@ WHEN NOT MATCHED AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._in
 MERGE INTO `mart`.`_incremental_parts_loans_98321edb` AS t
 USING (SELECT * FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s WHERE s._inc_notes = 1) AS s
 ON t.`id` = s.`id`
-WHEN NOT MATCHED AND s._inc_notes = 1 THEN INSERT (`id`, `_inc_given_6a718b1d_0`, `rev`) VALUES (s.`id`, s.`_inc_given_6a718b1d_0`, s.`_inc_payload_0`);
+WHEN NOT MATCHED AND s._inc_notes = 1 THEN INSERT (`id`, `_inc_adopted`, `_inc_given_6a718b1d_0`, `rev`) VALUES (s.`id`, s.`_inc_adopted`, s.`_inc_given_6a718b1d_0`, s.`_inc_payload_0`);
 MERGE INTO `mart`.`_incremental_deletes_loans_98321edb` AS t
 USING (SELECT * FROM (
   SELECT s.`id`, s.`rev`
@@ -734,6 +749,7 @@ TBLPROPERTIES ('delta.columnMapping.mode' = 'name');
 CREATE TABLE IF NOT EXISTS `mart`.`_incremental_parts_loans_98321edb` (
   `id` BIGINT,
   `rev` BIGINT,
+  `_inc_adopted` BIGINT,
   `_inc_given_6a718b1d_0` BIGINT
 )
 TBLPROPERTIES ('delta.columnMapping.mode' = 'name');
@@ -807,6 +823,7 @@ _inc_judged AS (
     CASE WHEN FALSE THEN s.`rev` END AS _inc_held_0,
     1 AS _inc_turn,
     0 AS _inc_live,
+    0 AS _inc_adopted,
     CASE
       WHEN s._inc_fault > 0 THEN 'rejected'
       WHEN s._inc_deleted = 2 THEN CASE WHEN s.`rev` < x.`rev` THEN CASE WHEN x._inc_new = 1 THEN 'superseded' ELSE 'stale' END ELSE 'unchanged' END
@@ -847,6 +864,7 @@ _inc_winners AS (
     s._inc_held_0,
     s._inc_place AS _inc_turn,
     s._inc_live,
+    s._inc_adopted,
     s._inc_deleted,
     s._inc_fault AS _inc_fault,
     CASE
@@ -869,6 +887,7 @@ SELECT
   s._inc_held_0,
   s._inc_turn,
   s._inc_live,
+  s._inc_adopted,
   s._inc_deleted,
   s._inc_fault,
   s._inc_verdict
@@ -916,7 +935,7 @@ _inc_compared AS (
     CASE WHEN FALSE THEN 1 ELSE 0 END AS _inc_refills,
     CASE
       WHEN NOT (s._inc_turn = 1 AND s._inc_deleted < 2 AND NOT (s._inc_verdict = 'rejected')) THEN 0
-      WHEN ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') OR s._inc_live = 1 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'unchanged')) AND CASE WHEN s._inc_pick_0 = 2 THEN s.`_inc_given_6a718b1d_0` END < s.`_inc_payload_0` THEN 1
+      WHEN ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') OR s._inc_live = 1 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'unchanged')) AND COALESCE(CASE WHEN s._inc_pick_0 = 2 THEN s.`_inc_given_6a718b1d_0` END < s.`_inc_payload_0`, s._inc_pick_0 = 1) THEN 1
       ELSE 0
     END AS _inc_notes
   FROM _inc_picked AS s
@@ -932,6 +951,7 @@ SELECT
   s._inc_held_0,
   s._inc_turn,
   s._inc_live,
+  s._inc_adopted,
   s._inc_deleted,
   s._inc_pick_0,
   CASE WHEN s._inc_pick_0 = 2 THEN s.`_inc_given_6a718b1d_0` END AS `_inc_given_6a718b1d_0`,
@@ -1000,6 +1020,7 @@ TBLPROPERTIES ('delta.columnMapping.mode' = 'name') ;
 CREATE TABLE `mart`.`_incremental_work_877937fc36a6a700_copy_parts` (
   `id` BIGINT,
   `rev` BIGINT,
+  `_inc_adopted` BIGINT,
   `_inc_given_6a718b1d_0` BIGINT
 )
 TBLPROPERTIES ('delta.columnMapping.mode' = 'name') ;
@@ -1023,7 +1044,7 @@ WHEN NOT MATCHED AND s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._in
 MERGE INTO `mart`.`_incremental_work_877937fc36a6a700_copy_parts` AS t
 USING (SELECT * FROM `mart`.`_incremental_work_877937fc36a6a700_verdicts` AS s WHERE s._inc_notes = 1) AS s
 ON t.`id` = s.`id`
-WHEN NOT MATCHED AND s._inc_notes = 1 THEN INSERT (`id`, `_inc_given_6a718b1d_0`, `rev`) VALUES (s.`id`, s.`_inc_given_6a718b1d_0`, s.`_inc_payload_0`);
+WHEN NOT MATCHED AND s._inc_notes = 1 THEN INSERT (`id`, `_inc_adopted`, `_inc_given_6a718b1d_0`, `rev`) VALUES (s.`id`, s.`_inc_adopted`, s.`_inc_given_6a718b1d_0`, s.`_inc_payload_0`);
 MERGE INTO `mart`.`_incremental_work_877937fc36a6a700_copy_deletes` AS t
 USING (SELECT * FROM (
   SELECT s.`id`, s.`rev`
@@ -1059,13 +1080,13 @@ WHEN MATCHED AND s._inc_marker = 1 THEN DELETE
 WHEN NOT MATCHED AND s._inc_marker = 0 THEN INSERT (`rev`) VALUES (s.`rev`);
 MERGE INTO `mart`.`_incremental_parts_loans_98321edb` AS t
 USING (SELECT * FROM (
-SELECT s.`id`, s.`rev`, s.`_inc_given_6a718b1d_0`, 0 AS _inc_marker FROM `mart`.`_incremental_work_877937fc36a6a700_copy_parts` AS s
+SELECT s.`id`, s.`rev`, s.`_inc_adopted`, s.`_inc_given_6a718b1d_0`, 0 AS _inc_marker FROM `mart`.`_incremental_work_877937fc36a6a700_copy_parts` AS s
 UNION ALL
-SELECT CAST(NULL AS BIGINT), CAST(NULL AS BIGINT), CAST(NULL AS BIGINT), 1
+SELECT CAST(NULL AS BIGINT), CAST(NULL AS BIGINT), CAST(NULL AS BIGINT), CAST(NULL AS BIGINT), 1
 ) AS s WHERE (s._inc_marker = 1 OR s._inc_marker = 0)) AS s
 ON s._inc_marker = CASE WHEN t.`id` IS NULL OR t.`id` IS NOT NULL THEN 1 END
 WHEN MATCHED AND s._inc_marker = 1 THEN DELETE
-WHEN NOT MATCHED AND s._inc_marker = 0 THEN INSERT (`id`, `rev`, `_inc_given_6a718b1d_0`) VALUES (s.`id`, s.`rev`, s.`_inc_given_6a718b1d_0`);
+WHEN NOT MATCHED AND s._inc_marker = 0 THEN INSERT (`id`, `rev`, `_inc_adopted`, `_inc_given_6a718b1d_0`) VALUES (s.`id`, s.`rev`, s.`_inc_adopted`, s.`_inc_given_6a718b1d_0`);
 MERGE INTO `mart`.`_incremental_deletes_loans_98321edb` AS t
 USING (SELECT * FROM (
 SELECT s.`id`, s.`rev`, 0 AS _inc_marker FROM `mart`.`_incremental_work_877937fc36a6a700_copy_deletes` AS s

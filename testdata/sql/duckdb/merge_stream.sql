@@ -12,6 +12,7 @@ CREATE TABLE IF NOT EXISTS "mart"."_incremental_truncates_loans_98321edb" (
 CREATE TABLE IF NOT EXISTS "mart"."_incremental_parts_loans_98321edb" (
   "id" BIGINT,
   "rev" BIGINT,
+  "_inc_adopted" BIGINT,
   "_inc_given_6a718b1d_0" BIGINT
 );
 CREATE TABLE IF NOT EXISTS "mart"."_incremental_deletes_loans_98321edb" (
@@ -85,7 +86,8 @@ _inc_judged AS (
     1 AS _inc_turn,
     CASE WHEN t._inc_found = 1 AND NOT COALESCE(t."rev" < x."rev", FALSE) THEN 1 ELSE 0 END AS _inc_live,
     CASE WHEN p."rev" = t."rev" THEN 2 ELSE COALESCE(p._inc_found, 0) END AS _inc_noted,
-    CASE WHEN p."rev" = t."rev" AND p."_inc_given_6a718b1d_0" IS NOT NULL THEN p."_inc_given_6a718b1d_0" ELSE CASE WHEN t."day" IS NOT NULL THEN t."rev" END END AS _inc_was_given_0_0,
+    CASE WHEN (COALESCE(p."rev" = t."rev" AND p._inc_adopted = 1, FALSE) OR t._inc_found = 1 AND t."rev" IS NULL) THEN 1 ELSE 0 END AS _inc_adopted,
+    CASE WHEN p."rev" = t."rev" AND p."_inc_given_6a718b1d_0" IS NOT NULL THEN p."_inc_given_6a718b1d_0" ELSE CASE WHEN t."day" IS NOT NULL AND NOT COALESCE(p."rev" = t."rev" AND p._inc_adopted = 1, FALSE) THEN t."rev" END END AS _inc_was_given_0_0,
     CASE
       WHEN s._inc_fault > 0 THEN 'rejected'
       WHEN s._inc_deleted = 2 THEN CASE WHEN s."rev" < x."rev" THEN CASE WHEN x._inc_new = 1 THEN 'superseded' ELSE 'stale' END ELSE 'unchanged' END
@@ -131,6 +133,7 @@ _inc_winners AS (
     s._inc_place AS _inc_turn,
     s._inc_live,
     s._inc_noted,
+    s._inc_adopted,
     s._inc_was_given_0_0,
     s._inc_deleted,
     s._inc_fault AS _inc_fault,
@@ -155,6 +158,7 @@ SELECT
   s._inc_turn,
   s._inc_live,
   s._inc_noted,
+  s._inc_adopted,
   s._inc_was_given_0_0,
   s._inc_deleted,
   s._inc_fault,
@@ -213,6 +217,7 @@ _inc_picked AS (
     s.*,
     CASE
       WHEN s."_inc_was_given_0_0" IS NOT NULL AND s._inc_restarts = 0 AND ((s."_inc_given_6a718b1d_0" IS NULL OR s."_inc_given_6a718b1d_0" < s."_inc_was_given_0_0") OR s."_inc_given_6a718b1d_0" = s."_inc_was_given_0_0" AND s._inc_was_0 IS NOT NULL) THEN CASE WHEN s."_inc_was_given_0_0" < s."_inc_floor_0" THEN 0 ELSE 1 END
+      WHEN s._inc_adopted = 1 AND s._inc_restarts = 0 AND s."_inc_given_6a718b1d_0" IS NULL AND s."_inc_floor_0" IS NULL THEN 1
       WHEN s."_inc_given_6a718b1d_0" IS NULL THEN 0
       ELSE CASE WHEN s."_inc_given_6a718b1d_0" < s."_inc_floor_0" THEN 0 ELSE 2 END
     END AS _inc_pick_0
@@ -225,7 +230,7 @@ _inc_compared AS (
     CASE WHEN s._inc_turn = 1 AND s._inc_deleted < 2 AND NOT (s._inc_verdict = 'rejected') AND s._inc_found = 1 AND NOT ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated')) AND ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') OR s._inc_live = 1 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'unchanged')) AND (s._inc_pick_0 = 2 AND s."day" IS DISTINCT FROM s._inc_was_0 OR s._inc_pick_0 = 0 AND s._inc_was_0 IS NOT NULL) THEN 1 ELSE 0 END AS _inc_refills,
     CASE
       WHEN NOT (s._inc_turn = 1 AND s._inc_deleted < 2 AND NOT (s._inc_verdict = 'rejected')) THEN 0
-      WHEN ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') OR s._inc_live = 1 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'unchanged')) AND CASE s._inc_pick_0 WHEN 2 THEN s."_inc_given_6a718b1d_0" WHEN 1 THEN s."_inc_was_given_0_0" END < s."_inc_payload_0" THEN CASE WHEN s._inc_noted = 0 THEN 1 WHEN (s._inc_pick_0 = 2 AND NOT COALESCE(s."_inc_given_6a718b1d_0" = s."_inc_was_given_0_0", FALSE) OR s._inc_pick_0 = 0 AND s."_inc_was_given_0_0" IS NOT NULL OR s._inc_noted = 1 OR s."_inc_held_0" < s."_inc_payload_0") THEN 2 ELSE 0 END
+      WHEN ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') OR s._inc_live = 1 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'unchanged')) AND COALESCE(CASE s._inc_pick_0 WHEN 2 THEN s."_inc_given_6a718b1d_0" WHEN 1 THEN s."_inc_was_given_0_0" END < s."_inc_payload_0", s._inc_pick_0 = 1) THEN CASE WHEN s._inc_noted = 0 THEN 1 WHEN (s._inc_pick_0 = 2 AND NOT COALESCE(s."_inc_given_6a718b1d_0" = s."_inc_was_given_0_0", FALSE) OR s._inc_pick_0 = 0 AND s."_inc_was_given_0_0" IS NOT NULL OR s._inc_noted = 1 OR s."_inc_held_0" < s."_inc_payload_0") THEN 2 ELSE 0 END
       WHEN s._inc_noted > 0 THEN 3
       ELSE 0
     END AS _inc_notes
@@ -243,6 +248,7 @@ SELECT
   s._inc_turn,
   s._inc_live,
   s._inc_noted,
+  s._inc_adopted,
   s._inc_deleted,
   s._inc_pick_0,
   CASE s._inc_pick_0 WHEN 2 THEN s."_inc_given_6a718b1d_0" WHEN 1 THEN s."_inc_was_given_0_0" END AS "_inc_given_6a718b1d_0",
@@ -256,7 +262,9 @@ SELECT
   END AS _inc_verdict
 FROM _inc_compared AS s;
 CREATE TEMPORARY TABLE "temp"."_incremental_work_emptied" AS
-SELECT t."id", CASE WHEN p."_inc_given_6a718b1d_0" < x."rev" THEN NULL ELSE t."day" END AS "day"
+SELECT
+  t."id",
+  CASE WHEN COALESCE(p."_inc_given_6a718b1d_0" < x."rev", p._inc_adopted = 1) THEN NULL ELSE t."day" END AS "day"
 FROM "mart"."_incremental_parts_loans_98321edb" AS p
 JOIN "temp"."_incremental_work_truncates" AS x ON NOT (p."rev" < x."rev") AND (x."_inc_later_0" IS NULL OR p."rev" < x."_inc_later_0")
 JOIN "mart"."loans" AS t ON t."id" = p."id"
@@ -267,7 +275,9 @@ LEFT JOIN (
 ) AS s ON t."id" = s."id"
 WHERE FALSE;
 INSERT INTO "temp"."_incremental_work_emptied"
-SELECT t."id", CASE WHEN p."_inc_given_6a718b1d_0" < x."rev" THEN NULL ELSE t."day" END AS "day"
+SELECT
+  t."id",
+  CASE WHEN COALESCE(p."_inc_given_6a718b1d_0" < x."rev", p._inc_adopted = 1) THEN NULL ELSE t."day" END AS "day"
 FROM "mart"."_incremental_parts_loans_98321edb" AS p
 JOIN "temp"."_incremental_work_truncates" AS x ON NOT (p."rev" < x."rev") AND (x."_inc_later_0" IS NULL OR p."rev" < x."_inc_later_0")
 JOIN "mart"."loans" AS t ON t."id" = p."id"
@@ -279,7 +289,7 @@ LEFT JOIN (
 WHERE x._inc_seen = 1
   AND s._inc_seen IS NULL
   AND p."rev" = t."rev" AND x._inc_place = 1
-  AND p."_inc_given_6a718b1d_0" < x."rev" AND t."day" IS NOT NULL;
+  AND COALESCE(p."_inc_given_6a718b1d_0" < x."rev", p._inc_adopted = 1) AND t."day" IS NOT NULL;
 CREATE TEMPORARY TABLE "temp"."_incremental_work_older" AS
 SELECT t."id", x."rev"
 FROM "mart"."loans" AS t
@@ -374,11 +384,11 @@ DELETE FROM "mart"."_incremental_parts_loans_98321edb" AS t
 USING "temp"."_incremental_work_verdicts" AS s
 WHERE t."id" = s."id" AND s._inc_notes = 3;
 UPDATE "mart"."_incremental_parts_loans_98321edb" AS t
-SET "_inc_given_6a718b1d_0" = s."_inc_given_6a718b1d_0", "rev" = s."_inc_payload_0"
+SET "_inc_adopted" = s."_inc_adopted", "_inc_given_6a718b1d_0" = s."_inc_given_6a718b1d_0", "rev" = s."_inc_payload_0"
 FROM "temp"."_incremental_work_verdicts" AS s
 WHERE t."id" = s."id" AND s._inc_notes = 2;
-INSERT INTO "mart"."_incremental_parts_loans_98321edb" ("id", "_inc_given_6a718b1d_0", "rev")
-SELECT s."id", s."_inc_given_6a718b1d_0", s."_inc_payload_0"
+INSERT INTO "mart"."_incremental_parts_loans_98321edb" ("id", "_inc_adopted", "_inc_given_6a718b1d_0", "rev")
+SELECT s."id", s."_inc_adopted", s."_inc_given_6a718b1d_0", s."_inc_payload_0"
 FROM "temp"."_incremental_work_verdicts" AS s
 WHERE s._inc_notes = 1;
 INSERT INTO "mart"."_incremental_deletes_loans_98321edb" ("id", "rev")
@@ -415,6 +425,7 @@ CREATE TABLE IF NOT EXISTS "mart"."_incremental_truncates_loans_98321edb" (
 CREATE TABLE IF NOT EXISTS "mart"."_incremental_parts_loans_98321edb" (
   "id" BIGINT,
   "rev" BIGINT,
+  "_inc_adopted" BIGINT,
   "_inc_given_6a718b1d_0" BIGINT
 );
 CREATE TABLE IF NOT EXISTS "mart"."_incremental_deletes_loans_98321edb" (
@@ -483,6 +494,7 @@ _inc_judged AS (
     CASE WHEN FALSE THEN s."rev" END AS _inc_held_0,
     1 AS _inc_turn,
     0 AS _inc_live,
+    0 AS _inc_adopted,
     CASE
       WHEN s._inc_fault > 0 THEN 'rejected'
       WHEN s._inc_deleted = 2 THEN CASE WHEN s."rev" < x."rev" THEN CASE WHEN x._inc_new = 1 THEN 'superseded' ELSE 'stale' END ELSE 'unchanged' END
@@ -518,6 +530,7 @@ _inc_winners AS (
     s._inc_held_0,
     s._inc_place AS _inc_turn,
     s._inc_live,
+    s._inc_adopted,
     s._inc_deleted,
     s._inc_fault AS _inc_fault,
     CASE
@@ -540,6 +553,7 @@ SELECT
   s._inc_held_0,
   s._inc_turn,
   s._inc_live,
+  s._inc_adopted,
   s._inc_deleted,
   s._inc_fault,
   s._inc_verdict
@@ -585,7 +599,7 @@ _inc_compared AS (
     CASE WHEN FALSE THEN 1 ELSE 0 END AS _inc_refills,
     CASE
       WHEN NOT (s._inc_turn = 1 AND s._inc_deleted < 2 AND NOT (s._inc_verdict = 'rejected')) THEN 0
-      WHEN ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') OR s._inc_live = 1 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'unchanged')) AND CASE WHEN s._inc_pick_0 = 2 THEN s."_inc_given_6a718b1d_0" END < s."_inc_payload_0" THEN 1
+      WHEN ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') OR s._inc_live = 1 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'unchanged')) AND COALESCE(CASE WHEN s._inc_pick_0 = 2 THEN s."_inc_given_6a718b1d_0" END < s."_inc_payload_0", s._inc_pick_0 = 1) THEN 1
       ELSE 0
     END AS _inc_notes
   FROM _inc_picked AS s
@@ -601,6 +615,7 @@ SELECT
   s._inc_held_0,
   s._inc_turn,
   s._inc_live,
+  s._inc_adopted,
   s._inc_deleted,
   s._inc_pick_0,
   CASE WHEN s._inc_pick_0 = 2 THEN s."_inc_given_6a718b1d_0" END AS "_inc_given_6a718b1d_0",
@@ -664,8 +679,8 @@ INSERT INTO "mart"."_incremental_tombstones_loans_98321edb" ("id", "rev")
 SELECT s."id", s."rev"
 FROM "temp"."_incremental_work_verdicts" AS s
 WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 0;
-INSERT INTO "mart"."_incremental_parts_loans_98321edb" ("id", "_inc_given_6a718b1d_0", "rev")
-SELECT s."id", s."_inc_given_6a718b1d_0", s."_inc_payload_0"
+INSERT INTO "mart"."_incremental_parts_loans_98321edb" ("id", "_inc_adopted", "_inc_given_6a718b1d_0", "rev")
+SELECT s."id", s."_inc_adopted", s."_inc_given_6a718b1d_0", s."_inc_payload_0"
 FROM "temp"."_incremental_work_verdicts" AS s
 WHERE s._inc_notes = 1;
 INSERT INTO "mart"."_incremental_deletes_loans_98321edb" ("id", "rev")
@@ -699,6 +714,7 @@ CREATE TABLE IF NOT EXISTS "mart"."_incremental_truncates_loans_98321edb" (
 CREATE TABLE IF NOT EXISTS "mart"."_incremental_parts_loans_98321edb" (
   "id" BIGINT,
   "rev" BIGINT,
+  "_inc_adopted" BIGINT,
   "_inc_given_6a718b1d_0" BIGINT
 );
 CREATE TABLE IF NOT EXISTS "mart"."_incremental_deletes_loans_98321edb" (
@@ -767,6 +783,7 @@ _inc_judged AS (
     CASE WHEN FALSE THEN s."rev" END AS _inc_held_0,
     1 AS _inc_turn,
     0 AS _inc_live,
+    0 AS _inc_adopted,
     CASE
       WHEN s._inc_fault > 0 THEN 'rejected'
       WHEN s._inc_deleted = 2 THEN CASE WHEN s."rev" < x."rev" THEN CASE WHEN x._inc_new = 1 THEN 'superseded' ELSE 'stale' END ELSE 'unchanged' END
@@ -802,6 +819,7 @@ _inc_winners AS (
     s._inc_held_0,
     s._inc_place AS _inc_turn,
     s._inc_live,
+    s._inc_adopted,
     s._inc_deleted,
     s._inc_fault AS _inc_fault,
     CASE
@@ -824,6 +842,7 @@ SELECT
   s._inc_held_0,
   s._inc_turn,
   s._inc_live,
+  s._inc_adopted,
   s._inc_deleted,
   s._inc_fault,
   s._inc_verdict
@@ -869,7 +888,7 @@ _inc_compared AS (
     CASE WHEN FALSE THEN 1 ELSE 0 END AS _inc_refills,
     CASE
       WHEN NOT (s._inc_turn = 1 AND s._inc_deleted < 2 AND NOT (s._inc_verdict = 'rejected')) THEN 0
-      WHEN ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') OR s._inc_live = 1 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'unchanged')) AND CASE WHEN s._inc_pick_0 = 2 THEN s."_inc_given_6a718b1d_0" END < s."_inc_payload_0" THEN 1
+      WHEN ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') OR s._inc_live = 1 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'unchanged')) AND COALESCE(CASE WHEN s._inc_pick_0 = 2 THEN s."_inc_given_6a718b1d_0" END < s."_inc_payload_0", s._inc_pick_0 = 1) THEN 1
       ELSE 0
     END AS _inc_notes
   FROM _inc_picked AS s
@@ -885,6 +904,7 @@ SELECT
   s._inc_held_0,
   s._inc_turn,
   s._inc_live,
+  s._inc_adopted,
   s._inc_deleted,
   s._inc_pick_0,
   CASE WHEN s._inc_pick_0 = 2 THEN s."_inc_given_6a718b1d_0" END AS "_inc_given_6a718b1d_0",
@@ -959,8 +979,8 @@ INSERT INTO "mart"."_incremental_tombstones_loans_98321edb" ("id", "rev")
 SELECT s."id", s."rev"
 FROM "temp"."_incremental_work_verdicts" AS s
 WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 0;
-INSERT INTO "mart"."_incremental_parts_loans_98321edb" ("id", "_inc_given_6a718b1d_0", "rev")
-SELECT s."id", s."_inc_given_6a718b1d_0", s."_inc_payload_0"
+INSERT INTO "mart"."_incremental_parts_loans_98321edb" ("id", "_inc_adopted", "_inc_given_6a718b1d_0", "rev")
+SELECT s."id", s."_inc_adopted", s."_inc_given_6a718b1d_0", s."_inc_payload_0"
 FROM "temp"."_incremental_work_verdicts" AS s
 WHERE s._inc_notes = 1;
 INSERT INTO "mart"."_incremental_deletes_loans_98321edb" ("id", "rev")

@@ -12,6 +12,7 @@ CREATE TABLE IF NOT EXISTS "MART"."_INCREMENTAL_TRUNCATES_LOANS_480CA6D6" (
 CREATE TABLE IF NOT EXISTS "MART"."_INCREMENTAL_PARTS_LOANS_480CA6D6" (
   "id" BIGINT,
   "rev" BIGINT,
+  "_INC_ADOPTED" BIGINT,
   "_INC_GIVEN_6A718B1D_0" BIGINT
 );
 CREATE TABLE IF NOT EXISTS "MART"."_INCREMENTAL_DELETES_LOANS_480CA6D6" (
@@ -85,7 +86,8 @@ _inc_judged AS (
     1 AS _inc_turn,
     CASE WHEN t._inc_found = 1 AND NOT COALESCE(t."rev" < x."rev", FALSE) THEN 1 ELSE 0 END AS _inc_live,
     CASE WHEN p."rev" = t."rev" THEN 2 ELSE COALESCE(p._inc_found, 0) END AS _inc_noted,
-    CASE WHEN p."rev" = t."rev" AND p."_INC_GIVEN_6A718B1D_0" IS NOT NULL THEN p."_INC_GIVEN_6A718B1D_0" ELSE CASE WHEN t."day" IS NOT NULL THEN t."rev" END END AS _inc_was_given_0_0,
+    CASE WHEN (COALESCE(p."rev" = t."rev" AND p._inc_adopted = 1, FALSE) OR t._inc_found = 1 AND t."rev" IS NULL) THEN 1 ELSE 0 END AS _inc_adopted,
+    CASE WHEN p."rev" = t."rev" AND p."_INC_GIVEN_6A718B1D_0" IS NOT NULL THEN p."_INC_GIVEN_6A718B1D_0" ELSE CASE WHEN t."day" IS NOT NULL AND NOT COALESCE(p."rev" = t."rev" AND p._inc_adopted = 1, FALSE) THEN t."rev" END END AS _inc_was_given_0_0,
     CASE
       WHEN s._inc_fault > 0 THEN 'rejected'
       WHEN s._inc_deleted = 2 THEN CASE WHEN s."rev" < x."rev" THEN CASE WHEN x._inc_new = 1 THEN 'superseded' ELSE 'stale' END ELSE 'unchanged' END
@@ -136,6 +138,7 @@ _inc_winners AS (
     s._inc_place AS _inc_turn,
     s._inc_live,
     s._inc_noted,
+    s._inc_adopted,
     s._inc_was_given_0_0,
     s._inc_deleted,
     s._inc_fault AS _inc_fault,
@@ -160,6 +163,7 @@ SELECT
   s._inc_turn,
   s._inc_live,
   s._inc_noted,
+  s._inc_adopted,
   s._inc_was_given_0_0,
   s._inc_deleted,
   s._inc_fault,
@@ -218,6 +222,7 @@ _inc_picked AS (
     s.*,
     CASE
       WHEN s."_INC_WAS_GIVEN_0_0" IS NOT NULL AND s._inc_restarts = 0 AND ((s."_INC_GIVEN_6A718B1D_0" IS NULL OR s."_INC_GIVEN_6A718B1D_0" < s."_INC_WAS_GIVEN_0_0") OR s."_INC_GIVEN_6A718B1D_0" = s."_INC_WAS_GIVEN_0_0" AND s._inc_was_0 IS NOT NULL) THEN CASE WHEN s."_INC_WAS_GIVEN_0_0" < s."_INC_FLOOR_0" THEN 0 ELSE 1 END
+      WHEN s._inc_adopted = 1 AND s._inc_restarts = 0 AND s."_INC_GIVEN_6A718B1D_0" IS NULL AND s."_INC_FLOOR_0" IS NULL THEN 1
       WHEN s."_INC_GIVEN_6A718B1D_0" IS NULL THEN 0
       ELSE CASE WHEN s."_INC_GIVEN_6A718B1D_0" < s."_INC_FLOOR_0" THEN 0 ELSE 2 END
     END AS _inc_pick_0
@@ -230,7 +235,7 @@ _inc_compared AS (
     CASE WHEN s._inc_turn = 1 AND s._inc_deleted < 2 AND NOT (s._inc_verdict = 'rejected') AND s._inc_found = 1 AND NOT ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated')) AND ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') OR s._inc_live = 1 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'unchanged')) AND (s._inc_pick_0 = 2 AND s."day" IS DISTINCT FROM s._inc_was_0 OR s._inc_pick_0 = 0 AND s._inc_was_0 IS NOT NULL) THEN 1 ELSE 0 END AS _inc_refills,
     CASE
       WHEN NOT (s._inc_turn = 1 AND s._inc_deleted < 2 AND NOT (s._inc_verdict = 'rejected')) THEN 0
-      WHEN ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') OR s._inc_live = 1 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'unchanged')) AND CASE s._inc_pick_0 WHEN 2 THEN s."_INC_GIVEN_6A718B1D_0" WHEN 1 THEN s."_INC_WAS_GIVEN_0_0" END < s."_INC_PAYLOAD_0" THEN CASE WHEN s._inc_noted = 0 THEN 1 WHEN (s._inc_pick_0 = 2 AND NOT COALESCE(s."_INC_GIVEN_6A718B1D_0" = s."_INC_WAS_GIVEN_0_0", FALSE) OR s._inc_pick_0 = 0 AND s."_INC_WAS_GIVEN_0_0" IS NOT NULL OR s._inc_noted = 1 OR s."_INC_HELD_0" < s."_INC_PAYLOAD_0") THEN 2 ELSE 0 END
+      WHEN ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') OR s._inc_live = 1 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'unchanged')) AND COALESCE(CASE s._inc_pick_0 WHEN 2 THEN s."_INC_GIVEN_6A718B1D_0" WHEN 1 THEN s."_INC_WAS_GIVEN_0_0" END < s."_INC_PAYLOAD_0", s._inc_pick_0 = 1) THEN CASE WHEN s._inc_noted = 0 THEN 1 WHEN (s._inc_pick_0 = 2 AND NOT COALESCE(s."_INC_GIVEN_6A718B1D_0" = s."_INC_WAS_GIVEN_0_0", FALSE) OR s._inc_pick_0 = 0 AND s."_INC_WAS_GIVEN_0_0" IS NOT NULL OR s._inc_noted = 1 OR s."_INC_HELD_0" < s."_INC_PAYLOAD_0") THEN 2 ELSE 0 END
       WHEN s._inc_noted > 0 THEN 3
       ELSE 0
     END AS _inc_notes
@@ -248,6 +253,7 @@ SELECT
   s._inc_turn,
   s._inc_live,
   s._inc_noted,
+  s._inc_adopted,
   s._inc_deleted,
   s._inc_pick_0,
   CASE s._inc_pick_0 WHEN 2 THEN s."_INC_GIVEN_6A718B1D_0" WHEN 1 THEN s."_INC_WAS_GIVEN_0_0" END AS "_INC_GIVEN_6A718B1D_0",
@@ -261,7 +267,9 @@ SELECT
   END AS _inc_verdict
 FROM _inc_compared AS s;
 CREATE TRANSIENT TABLE "MART"."_INCREMENTAL_WORK_877937FC36A6A700_EMPTIED" AS
-SELECT t."id", CASE WHEN p."_INC_GIVEN_6A718B1D_0" < x."rev" THEN NULL ELSE t."day" END AS "day"
+SELECT
+  t."id",
+  CASE WHEN COALESCE(p."_INC_GIVEN_6A718B1D_0" < x."rev", p._inc_adopted = 1) THEN NULL ELSE t."day" END AS "day"
 FROM "MART"."_INCREMENTAL_PARTS_LOANS_480CA6D6" AS p
 JOIN "MART"."_INCREMENTAL_WORK_877937FC36A6A700_TRUNCATES" AS x ON NOT (p."rev" < x."rev") AND (x."_INC_LATER_0" IS NULL OR p."rev" < x."_INC_LATER_0")
 JOIN "MART"."LOANS" AS t ON t."id" = p."id"
@@ -272,7 +280,9 @@ LEFT JOIN (
 ) AS s ON t."id" = s."id"
 WHERE FALSE;
 INSERT INTO "MART"."_INCREMENTAL_WORK_877937FC36A6A700_EMPTIED"
-SELECT t."id", CASE WHEN p."_INC_GIVEN_6A718B1D_0" < x."rev" THEN NULL ELSE t."day" END AS "day"
+SELECT
+  t."id",
+  CASE WHEN COALESCE(p."_INC_GIVEN_6A718B1D_0" < x."rev", p._inc_adopted = 1) THEN NULL ELSE t."day" END AS "day"
 FROM "MART"."_INCREMENTAL_PARTS_LOANS_480CA6D6" AS p
 JOIN "MART"."_INCREMENTAL_WORK_877937FC36A6A700_TRUNCATES" AS x ON NOT (p."rev" < x."rev") AND (x."_INC_LATER_0" IS NULL OR p."rev" < x."_INC_LATER_0")
 JOIN "MART"."LOANS" AS t ON t."id" = p."id"
@@ -284,7 +294,7 @@ LEFT JOIN (
 WHERE x._inc_seen = 1
   AND s._inc_seen IS NULL
   AND p."rev" = t."rev" AND x._inc_place = 1
-  AND p."_INC_GIVEN_6A718B1D_0" < x."rev" AND t."day" IS NOT NULL;
+  AND COALESCE(p."_INC_GIVEN_6A718B1D_0" < x."rev", p._inc_adopted = 1) AND t."day" IS NOT NULL;
 CREATE TRANSIENT TABLE "MART"."_INCREMENTAL_WORK_877937FC36A6A700_OLDER" AS
 SELECT t."id", x."rev"
 FROM "MART"."LOANS" AS t
@@ -383,8 +393,8 @@ MERGE INTO "MART"."_INCREMENTAL_PARTS_LOANS_480CA6D6" AS t
 USING (SELECT * FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_VERDICTS" AS s WHERE (s._inc_notes = 3 OR s._inc_notes = 2 OR s._inc_notes = 1)) AS s
 ON t."id" = s."id"
 WHEN MATCHED AND s._inc_notes = 3 THEN DELETE
-WHEN MATCHED AND s._inc_notes = 2 THEN UPDATE SET "_INC_GIVEN_6A718B1D_0" = s."_INC_GIVEN_6A718B1D_0", "rev" = s."_INC_PAYLOAD_0"
-WHEN NOT MATCHED AND s._inc_notes = 1 THEN INSERT ("id", "_INC_GIVEN_6A718B1D_0", "rev") VALUES (s."id", s."_INC_GIVEN_6A718B1D_0", s."_INC_PAYLOAD_0");
+WHEN MATCHED AND s._inc_notes = 2 THEN UPDATE SET "_INC_ADOPTED" = s."_INC_ADOPTED", "_INC_GIVEN_6A718B1D_0" = s."_INC_GIVEN_6A718B1D_0", "rev" = s."_INC_PAYLOAD_0"
+WHEN NOT MATCHED AND s._inc_notes = 1 THEN INSERT ("id", "_INC_ADOPTED", "_INC_GIVEN_6A718B1D_0", "rev") VALUES (s."id", s."_INC_ADOPTED", s."_INC_GIVEN_6A718B1D_0", s."_INC_PAYLOAD_0");
 INSERT INTO "MART"."_INCREMENTAL_DELETES_LOANS_480CA6D6" ("id", "rev")
 SELECT s."id", s."rev"
 FROM (
@@ -419,6 +429,7 @@ CREATE TABLE IF NOT EXISTS "MART"."_INCREMENTAL_TRUNCATES_LOANS_480CA6D6" (
 CREATE TABLE IF NOT EXISTS "MART"."_INCREMENTAL_PARTS_LOANS_480CA6D6" (
   "id" BIGINT,
   "rev" BIGINT,
+  "_INC_ADOPTED" BIGINT,
   "_INC_GIVEN_6A718B1D_0" BIGINT
 );
 CREATE TABLE IF NOT EXISTS "MART"."_INCREMENTAL_DELETES_LOANS_480CA6D6" (
@@ -487,6 +498,7 @@ _inc_judged AS (
     CASE WHEN FALSE THEN s."rev" END AS _inc_held_0,
     1 AS _inc_turn,
     0 AS _inc_live,
+    0 AS _inc_adopted,
     CASE
       WHEN s._inc_fault > 0 THEN 'rejected'
       WHEN s._inc_deleted = 2 THEN CASE WHEN s."rev" < x."rev" THEN CASE WHEN x._inc_new = 1 THEN 'superseded' ELSE 'stale' END ELSE 'unchanged' END
@@ -527,6 +539,7 @@ _inc_winners AS (
     s._inc_held_0,
     s._inc_place AS _inc_turn,
     s._inc_live,
+    s._inc_adopted,
     s._inc_deleted,
     s._inc_fault AS _inc_fault,
     CASE
@@ -549,6 +562,7 @@ SELECT
   s._inc_held_0,
   s._inc_turn,
   s._inc_live,
+  s._inc_adopted,
   s._inc_deleted,
   s._inc_fault,
   s._inc_verdict
@@ -594,7 +608,7 @@ _inc_compared AS (
     CASE WHEN FALSE THEN 1 ELSE 0 END AS _inc_refills,
     CASE
       WHEN NOT (s._inc_turn = 1 AND s._inc_deleted < 2 AND NOT (s._inc_verdict = 'rejected')) THEN 0
-      WHEN ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') OR s._inc_live = 1 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'unchanged')) AND CASE WHEN s._inc_pick_0 = 2 THEN s."_INC_GIVEN_6A718B1D_0" END < s."_INC_PAYLOAD_0" THEN 1
+      WHEN ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') OR s._inc_live = 1 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'unchanged')) AND COALESCE(CASE WHEN s._inc_pick_0 = 2 THEN s."_INC_GIVEN_6A718B1D_0" END < s."_INC_PAYLOAD_0", s._inc_pick_0 = 1) THEN 1
       ELSE 0
     END AS _inc_notes
   FROM _inc_picked AS s
@@ -610,6 +624,7 @@ SELECT
   s._inc_held_0,
   s._inc_turn,
   s._inc_live,
+  s._inc_adopted,
   s._inc_deleted,
   s._inc_pick_0,
   CASE WHEN s._inc_pick_0 = 2 THEN s."_INC_GIVEN_6A718B1D_0" END AS "_INC_GIVEN_6A718B1D_0",
@@ -673,8 +688,8 @@ INSERT INTO "MART"."_INCREMENTAL_TOMBSTONES_LOANS_480CA6D6" ("id", "rev")
 SELECT s."id", s."rev"
 FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_VERDICTS" AS s
 WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 0;
-INSERT INTO "MART"."_INCREMENTAL_PARTS_LOANS_480CA6D6" ("id", "_INC_GIVEN_6A718B1D_0", "rev")
-SELECT s."id", s."_INC_GIVEN_6A718B1D_0", s."_INC_PAYLOAD_0"
+INSERT INTO "MART"."_INCREMENTAL_PARTS_LOANS_480CA6D6" ("id", "_INC_ADOPTED", "_INC_GIVEN_6A718B1D_0", "rev")
+SELECT s."id", s."_INC_ADOPTED", s."_INC_GIVEN_6A718B1D_0", s."_INC_PAYLOAD_0"
 FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_VERDICTS" AS s
 WHERE s._inc_notes = 1;
 INSERT INTO "MART"."_INCREMENTAL_DELETES_LOANS_480CA6D6" ("id", "rev")
@@ -708,6 +723,7 @@ CREATE TABLE IF NOT EXISTS "MART"."_INCREMENTAL_TRUNCATES_LOANS_480CA6D6" (
 CREATE TABLE IF NOT EXISTS "MART"."_INCREMENTAL_PARTS_LOANS_480CA6D6" (
   "id" BIGINT,
   "rev" BIGINT,
+  "_INC_ADOPTED" BIGINT,
   "_INC_GIVEN_6A718B1D_0" BIGINT
 );
 CREATE TABLE IF NOT EXISTS "MART"."_INCREMENTAL_DELETES_LOANS_480CA6D6" (
@@ -776,6 +792,7 @@ _inc_judged AS (
     CASE WHEN FALSE THEN s."rev" END AS _inc_held_0,
     1 AS _inc_turn,
     0 AS _inc_live,
+    0 AS _inc_adopted,
     CASE
       WHEN s._inc_fault > 0 THEN 'rejected'
       WHEN s._inc_deleted = 2 THEN CASE WHEN s."rev" < x."rev" THEN CASE WHEN x._inc_new = 1 THEN 'superseded' ELSE 'stale' END ELSE 'unchanged' END
@@ -816,6 +833,7 @@ _inc_winners AS (
     s._inc_held_0,
     s._inc_place AS _inc_turn,
     s._inc_live,
+    s._inc_adopted,
     s._inc_deleted,
     s._inc_fault AS _inc_fault,
     CASE
@@ -838,6 +856,7 @@ SELECT
   s._inc_held_0,
   s._inc_turn,
   s._inc_live,
+  s._inc_adopted,
   s._inc_deleted,
   s._inc_fault,
   s._inc_verdict
@@ -883,7 +902,7 @@ _inc_compared AS (
     CASE WHEN FALSE THEN 1 ELSE 0 END AS _inc_refills,
     CASE
       WHEN NOT (s._inc_turn = 1 AND s._inc_deleted < 2 AND NOT (s._inc_verdict = 'rejected')) THEN 0
-      WHEN ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') OR s._inc_live = 1 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'unchanged')) AND CASE WHEN s._inc_pick_0 = 2 THEN s."_INC_GIVEN_6A718B1D_0" END < s."_INC_PAYLOAD_0" THEN 1
+      WHEN ((s._inc_verdict = 'inserted' OR s._inc_verdict = 'updated') OR s._inc_live = 1 AND (s._inc_verdict = 'stale' OR s._inc_verdict = 'unchanged')) AND COALESCE(CASE WHEN s._inc_pick_0 = 2 THEN s."_INC_GIVEN_6A718B1D_0" END < s."_INC_PAYLOAD_0", s._inc_pick_0 = 1) THEN 1
       ELSE 0
     END AS _inc_notes
   FROM _inc_picked AS s
@@ -899,6 +918,7 @@ SELECT
   s._inc_held_0,
   s._inc_turn,
   s._inc_live,
+  s._inc_adopted,
   s._inc_deleted,
   s._inc_pick_0,
   CASE WHEN s._inc_pick_0 = 2 THEN s."_INC_GIVEN_6A718B1D_0" END AS "_INC_GIVEN_6A718B1D_0",
@@ -970,8 +990,8 @@ INSERT INTO "MART"."_INCREMENTAL_TOMBSTONES_LOANS_480CA6D6" ("id", "rev")
 SELECT s."id", s."rev"
 FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_VERDICTS" AS s
 WHERE s._inc_deleted = 1 AND (s._inc_verdict = 'deleted' OR s._inc_verdict = 'unchanged') AND s._inc_tombstone = 0;
-INSERT INTO "MART"."_INCREMENTAL_PARTS_LOANS_480CA6D6" ("id", "_INC_GIVEN_6A718B1D_0", "rev")
-SELECT s."id", s."_INC_GIVEN_6A718B1D_0", s."_INC_PAYLOAD_0"
+INSERT INTO "MART"."_INCREMENTAL_PARTS_LOANS_480CA6D6" ("id", "_INC_ADOPTED", "_INC_GIVEN_6A718B1D_0", "rev")
+SELECT s."id", s."_INC_ADOPTED", s."_INC_GIVEN_6A718B1D_0", s."_INC_PAYLOAD_0"
 FROM "MART"."_INCREMENTAL_WORK_877937FC36A6A700_VERDICTS" AS s
 WHERE s._inc_notes = 1;
 INSERT INTO "MART"."_INCREMENTAL_DELETES_LOANS_480CA6D6" ("id", "rev")
