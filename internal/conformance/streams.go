@@ -108,7 +108,8 @@ func partialColumnsAreManyAndOfEveryType(e *env) {
 		return slices.Concat(row{id, 1, minor}, make(row, from), whole[from:to], make(row, len(whole)-to))
 	}
 	e.create("s", definitions)
-	e.create("wanted", definitions, giving(1, 9, 0, len(whole)), giving(2, 9, 0, len(whole)))
+	e.create("wanted", definitions)
+	e.insert("wanted", giving(1, 9, 0, len(whole)), giving(2, 9, 0, len(whole)))
 	m := modelOf(e, merge)
 	e.delivers(m, counts{Inserted: 2, Superseded: 1}, giving(1, 1, 0, 20), giving(1, 2, 20, 30), giving(2, 9, 0, 5))
 	e.delivers(m, counts{Updated: 2, Superseded: 2}, giving(1, 9, 0, 0), giving(1, 3, 30, len(whole)), giving(2, 1, 5, 15), giving(2, 2, 15, len(whole)))

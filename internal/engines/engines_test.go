@@ -202,7 +202,7 @@ func TestTrino(t *testing.T) {
 		return db
 	}
 	incrementaltest.Conformance(t, dialect.Trino(), subset(slow,
-		"Merge/(StaleRevisionLoses|DeletesFollowRevisionOrder)$",
+		"Merge/(StaleRevisionLoses|DeletesFollowRevisionOrder|RandomStreamsConverge)$",
 		"Engine/(InterruptedRunIsMadeGood|OverlappingRunsActAsOne|Awkward)",
 		"Compile/Planned", "Operations/DroppedWrite", "Graph/InterruptedGraph",
 	))
