@@ -162,8 +162,8 @@ func retailRevenueMatchesThePublishedTable(e *env) {
 	lateArrivals := incremental.Window(watermark.Date(2024, time.October, 1), watermark.Date(2025, time.May, 1))
 	for range 2 {
 		c := e.load(m, lateArrivals).Counts
-		if c.Inserted == 0 || c.Inserted != c.Removed {
-			e.Errorf("a range that was run again did not replace its own rows: %v", c)
+		if c.Unchanged == 0 || c.Inserted+c.Removed > 0 {
+			e.Errorf("a range that was run again did not find its rows unchanged: %v", c)
 		}
 		got, _ = revenueRows(e, "t")
 		equal(e, "the weekly table after a range was run again", got, published)

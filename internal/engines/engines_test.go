@@ -202,7 +202,7 @@ func TestTrino(t *testing.T) {
 		return db
 	}
 	incrementaltest.Conformance(t, dialect.Trino(), subset(slow,
-		"Merge/(StaleRevisionLoses|DeletesFollowRevisionOrder|RandomStreamsConverge)$",
+		"Merge/(StaleRevisionLoses|DeletesFollowRevisionOrder)$", "Merge/RandomStreams",
 		"Engine/(InterruptedRunIsMadeGood|OverlappingRunsActAsOne|Awkward)",
 		"Compile/Planned", "Operations/DroppedWrite", "Graph/InterruptedGraph",
 	))
