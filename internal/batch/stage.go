@@ -3,6 +3,7 @@
 package batch
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -69,7 +70,7 @@ func Stage(in Input) Batch {
 	q, d := in.SQL, in.Decision
 	b := Batch{Load: d.Load, q: q, spec: d.Spec}
 	b.Load.Selection, b.Load.Target.Indexed = in.Selection, in.Indexed
-	b = b.withSize(in.Expected)
+	b = b.withSize(cmp.Or(in.Rows.Count, in.Expected))
 	b.Load.Settled = in.Rows.Settled
 	if in.Rows.Ordered {
 		b.greatest = &in.Rows.Greatest

@@ -139,8 +139,9 @@ type Rows struct {
 
 	Query    string
 	Args     []any
-	Settled  bool // Query only reads a work table
-	Distinct bool // no two of its rows have one key
+	Count    int64 // of its rows, or 0 if that is not known
+	Settled  bool  // Query only reads a work table
+	Distinct bool  // no two of its rows have one key
 
 	// Columns, if set, are the source's in the types that Query has, and Notes are its others.
 	Columns dialect.Columns

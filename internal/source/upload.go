@@ -60,7 +60,7 @@ func (u *uploader) Read(ctx context.Context, r Request) (Rows, error) {
 		}
 	}
 	read.Query, read.Notes, read.Warnings = done.Notes.Query(q, done.Table, read.Columns), done.Notes, append(read.Warnings, done.Warnings...)
-	if read.Distinct = done.Distinct; r.Selection.All() && r.Batch == nil && !unread {
+	if read.Count, read.Distinct = done.Rows, done.Distinct; r.Selection.All() && r.Batch == nil && !unread {
 		u.whole = &read
 	}
 	return read, nil

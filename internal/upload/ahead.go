@@ -11,7 +11,7 @@ import (
 // Together these let the source fill one of an upload's chunks while the target takes another.
 const (
 	parcelBytes  = 256 << 10
-	parcelsAhead = 16
+	parcelsAhead = chunkBytes / parcelBytes
 )
 
 var errUnfinished = errors.New("the goroutine that read the rows was ended")
@@ -62,18 +62,7 @@ func (b belt) pack(rows Rows) error {
 			b.send(parcel)
 			return err
 		}
-		parcel, size = append(parcel, row...), size+valueBytes*len(row)
-		for _, value := range row {
-			if verbatim, ok := value.(Verbatim); ok {
-				value = verbatim.Value
-			}
-			switch v := value.(type) {
-			case string:
-				size += len(v)
-			case []byte:
-				size += len(v)
-			}
-		}
+		parcel, size = append(parcel, row...), size+memory(row)
 		if size < parcelBytes {
 			continue
 		}

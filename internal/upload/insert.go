@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/incremental/incremental/dialect"
 	"github.com/incremental/incremental/internal/conn"
@@ -47,7 +46,6 @@ type inserter struct {
 	stmt   *conn.Prepared
 	params int
 	args   []any
-	texts  [][]byte // of each column's array
 }
 
 func newInserter(c *conn.Conn, t dialect.Table, columns dialect.Columns) *inserter {
@@ -62,7 +60,7 @@ func newInserter(c *conn.Conn, t dialect.Table, columns dialect.Columns) *insert
 		in.rows = max(1, chunkParams(q.Traits)/len(columns))
 		in.spelled = len(in.tuple(in.rows * len(columns)))
 	} else {
-		in.arrays, in.rows, in.texts = "SELECT "+strings.Join(items, ", "), math.MaxInt, make([][]byte, len(columns))
+		in.arrays, in.rows = "SELECT "+strings.Join(items, ", "), math.MaxInt
 	}
 	in.room = cmp.Or(q.Traits.MaxStatement, math.MaxInt) - len(in.head) - len(in.arrays)
 	return in
@@ -93,15 +91,20 @@ func (in *inserter) size(row []any) int {
 
 // insert adds rows, each of which fits a statement. A row may have more values than the
 // table has columns.
-func (in *inserter) insert(ctx context.Context, rows [][]any) error {
-	for len(rows) > 0 {
+func (in *inserter) insert(ctx context.Context, b batch) error {
+	if b.arrays != nil {
+		in.args = b.arrays
+		return in.send(ctx)
+	}
+	for rows := b.rows; len(rows) > 0; {
 		n, size := 1, in.size(rows[0])
 		for ; n < min(len(rows), in.rows); n++ {
 			if size += in.size(rows[n]); size > in.room {
 				break
 			}
 		}
-		if err := in.send(ctx, rows[:n]); err != nil {
+		in.bind(rows[:n])
+		if err := in.send(ctx); err != nil {
 			return err
 		}
 		rows = rows[n:]
@@ -118,8 +121,8 @@ func (in *inserter) tuple(before int) string {
 	return "(" + strings.Join(params, ", ") + ")"
 }
 
-func (in *inserter) send(ctx context.Context, rows [][]any) (err error) {
-	in.bind(rows)
+// send runs the statement with the arguments that are set.
+func (in *inserter) send(ctx context.Context) (err error) {
 	if in.conn.SQL.Traits.TypedParams {
 		return in.sendWithoutNulls(ctx)
 	}
@@ -141,29 +144,34 @@ func (in *inserter) send(ctx context.Context, rows [][]any) (err error) {
 
 // bind sets the arguments of the statement for some rows.
 func (in *inserter) bind(rows [][]any) {
-	in.args = in.args[:0]
-	if in.arrays == "" {
-		for _, row := range rows {
-			for i := range in.binders {
-				in.args = append(in.args, in.binders[i].bind(row[i]))
-			}
-		}
+	if in.arrays != "" {
+		in.args, _ = in.spell(rows, nil)
 		return
 	}
-	in.args = append(in.args, make([]any, len(in.binders))...)
-	var spelling sync.WaitGroup // the engine waits meanwhile
-	for i := range in.binders {
-		spelling.Go(func() {
-			text := in.texts[i][:0]
-			for _, row := range rows {
-				text = in.binders[i].appendElement(append(text, ','), row[i])
-			}
-			text[0] = '{' // in place of the first comma
-			in.texts[i] = append(text, '}')
-			in.args[i] = string(in.texts[i])
-		})
+	in.args = in.args[:0]
+	for _, row := range rows {
+		for i := range in.binders {
+			in.args = append(in.args, in.binders[i].bind(row[i]))
+		}
 	}
-	spelling.Wait()
+}
+
+// spell returns the text of an array for each column of some rows, and the buffers that it
+// wrote them in, for use again. It changes nothing in the inserter.
+func (in *inserter) spell(rows [][]any, buffers [][]byte) (arrays []any, _ [][]byte) {
+	if buffers == nil {
+		buffers = make([][]byte, len(in.binders))
+	}
+	for i := range in.binders {
+		text := buffers[i][:0]
+		for _, row := range rows {
+			text = in.binders[i].appendElement(append(text, ','), row[i])
+		}
+		text[0] = '{' // in place of the first comma
+		buffers[i] = append(text, '}')
+		arrays = append(arrays, string(buffers[i]))
+	}
+	return arrays, buffers
 }
 
 // sendWithoutNulls writes each NULL into the statement, and binds the rest.

@@ -90,20 +90,20 @@ func (r repeats) read(ctx context.Context, instants []time.Time, as dialect.Colu
 }
 
 // refuseRepeats makes invalid the waiting rows that have such an instant.
-func (u *upload) refuseRepeats(ctx context.Context) error {
+func (u *upload) refuseRepeats(ctx context.Context, c *chunk) error {
 	for _, r := range u.repeats {
-		rows := slices.Concat(u.plainRows, u.notedRows)
+		rows := slices.Concat(c.plain.rows, c.noted)
 		places, err := r.among(ctx, rows)
 		if err != nil {
 			return err
 		}
 		for _, n := range places {
-			if n < len(u.plainRows) {
-				u.notedRows = append(u.notedRows, rows[n])
+			if n < len(c.plain.rows) {
+				c.noted = append(c.noted, rows[n])
 			}
 			u.refuse(rows[n], r.place, Refused{rows[n][r.place], repeatedHour})
 		}
-		u.plainRows = slices.DeleteFunc(u.plainRows, func(row []any) bool { return row[len(u.Columns)] != nil })
+		c.plain = batch{rows: slices.DeleteFunc(c.plain.rows, func(row []any) bool { return row[len(u.Columns)] != nil })}
 	}
 	return nil
 }

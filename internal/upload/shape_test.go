@@ -81,11 +81,13 @@ func TestARowTakesAFewAllocations(t *testing.T) {
 		}
 	})
 	allocations := testing.AllocsPerRun(1, func() {
+		var c chunk
 		for values, err := range rows {
 			if err != nil {
 				t.Fatal(err)
 			}
-			u.add(values)
+			c.add(values)
+			u.convertRow(c.values[len(c.values)-len(columns)-2:])
 		}
 	})
 	if allocations > 5*n {

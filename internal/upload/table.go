@@ -48,34 +48,38 @@ func newTable(ctx context.Context, s *commit.Session, bulk Copier, name dialect.
 
 // put stores the rows whose values the engine takes. Where it has no way to find the others,
 // they fail the upload.
-func (t *table) put(ctx context.Context, rows [][]any, found misfits) (err error) {
+func (t *table) put(ctx context.Context, b batch, found misfits) (err error) {
 	q := t.session.Conn.SQL
 	if q.TryCast("", dialect.Column{}) != "" {
-		if rows, err = t.screen(ctx, rows, found); err != nil {
+		if b, err = t.screen(ctx, b.rows, found); err != nil {
 			return err
 		}
 	}
-	insert, copies := t.inserter.insert, t.copier != nil && !t.hasFarTimes(rows)
-	if copies {
-		insert = t.copier.insert
+	rows := b.rows
+	copies := t.copier != nil && !t.hasFarTimes(rows)
+	insert := func() error {
+		if copies {
+			return t.copier.insert(ctx, rows)
+		}
+		return t.inserter.insert(ctx, b)
 	}
 	switch {
 	case len(rows) == 0:
 		return nil
 	case !q.UndoesBadValues():
 		t.stored += int64(len(rows))
-		return insert(ctx, rows)
+		return insert()
 	case !copies:
-		return t.sift(ctx, rows, found)
+		return t.sift(ctx, b, found)
 	}
-	failure, err := t.try(ctx, true, func() error { return insert(ctx, rows) })
+	failure, err := t.try(ctx, true, insert)
 	if failure == nil || err != nil {
 		t.stored += int64(len(rows))
 		return err
 	}
 	// A driver words its refusal of a value as it likes, so the engine is asked.
 	before := t.stored
-	if err := t.sift(ctx, rows, found); err != nil || t.stored-before < int64(len(rows)) {
+	if err := t.sift(ctx, b, found); err != nil || t.stored-before < int64(len(rows)) {
 		return err
 	}
 	return failure
@@ -115,8 +119,8 @@ func (t *table) try(ctx context.Context, keep bool, work func() error) (failure,
 }
 
 // takes reports whether the engine takes every value of some rows.
-func (t *table) takes(ctx context.Context, keep bool, rows ...[]any) (refusal, err error) {
-	failure, err := t.try(ctx, keep, func() error { return t.inserter.insert(ctx, rows) })
+func (t *table) takes(ctx context.Context, keep bool, b batch) (refusal, err error) {
+	failure, err := t.try(ctx, keep, func() error { return t.inserter.insert(ctx, b) })
 	if failure != nil && !t.session.Conn.SQL.BadValue(failure) {
 		return nil, failure
 	}
@@ -124,8 +128,9 @@ func (t *table) takes(ctx context.Context, keep bool, rows ...[]any) (refusal, e
 }
 
 // sift stores rows, and halves them until it has found each that the engine refuses.
-func (t *table) sift(ctx context.Context, rows [][]any, found misfits) error {
-	refusal, err := t.takes(ctx, true, rows...)
+func (t *table) sift(ctx context.Context, b batch, found misfits) error {
+	rows := b.rows
+	refusal, err := t.takes(ctx, true, b)
 	switch {
 	case err != nil:
 		return err
@@ -133,13 +138,13 @@ func (t *table) sift(ctx context.Context, rows [][]any, found misfits) error {
 		t.stored += int64(len(rows))
 		return nil
 	case len(rows) > 1:
-		if err := t.sift(ctx, rows[:len(rows)/2], found); err != nil {
+		if err := t.sift(ctx, batch{rows: rows[:len(rows)/2]}, found); err != nil {
 			return err
 		}
-		return t.sift(ctx, rows[len(rows)/2:], found)
+		return t.sift(ctx, batch{rows: rows[len(rows)/2:]}, found)
 	}
 	// If a row of NULLs is refused too, no value is to blame.
-	if always, err := t.takes(ctx, false, make([]any, len(t.columns))); always != nil || err != nil {
+	if always, err := t.takes(ctx, false, batch{rows: [][]any{make([]any, len(t.columns))}}); always != nil || err != nil {
 		return errors.Join(refusal, err)
 	}
 	var places []int
@@ -160,7 +165,7 @@ func (t *table) blame(ctx context.Context, row []any, places []int) ([]int, erro
 	for _, i := range places {
 		part[i] = row[i]
 	}
-	if refusal, err := t.takes(ctx, false, part); refusal == nil {
+	if refusal, err := t.takes(ctx, false, batch{rows: [][]any{part}}); refusal == nil {
 		return nil, err
 	} else if len(places) <= 1 {
 		return places, nil
@@ -174,7 +179,7 @@ func (t *table) blame(ctx context.Context, row []any, places []int) ([]int, erro
 }
 
 // screen asks the engine to cast each value that it may refuse, and returns the rows that pass.
-func (t *table) screen(ctx context.Context, rows [][]any, found misfits) (passed [][]any, err error) {
+func (t *table) screen(ctx context.Context, rows [][]any, found misfits) (passed batch, err error) {
 	c, refused := t.session.Conn, map[int][]int{}
 	for i, column := range t.columns {
 		var doubtful []int
@@ -191,7 +196,7 @@ func (t *table) screen(ctx context.Context, rows [][]any, found misfits) (passed
 			query := fmt.Sprintf("SELECT n FROM (VALUES %s) AS s (n, v) WHERE %s IS NULL", strings.Join(tuples, ", "), c.SQL.TryCast("v", column))
 			bad, err := conn.Select[int](ctx, c, Step, query, args...)
 			if err != nil {
-				return nil, err
+				return batch{}, err
 			}
 			for _, n := range bad {
 				refused[n] = append(refused[n], i)
@@ -200,9 +205,9 @@ func (t *table) screen(ctx context.Context, rows [][]any, found misfits) (passed
 	}
 	for n, row := range rows {
 		if refused[n] == nil {
-			passed = append(passed, row)
+			passed.rows = append(passed.rows, row)
 		} else if err := found(row, refused[n]); err != nil {
-			return nil, err
+			return batch{}, err
 		}
 	}
 	return passed, nil

@@ -20,13 +20,9 @@ import (
 // Step names the statements of an upload.
 const Step = "upload"
 
-const (
-	chunkBytes = 4 << 20 // bounds the memory that the rows on their way hold
-
-	// maxMisfits is how many rows that the engine refuses are searched for, each by several
-	// statements, when one would fail the run.
-	maxMisfits = 100
-)
+// maxMisfits is how many rows that the engine refuses are searched for, each by several
+// statements, when one would fail the run.
+const maxMisfits = 100
 
 // Request describes an upload.
 type Request struct {
@@ -43,6 +39,7 @@ type Request struct {
 type Result struct {
 	Table    dialect.Table
 	Notes    Notes
+	Rows     int64
 	Distinct bool // no two rows have one key, as their order has shown
 	Warnings []outcome.Warning
 }
@@ -63,69 +60,57 @@ func Load(ctx context.Context, s *commit.Session, r Request, rows Rows) (_ Resul
 	}
 	defer func() { err = cmp.Or(err, u.close()) }()
 
-	n := 0
+	filling, converted := new(chunk), new(chunk)
 	for row, err := range rows {
-		if n++; err != nil {
+		if err != nil {
 			return Result{}, fmt.Errorf("source: %w", err)
 		}
-		size := u.plain.inserter.size(u.add(row))
-		if room := u.plain.inserter.room; size > room && r.Bulk == nil {
-			return Result{}, fault.New(fault.ErrData, "source: row %d takes %d bytes, and a statement on %s can have %d", n, size, q.Name, room)
+		if filling.add(row); filling.size < chunkBytes {
+			continue
 		}
-		if u.size += size; u.size >= chunkBytes {
-			if err := u.flush(ctx); err != nil {
-				return Result{}, err
-			}
+		if err := u.sendAndConvert(ctx, converted, filling); err != nil {
+			return Result{}, err
 		}
+		filling, converted = converted, filling
+		filling.reset()
+	}
+	if err := u.sendAndConvert(ctx, converted, filling); err != nil {
+		return Result{}, err
+	}
+	if err := u.send(ctx, filling); err != nil {
+		return Result{}, err
 	}
 	return u.finish(ctx)
 }
 
-// upload is the state of one Load. Its rows have a value for each column, and then those of
-// the notes. Most uploads need no notes, so the rows that do go to a table of their own.
+// sendAndConvert sends one chunk, and converts the next meanwhile.
+func (u *upload) sendAndConvert(ctx context.Context, converted, next *chunk) (err error) {
+	if converted.size == 0 {
+		return u.convert(next)
+	}
+	done := make(chan error, 1)
+	go func() { done <- u.convert(next) }()
+	defer func() { err = cmp.Or(err, <-done) }()
+	return u.send(ctx, converted)
+}
+
+// upload is the state of one Load. Most uploads need no notes, so the rows that do go to a
+// table of their own.
 type upload struct {
 	Request
 	session    *commit.Session
 	converters []*converter
 	repeats    []repeats
 
-	keys rising
+	keys      rising
+	converted int // rows
 
 	notes    Notes
 	rounding rounding
 	exact    int // the place of notes.Of, or -1
 
-	plain, noted         *table // the second is nil until it is needed
-	plainRows, notedRows [][]any
-	values               []any // holds the rows
-	size                 int
-	misfits              int
-}
-
-// add converts a row, and keeps it for the next flush.
-func (u *upload) add(source []any) []any {
-	n := len(u.Columns)
-	if cap(u.values)-len(u.values) < n+2 {
-		u.values = make([]any, 0, 2*cap(u.values)+n+2)
-	}
-	u.values = u.values[:len(u.values)+n+2]
-	row := u.values[len(u.values)-n-2:]
-	row[n], row[n+1] = nil, nil
-	for i, c := range u.converters {
-		row[i] = c.convert(source[i])
-		if refused, ok := row[i].(Refused); ok {
-			u.refuse(row, i, refused)
-		}
-	}
-	if u.keys.see(row); u.exact >= 0 {
-		row[n+1] = u.rounding.exact(source[u.exact], row[u.exact])
-	}
-	if row[n] == nil && row[n+1] == nil {
-		u.plainRows = append(u.plainRows, row)
-	} else {
-		u.notedRows = append(u.notedRows, row)
-	}
-	return row
+	plain, noted *table // the second is nil until it is needed
+	misfits      int
 }
 
 // refuse takes a value from a row, and notes why.
@@ -139,8 +124,8 @@ func (u *upload) refuse(row []any, place int, r Refused) {
 	}
 }
 
-// setAside is given the rows in which the engine has found misfits.
-func (u *upload) setAside(row []any, places []int) error {
+// setAside notes the misfits that the engine has found in a row of a chunk.
+func (u *upload) setAside(c *chunk, row []any, places []int) error {
 	key, n := u.keyOf(row), len(u.Columns)
 	for _, i := range places {
 		switch {
@@ -155,7 +140,7 @@ func (u *upload) setAside(row []any, places []int) error {
 	if u.misfits++; u.misfits > maxMisfits && !u.Quarantines {
 		return fault.New(fault.ErrData, "more than %d invalid rows, such as (%s) %s. To load the other rows, set Model.Quarantine", maxMisfits, key, row[n])
 	}
-	u.notedRows = append(u.notedRows, row)
+	c.noted = append(c.noted, row)
 	return nil
 }
 
@@ -171,35 +156,32 @@ func (u *upload) keyOf(row []any) string {
 	return strings.Join(parts, ", ")
 }
 
-func (u *upload) flush(ctx context.Context) (err error) {
-	if err := u.refuseRepeats(ctx); err != nil {
+func (u *upload) send(ctx context.Context, c *chunk) (err error) {
+	if err := u.refuseRepeats(ctx, c); err != nil {
 		return err
 	}
-	if err := u.plain.put(ctx, u.plainRows, u.setAside); err != nil {
+	setAside := func(row []any, places []int) error { return u.setAside(c, row, places) }
+	if err := u.plain.put(ctx, c.plain, setAside); err != nil {
 		return err
 	}
-	if len(u.notedRows) > 0 && u.noted == nil {
+	if len(c.noted) > 0 && u.noted == nil {
 		if u.noted, err = newTable(ctx, u.session, u.Bulk, u.Table.Named(u.Table.Name+"_noted"), u.Columns.With(u.notes.Columns()...)); err != nil {
 			return err
 		}
 	}
-	for len(u.notedRows) > 0 { // a row that the engine refuses comes back with fewer values
-		rows := u.notedRows
-		u.notedRows = nil
-		if err := u.noted.put(ctx, rows, u.setAside); err != nil {
+	for len(c.noted) > 0 { // a row that the engine refuses comes back with fewer values
+		rows := c.noted
+		c.noted = nil
+		if err := u.noted.put(ctx, batch{rows: rows}, setAside); err != nil {
 			return err
 		}
 	}
-	u.plainRows, u.values, u.size = u.plainRows[:0], u.values[:0], 0
 	return nil
 }
 
-// finish sends the last rows, and gathers all in one table.
+// finish gathers all rows in one table.
 func (u *upload) finish(ctx context.Context) (Result, error) {
-	if err := u.flush(ctx); err != nil {
-		return Result{}, err
-	}
-	result := Result{Table: u.Table, Distinct: u.keys.place >= 0 && u.noted == nil}
+	result := Result{Table: u.Table, Rows: u.plain.stored, Distinct: u.keys.place >= 0 && u.noted == nil}
 	for _, c := range u.converters {
 		if c.doubt != "" {
 			result.Warnings = append(result.Warnings, outcome.Warning{Kind: outcome.WarnAmbiguous, Message: c.doubt})
@@ -211,7 +193,7 @@ func (u *upload) finish(ctx context.Context) (Result, error) {
 	if err := u.noted.finish(ctx); err != nil {
 		return Result{}, err
 	}
-	result.Table, result.Notes = u.noted.name, u.notes
+	result.Table, result.Notes, result.Rows = u.noted.name, u.notes, result.Rows+u.noted.stored
 	if u.plain.stored == 0 {
 		return result, nil
 	}
