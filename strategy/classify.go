@@ -87,6 +87,10 @@ func (c classifier) steps() []Step {
 		return []Step{step}
 	}
 
+	if c.isLargeAndDistinct() {
+		return c.judgeLarge()
+	}
+
 	// The candidates are a subquery, because PostgreSQL would materialize a CTE
 	// whose source calls a volatile function.
 	judged, carried := c.judge(c.candidates().Relation(q))
@@ -124,21 +128,8 @@ func (c classifier) candidates() sqlb.Select {
 	}
 	return sqlb.Select{
 		Items: []string{c.SQL.List("s", c.Columns), colFault.As(c.rules().fault()), colDeleted.As(deleted)},
-		From:  c.inKeyOrder() + " AS s",
+		From:  c.Batch + " AS s",
 	}
-}
-
-// inKeyOrder returns the batch, sorted if it is about to be joined to a whole index. A hash join
-// that spills would scatter its rows, and an index is written faster in its own order. Only a
-// batch that is known to be distinct is sorted, since that is known from its coming in order.
-func (c classifier) inKeyOrder() string {
-	q := c.SQL
-	if !c.Distinct || c.Fresh || c.Probe || !c.Target.Indexed || !q.Traits.Lateral {
-		return c.Batch
-	}
-	rows := sqlb.Rows(c.Batch)
-	rows.OrderBy = q.Refs("s", c.key)
-	return rows.Relation(q)
 }
 
 // judge returns the query that gives each candidate the verdict that it would have

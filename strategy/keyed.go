@@ -79,10 +79,14 @@ func (k keyed) removes() string {
 
 // verdicts returns the relation that the classifier gives.
 func (k keyed) verdicts() string {
-	if k.judgesOnRead() {
+	switch {
+	case k.judgesOnRead():
 		return classifier{k}.verdictsOnRead()
+	case k.isLargeAndDistinct():
+		return classifier{k}.verdictsOfLarge()
+	default:
+		return k.SQL.Table(k.work("verdicts"))
 	}
-	return k.SQL.Table(k.work("verdicts"))
 }
 
 // judgesOnRead reports whether a row's verdict is found each time that it is read. With nothing

@@ -112,15 +112,18 @@ func (v Verdicts) tally(ctx context.Context, c *conn.Conn) (tally map[string]int
 			conditions = append(conditions, condition)
 		}
 	}
-	// A first load mostly inserts every row, and each count costs as much as the scan.
-	inserted, plain := strategy.Is(revision.Inserted), false
-	if load := v.Batch.Load; load.Fresh && load.Settled {
-		if tally, err = measure.Tally(ctx, c, v.Summary.Verdicts, append([]string{dialect.True, inserted}, conditions[verdicts:]...)); err != nil {
+	// Each count costs about as much as the scan, so the rare verdicts are counted only if some row has one.
+	rest := int64(-1)
+	if usual := v.usual(); len(usual) > 0 {
+		if tally, err = measure.Tally(ctx, c, v.Summary.Verdicts, slices.Concat([]string{dialect.True}, usual, conditions[verdicts:])); err != nil {
 			return nil, counts, err
 		}
-		plain = tally[dialect.True] == tally[inserted]
+		rest = tally[dialect.True]
+		for _, condition := range usual {
+			rest -= tally[condition]
+		}
 	}
-	if !plain {
+	if rest != 0 {
 		tally, err = measure.Tally(ctx, c, v.Summary.Verdicts, conditions)
 	}
 	if err != nil {
@@ -132,6 +135,18 @@ func (v Verdicts) tally(ctx context.Context, c *conn.Conn) (tally map[string]int
 		counts.Candidates += *count.N
 	}
 	return tally, counts, nil
+}
+
+// usual returns the conditions for the verdicts that all rows are likely to have, or none if
+// guessing is not worth a second scan.
+func (v Verdicts) usual() []string {
+	switch load := v.Batch.Load; {
+	case load.Settled && load.Fresh:
+		return []string{strategy.Is(revision.Inserted)}
+	case load.Settled && load.Distinct && !load.Probe:
+		return []string{strategy.Is(revision.Inserted), strategy.Is(revision.Updated), strategy.Is(revision.Unchanged)}
+	}
+	return nil
 }
 
 // groups counts the groups that the strategy asks about, and names them if it can.
