@@ -14,17 +14,16 @@ import (
 func (k keyed) isLargeAndDistinct() bool {
 	q := k.SQL
 	simple := k.removes() == "" && !k.isPartial() && len(k.set) == 0 // and so cheap to judge more than once
-	return k.Distinct && k.Settled && !k.Probe && !k.Fresh && simple &&
+	// A planner that misjudges a condition on the target too would join every row to every row.
+	whole := k.Scope == nil && k.filter == nil
+	return k.Distinct && k.Settled && !k.Probe && !k.Fresh && simple && whole &&
 		k.Target.Indexed && q.Traits.Indexes && q.Traits.Lateral && q.Type(k.key[0]).Class == dialect.Integer
 }
 
 // judgeLarge returns the steps that note the greatest stored key, and judge the rows up to it.
 func (c classifier) judgeLarge() []Step {
 	q, key := c.SQL, c.key[0]
-	greatest := sqlb.Select{
-		Items: []string{"MAX(" + q.Ref("t", key) + ") AS " + q.Ref("", key)},
-		From:  q.Table(c.Target.Table) + " AS t", Where: []string{c.Scope.On("t")},
-	}
+	greatest := sqlb.Select{Items: []string{"MAX(" + q.Ref("t", key) + ") AS " + q.Ref("", key)}, From: q.Table(c.Target.Table) + " AS t"}
 	note, _ := c.Stash("greatest", greatest.SQL(q))
 
 	// A hash join that spills would scatter the rows, and an index is written faster in its own order.

@@ -8,31 +8,31 @@ import (
 	"github.com/incremental/incremental"
 	"github.com/incremental/incremental/revision"
 	"github.com/incremental/incremental/strategy"
-	"github.com/incremental/incremental/watermark"
 )
 
-type dumped struct{ Shop, ID, Rev, N int64 }
+type dumped struct {
+	ID, Rev int64
+	N       *int64
+}
 
 // A large batch in the order of its keys is judged by other SQL than the same rows in reverse.
 func TestPostgresLargeBatchLoadsAlikeInAnyOrder(t *testing.T) {
 	var stored, rising []dumped
 	for id := range int64(101_000) {
 		if id <= 1000 && id%11 != 3 {
-			stored = append(stored, dumped{1, id, 2, id % 3})
+			stored = append(stored, dumped{id, 2, new(id % 3)})
 		}
-		switch {
-		case id%997 == 1: // outside the scope, and so invalid
-			rising = append(rising, dumped{2, id, 1, 0})
-		case id%503 != 7:
-			rising = append(rising, dumped{1, id, 1 + id%3, id % 4})
+		if id%503 != 7 {
+			rising = append(rising, dumped{id, 1 + id%3, new(id % 4)})
 		}
 	}
+	rising[500].N, rising[50_000].N = nil, nil // as a revision, invalid on both sides of the greatest stored key
 	falling := slices.Clone(rising)
 	slices.Reverse(falling)
 
 	key := []string{"id"}
 	for name, s := range map[string]strategy.Strategy{
-		"Merge":         strategy.Merge{Key: key, Revision: revision.Greatest("rev")},
+		"Merge":         strategy.Merge{Key: key, Revision: revision.Greatest("rev", "n")},
 		"DeleteMissing": strategy.Merge{Key: key, DeleteMissing: true},
 		"Append":        strategy.Append{Key: key},
 		"DeleteInsert":  strategy.DeleteInsert{Key: key},
@@ -44,7 +44,7 @@ func TestPostgresLargeBatchLoadsAlikeInAnyOrder(t *testing.T) {
 			if !split || alsoSplit {
 				t.Fatalf("the two loads did not take different ways: %v, %v", split, alsoSplit)
 			}
-			if got != want || got.Inserted == 0 || got.Rejected == 0 {
+			if got != want || got.Inserted == 0 || name == "Merge" && got.Rejected != 2 {
 				t.Errorf("got %v, want %v", got, want)
 			}
 			const differing = "SELECT COUNT(*) FROM ((%[1]s EXCEPT ALL %[2]s) UNION ALL (%[2]s EXCEPT ALL %[1]s)) AS s"
@@ -58,7 +58,7 @@ func TestPostgresLargeBatchLoadsAlikeInAnyOrder(t *testing.T) {
 // and whether that was split at the greatest stored key.
 func (h host) loadFollowed(target string, s strategy.Strategy, batches ...[]dumped) (_ incremental.Counts, split bool) {
 	table := incremental.Table{Schema: h.schema, Name: target}
-	m := incremental.Model{Target: table, Strategy: s, Quarantine: table.Named(target + "_invalid"), Scope: map[string]watermark.Value{"shop": watermark.Int(1)}}
+	m := incremental.Model{Target: table, Strategy: s, Quarantine: table.Named(target + "_invalid")}
 	follower := incremental.Model{
 		Target: table.Named(target + "_sums"), Source: incremental.Query(h.sql("SELECT n, SUM(id) AS total FROM @" + target + " GROUP BY n")),
 		Follow: []incremental.Input{{Table: table, On: []string{"n"}}}, Strategy: strategy.DeleteInsert{Group: []string{"n"}},
