@@ -8,16 +8,15 @@ import (
 
 // chunkBytes bounds the memory that the rows on their way hold. An upload converts one chunk
 // while the engine takes another.
-const chunkBytes = 3 << 20
+const chunkBytes = 10 * parcelBytes
 
 // chunk is rows that are sent together. Each has a value for each column, and then those of the notes.
 type chunk struct {
 	values []any // of all the rows: the source's, until they are converted
 	size   int
 
-	plain        batch
-	noted        [][]any
-	arrayBuffers [][]byte
+	plain batch
+	noted [][]any
 }
 
 // batch is rows for one table.
@@ -31,7 +30,8 @@ func (c *chunk) add(row []any) {
 }
 
 func (c *chunk) reset() {
-	*c = chunk{values: c.values[:0], plain: batch{rows: c.plain.rows[:0]}, arrayBuffers: c.arrayBuffers}
+	clear(c.values)
+	*c = chunk{values: c.values[:0], plain: batch{rows: c.plain.rows[:0]}}
 }
 
 // memory returns about how many bytes a source's row holds.
@@ -67,7 +67,7 @@ func (u *upload) convert(c *chunk) error {
 		}
 	}
 	if in.arrays != "" && u.Bulk == nil && len(c.plain.rows) > 0 && size <= in.room {
-		c.plain.arrays, c.arrayBuffers = in.spell(c.plain.rows, c.arrayBuffers)
+		c.plain.arrays = in.spell(c.plain.rows, &u.spelling)
 	}
 	return nil
 }

@@ -145,7 +145,7 @@ func (in *inserter) send(ctx context.Context) (err error) {
 // bind sets the arguments of the statement for some rows.
 func (in *inserter) bind(rows [][]any) {
 	if in.arrays != "" {
-		in.args, _ = in.spell(rows, nil)
+		in.args = in.spell(rows, new([]byte))
 		return
 	}
 	in.args = in.args[:0]
@@ -156,22 +156,19 @@ func (in *inserter) bind(rows [][]any) {
 	}
 }
 
-// spell returns the text of an array for each column of some rows, and the buffers that it
-// wrote them in, for use again. It changes nothing in the inserter.
-func (in *inserter) spell(rows [][]any, buffers [][]byte) (arrays []any, _ [][]byte) {
-	if buffers == nil {
-		buffers = make([][]byte, len(in.binders))
-	}
+// spell returns the text of an array for each column of some rows. It changes only the buffer,
+// and so may run beside a statement.
+func (in *inserter) spell(rows [][]any, buffer *[]byte) (arrays []any) {
 	for i := range in.binders {
-		text := buffers[i][:0]
+		text := (*buffer)[:0]
 		for _, row := range rows {
 			text = in.binders[i].appendElement(append(text, ','), row[i])
 		}
 		text[0] = '{' // in place of the first comma
-		buffers[i] = append(text, '}')
-		arrays = append(arrays, string(buffers[i]))
+		*buffer = append(text, '}')
+		arrays = append(arrays, string(*buffer))
 	}
-	return arrays, buffers
+	return arrays
 }
 
 // sendWithoutNulls writes each NULL into the statement, and binds the rest.

@@ -102,8 +102,10 @@ type upload struct {
 	converters []*converter
 	repeats    []repeats
 
+	// Only convert uses these.
 	keys      rising
 	converted int // rows
+	spelling  []byte
 
 	notes    Notes
 	rounding rounding
