@@ -22,10 +22,14 @@ func (b *bench) heap() {
 	structs := func(n int) incremental.Source {
 		return streamed(n, func(i int) order { return newOrder(i, i) })
 	}
+	maps := func(n int) incremental.Source {
+		return streamed(n, func(i int) map[string]any { return newOrder(i, i).asMap() })
+	}
 	remote := func(n int) incremental.Source {
 		return incremental.Remote(from, dialect.Postgres(), incremental.Query(fmt.Sprintf(fiveColumns, n)))
 	}
 	x.heapOf("structs", structs)
+	x.heapOf("maps", maps)
 	x.heapOf("rows by `Remote`", remote)
 	x.config.Bulk = incrementalpgx.Bulk
 	x.heapOf("rows by `Remote`, with `Bulk`", remote)
@@ -40,7 +44,12 @@ func (x *database) heapOf(what string, source func(rows int) incremental.Source)
 		}
 		return mebibytes
 	}
-	small, large := peak(100*x.unit), peak(1000*x.unit)
+	// A peak depends on when the collector happens to run, so it gets rounds as a time does.
+	var smalls, larges []float64
+	for range x.rounds {
+		smalls, larges = append(smalls, peak(100*x.unit)), append(larges, peak(1000*x.unit))
+	}
+	small, large := median(smalls), median(larges)
 	size := func(mebibytes float64) string { return fmt.Sprintf("%.1f MiB", mebibytes) }
 	row(fmt.Sprintf("Go heap for %d %s", 1000*x.unit, what), fmt.Sprintf("for %d", 100*x.unit), size(large), size(small), large/small, 1.2)
 	row("The same", "64 MiB", size(large), size(64), large/64, 1)

@@ -27,15 +27,11 @@ func streamed[T any](n int, row func(i int) T) incremental.Source {
 	})
 }
 
-// maps compares maps with the same rows as structs, and measures the heap for a stream of them.
+// maps compares maps with the same rows as structs.
 func (b *bench) maps() {
 	x := b.postgres()
 	defer x.close()
 	x.mapsAndStructs(100 * b.unit)
-	x.config.Bulk = nil
-	x.heapOf("maps", func(n int) incremental.Source {
-		return streamed(n, func(i int) map[string]any { return newOrder(i, i).asMap() })
-	})
 }
 
 // mapsAndStructs merges n rows, half of which update a row, into a table of half as many.
