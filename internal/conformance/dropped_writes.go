@@ -66,7 +66,7 @@ func droppedWriteFailsTheRun(e *env) {
 				return
 			case e.q.Traits.Affected == dialect.CountsChanges && strings.HasPrefix(dropped, "UPDATE") && (len(spec.Order) == 0 || spec.Protected):
 				// Such an engine cannot drop an update, and its count cannot show one.
-			case err == nil && strings.Contains(dropped, "_emptied"): // no tally tells that it has no rows
+			case err == nil && strings.Contains(strings.ToLower(dropped), "_emptied"): // no tally tells that it has no rows
 				e.want("t", "id n", c.want...)
 			case !errors.Is(err, incremental.ErrData) || !strings.Contains(err.Error(), "AllowDropped"):
 				e.Fatalf("got the error %s\nwithout the write\n%s", explain(err), dropped)
