@@ -165,8 +165,8 @@ func (in *inserter) spell(rows [][]any, buffer *[]byte) (arrays []any) {
 			text = in.binders[i].appendElement(append(text, ','), row[i])
 		}
 		text[0] = '{' // in place of the first comma
-		*buffer = append(text, '}')
-		arrays = append(arrays, string(*buffer))
+		text = append(text, '}')
+		arrays, *buffer = append(arrays, string(text)), text
 	}
 	return arrays
 }
