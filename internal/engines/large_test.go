@@ -33,12 +33,16 @@ func TestPostgresLargeBatchLoadsAlikeInAnyOrder(t *testing.T) {
 	key := []string{"id"}
 	for name, s := range map[string]strategy.Strategy{
 		"Merge":         strategy.Merge{Key: key, Revision: revision.Greatest("rev", "n")},
+		"OtherUnique":   strategy.DeleteInsert{Key: key},
 		"DeleteMissing": strategy.Merge{Key: key, DeleteMissing: true},
 		"Append":        strategy.Append{Key: key},
 		"DeleteInsert":  strategy.DeleteInsert{Key: key},
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := postgresHost(t, "pgx")
+			if name == "OtherUnique" { // the writes are then ordered by it
+				h.exec("CREATE TABLE @rising (id bigint PRIMARY KEY, rev bigint, n bigint, UNIQUE (rev, id, n))", "CREATE TABLE @falling (LIKE @rising INCLUDING ALL)")
+			}
 			got, split := h.loadFollowed("rising", s, stored, rising)
 			want, alsoSplit := h.loadFollowed("falling", s, stored, falling)
 			if !split || alsoSplit {

@@ -65,7 +65,7 @@ func Load(ctx context.Context, s *commit.Session, r Request, rows Rows) (_ Resul
 		if err != nil {
 			return Result{}, fmt.Errorf("source: %w", err)
 		}
-		if filling.add(row); filling.size < chunkBytes {
+		if filling.add(row[:len(r.Columns)]); filling.size < chunkBytes {
 			continue
 		}
 		if err := u.sendAndConvert(ctx, converted, filling); err != nil {
