@@ -60,9 +60,11 @@ func (u *upload) convert(c *chunk) error {
 		} else {
 			c.noted = append(c.noted, row)
 		}
-		u.converted++
+		if u.converted++; u.Bulk != nil { // a statement's limit does not apply
+			continue
+		}
 		bytes := in.size(row)
-		if size += bytes; bytes > in.room && u.Bulk == nil {
+		if size += bytes; bytes > in.room {
 			return fault.New(fault.ErrData, "source: row %d takes %d bytes, and a statement on %s can have %d", u.converted, bytes, in.conn.SQL.Name, in.room)
 		}
 	}

@@ -93,8 +93,7 @@ func (in *inserter) size(row []any) int {
 // table has columns.
 func (in *inserter) insert(ctx context.Context, b batch) error {
 	if b.arrays != nil {
-		in.args = b.arrays
-		return in.send(ctx)
+		return in.send(ctx, b.arrays)
 	}
 	for rows := b.rows; len(rows) > 0; {
 		n, size := 1, in.size(rows[0])
@@ -103,8 +102,7 @@ func (in *inserter) insert(ctx context.Context, b batch) error {
 				break
 			}
 		}
-		in.bind(rows[:n])
-		if err := in.send(ctx); err != nil {
+		if err := in.send(ctx, in.bind(rows[:n])); err != nil {
 			return err
 		}
 		rows = rows[n:]
@@ -121,32 +119,30 @@ func (in *inserter) tuple(before int) string {
 	return "(" + strings.Join(params, ", ") + ")"
 }
 
-// send runs the statement with the arguments that are set.
-func (in *inserter) send(ctx context.Context) (err error) {
+func (in *inserter) send(ctx context.Context, args []any) (err error) {
 	if in.conn.SQL.Traits.TypedParams {
-		return in.sendWithoutNulls(ctx)
+		return in.sendWithoutNulls(ctx, args)
 	}
-	if in.stmt == nil || len(in.args) != in.params {
+	if in.stmt == nil || len(args) != in.params {
 		if err := in.close(); err != nil {
 			return err
 		}
 		var tuples []string
-		for before := 0; in.arrays == "" && before < len(in.args); before += len(in.columns) {
+		for before := 0; in.arrays == "" && before < len(args); before += len(in.columns) {
 			tuples = append(tuples, in.tuple(before))
 		}
-		in.params = len(in.args)
+		in.params = len(args)
 		if in.stmt, err = in.conn.Prepare(ctx, Step, in.head+in.arrays+strings.Join(tuples, ", ")); err != nil {
 			return err
 		}
 	}
-	return in.stmt.Exec(ctx, in.args...)
+	return in.stmt.Exec(ctx, args...)
 }
 
-// bind sets the arguments of the statement for some rows.
-func (in *inserter) bind(rows [][]any) {
+// bind returns the arguments of the statement for some rows. The next call may overwrite them.
+func (in *inserter) bind(rows [][]any) []any {
 	if in.arrays != "" {
-		in.args = in.spell(rows, new([]byte))
-		return
+		return in.spell(rows, new([]byte))
 	}
 	in.args = in.args[:0]
 	for _, row := range rows {
@@ -154,6 +150,7 @@ func (in *inserter) bind(rows [][]any) {
 			in.args = append(in.args, in.binders[i].bind(row[i]))
 		}
 	}
+	return in.args
 }
 
 // spell returns the text of an array for each column of some rows. It changes only the buffer,
@@ -172,10 +169,10 @@ func (in *inserter) spell(rows [][]any, buffer *[]byte) (arrays []any) {
 }
 
 // sendWithoutNulls writes each NULL into the statement, and binds the rest.
-func (in *inserter) sendWithoutNulls(ctx context.Context) error {
+func (in *inserter) sendWithoutNulls(ctx context.Context, values []any) error {
 	var tuples []string
 	var args []any
-	for row := range slices.Chunk(in.args, len(in.columns)) {
+	for row := range slices.Chunk(values, len(in.columns)) {
 		items := make([]string, len(row))
 		for i, value := range row {
 			if items[i] = "NULL"; value != nil {
