@@ -113,17 +113,18 @@ func (v Verdicts) tally(ctx context.Context, c *conn.Conn) (tally map[string]int
 		}
 	}
 	// Each count costs about as much as the scan, so the rare verdicts are counted only if some row has one.
-	rest := int64(-1)
+	allUsual := false
 	if usual := v.usual(); len(usual) > 0 {
 		if tally, err = measure.Tally(ctx, c, v.Summary.Verdicts, slices.Concat([]string{dialect.True}, usual, conditions[verdicts:])); err != nil {
 			return nil, counts, err
 		}
-		rest = tally[dialect.True]
+		var rows int64
 		for _, condition := range usual {
-			rest -= tally[condition]
+			rows += tally[condition]
 		}
+		allUsual = rows == tally[dialect.True]
 	}
-	if rest != 0 {
+	if !allUsual {
 		tally, err = measure.Tally(ctx, c, v.Summary.Verdicts, conditions)
 	}
 	if err != nil {

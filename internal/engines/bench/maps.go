@@ -27,15 +27,11 @@ func streamed[T any](n int, row func(i int) T) incremental.Source {
 	})
 }
 
-// maps compares maps with the same rows as structs.
+// maps compares maps with the same rows as structs. Half of them update a row, in a table of half as many.
 func (b *bench) maps() {
 	x := b.postgres()
 	defer x.close()
-	x.mapsAndStructs(100 * b.unit)
-}
-
-// mapsAndStructs merges n rows, half of which update a row, into a table of half as many.
-func (x *database) mapsAndStructs(n int) {
+	n := 100 * b.unit
 	o := x.orders("", n/2, 0)
 	structs, maps := make([]order, n), make([]map[string]any, n)
 	for i := range structs {
